@@ -1,0 +1,87 @@
+"""CEL expressions, compiled once and true only when they evaluate to `true`."""
+
+import re
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from typing import Any, Literal
+
+from cel_expr_python import cel
+from cel_expr_python.ext import ext_strings
+
+from toolhub.core import limits
+from toolhub.core.errors import InvalidInputError, TooLargeError
+from toolhub.core.jsonvalues import shorten, storable
+
+Dialect = Literal["condition", "rule"]
+
+_NOISE = re.compile(r"^[A-Z_]+: (ERROR: <input>:)?| \[[A-Z_]+\]$| \(in container ''\)")
+
+
+@cache
+def _environment(dialect: Dialect) -> Any:
+    text, mapping = cel.Type.STRING, cel.Type.Map(cel.Type.STRING, cel.Type.DYN)
+    variables = {
+        "input": text,
+        "mode": text,
+        "current_task": text,
+        "recent_tools": cel.Type.List(text),
+        "custom": mapping,
+        "caller": text,
+    }
+    if dialect == "rule":
+        variables |= {"args": mapping, "tool": text}
+    return cel.NewEnv(variables=variables, extensions=[ext_strings.ExtStrings()])
+
+
+@lru_cache(maxsize=16_384)
+def compiled(source: str, dialect: Dialect) -> Any:
+    """Compile an expression, or raise an error that points at its fault."""
+    if storable(source) != source:
+        raise InvalidInputError("The expression holds a character that is not text.")
+    if len(source.encode()) > limits.EXPRESSION_BYTES:
+        raise TooLargeError(f"The expression is longer than the limit of {limits.EXPRESSION_BYTES} bytes.")
+    try:
+        program = _environment(dialect).compile(source)
+    except RuntimeError as error:
+        raise InvalidInputError(f"The expression is not valid CEL: {_NOISE.sub('', str(error))}") from None
+    kind = program.return_type().name()
+    if kind not in ("BOOL", "DYN"):
+        raise InvalidInputError(f"The expression gives a {kind.lower()}; it must give true or false.")
+    return program
+
+
+def bound(dialect: Dialect, facts: Mapping[str, Any]) -> Any:
+    """Facts that many expressions can share. Binding them costs more than evaluating one."""
+    return _environment(dialect).Activation(data=facts)
+
+
+def evaluate(source: str, dialect: Dialect, facts: Any) -> bool | str:
+    """True, False, or the reason why the expression gave neither. `facts`: from `to_cel`, or `bound`."""
+    try:
+        program = compiled(source, dialect)
+        outcome = program.eval(data=facts) if isinstance(facts, dict) else program.eval(facts)
+    except (RuntimeError, InvalidInputError, TooLargeError) as error:
+        return _NOISE.sub("", str(error))
+    value = outcome.value()
+    if isinstance(value, bool):
+        return value
+    if outcome.type() == cel.Type.ERROR:
+        return shorten(_NOISE.sub("", str(value)), 300)
+    return f"it gave a {outcome.type().name().lower()}, not true or false"
+
+
+def to_cel(value: Any, depth: int = 0) -> Any:
+    """A value as CEL can see all of it: the library stops at a NUL and rejects foreign types."""
+    if isinstance(value, str):
+        return storable(value)
+    if value is None or isinstance(value, bool | float):
+        return value
+    if isinstance(value, int):
+        return value if abs(value) < 2**63 else float(value)
+    if depth > limits.JSON_DEPTH:
+        return None
+    if isinstance(value, Mapping):
+        return {storable(str(key)): to_cel(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return [to_cel(item, depth + 1) for item in value]
+    return f"<{type(value).__name__}>"

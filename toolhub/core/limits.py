@@ -1,0 +1,31 @@
+"""The fixed limits and times. Times are seconds."""
+
+from toolhub.core.errors import TooLargeError
+
+MIB = 1024 * 1024
+
+REQUEST_BYTES = 4 * MIB
+RESULT_BYTES = 8 * MIB
+STATE_FILE_BYTES = 32 * MIB
+EXPRESSION_BYTES = 4 * 1024
+JSON_DEPTH = 64
+TOOLS = 10_000
+PENDING_PER_CALLER = 1_000
+LABEL_LENGTH = 200
+ID_LENGTH = 255
+CALL_DEPTH = 8
+THREADS_PER_TOOL = 32
+
+IDEMPOTENCY_KEY_SECONDS = 24 * 3600
+UNCOLLECTED_SECONDS = 15 * 60
+REPEAT_DENIAL_SECONDS = 60
+APPROVED_SECONDS = 15 * 60
+LEASE_SECONDS = 30.0
+HOLD_SECONDS = 25.0
+LONGEST_WAIT_SECONDS = 600.0
+LONGEST_SECONDS = 10 * 365 * 24 * 3600
+
+
+def check_size(subject: str, size: int, most: int = REQUEST_BYTES) -> None:
+    if size > most:
+        raise TooLargeError(f"{subject} is larger than the limit of {most // MIB} MiB.")

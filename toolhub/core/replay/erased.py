@@ -1,0 +1,42 @@
+"""Whether a CEL test's answer depends on a secret that was erased from a recorded call."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from toolhub.core import expressions
+from toolhub.core.masking import MASK, holds_mask
+
+_TEXT = (
+    r"""[rR][bB]?(?:\"{3}.*?\"{3}|'{3}.*?'{3}|"[^"]*"|'[^']*')|(?P<q>\"{3}|'{3}|"|')(?:\\.|[^\\])*?(?P=q)"""
+)
+_STEP = re.compile(r"""\.(\w+)\b(?!\s*\()|\["([^"\\]*)"\]|\['([^'\\]*)'\]""")
+# Literals and comments are matched only to be skipped. A path is a variable and its constant steps.
+_READ = re.compile(
+    rf"{_TEXT}|//[^\n]*|(?P<has>\bhas\()?(?P<root>\b[A-Za-z_]\w*)(?P<steps>(?:{_STEP.pattern})*)(?(has)\))",
+    re.DOTALL,
+)
+_UNKNOWN = "dyn(1 / 0)"
+
+
+def depends_on_erased(test: str, dialect: expressions.Dialect, facts: Mapping[str, Any]) -> bool:
+    """Each read of an erased value becomes an error, which `&&` and `||` absorb when it does not matter."""
+
+    def rewrite(read: re.Match[str]) -> str:
+        if read["root"] not in facts:
+            return read[0]
+        path = ["".join(step) for step in _STEP.findall(read["steps"])]
+        return _UNKNOWN if _is_erased(facts[read["root"]], path, presence=bool(read["has"])) else read[0]
+
+    rewritten = _READ.sub(rewrite, test)
+    return rewritten != test and not isinstance(expressions.evaluate(rewritten, dialect, facts), bool)
+
+
+def _is_erased(value: Any, path: list[str], *, presence: bool) -> bool:
+    for step in path:
+        if not isinstance(value, dict):
+            return holds_mask(value)
+        if step not in value:
+            return any(MASK in name for name in value)
+        value = value[step]
+    return not presence and holds_mask(value)

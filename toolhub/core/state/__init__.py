@@ -1,0 +1,1 @@
+"""The state document: what operators have set, as one versioned JSON file."""

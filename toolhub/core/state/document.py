@@ -1,0 +1,70 @@
+"""A state in memory, and the document that it is written as."""
+
+import json
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any
+
+from toolhub.core.options import Settings
+
+FORMAT = "toolhub-state"
+VERSION = 1
+SECTIONS = ("tools", "namespaces", "plugins", "upstreams")
+
+Entry = Mapping[str, Any]
+
+_ORDER = list(dict.fromkeys(["enabled", "timer", *Settings.model_fields, "description", "conditions"]))
+
+
+@dataclass(frozen=True)
+class State:
+    """Checked, JSON-ready settings. Each section maps a name to what is set for it, and to nothing else."""
+
+    tools: Mapping[str, Entry] = field(default_factory=dict)
+    namespaces: Mapping[str, Entry] = field(default_factory=dict)
+    plugins: Mapping[str, Entry] = field(default_factory=dict)
+    upstreams: Mapping[str, Entry] = field(default_factory=dict)
+    rules: tuple[Entry, ...] = ()
+    complete: bool = False  # a setting that an entry leaves out is unset, not left as it is
+    notes: tuple[str, ...] = ()  # what its file held that is not in it
+
+    def section(self, name: str) -> Mapping[str, Entry]:
+        return getattr(self, name)  # type: ignore[no-any-return]
+
+    @property
+    def document(self) -> dict[str, Any]:
+        """Equal settings give an equal document, whatever order they were made in."""
+        sections = {
+            section: {name: in_order(entry) for name, entry in sorted(self.section(section).items())}
+            for section in SECTIONS
+        }
+        rules = sorted(self.rules, key=rule_key)
+        # A copy, since the entries share their lists with the catalog.
+        return deepcopy(
+            {"format": FORMAT, "version": VERSION, "complete": self.complete, **sections, "rules": rules}
+        )
+
+    @property
+    def summary(self) -> str:
+        counts = {name.removesuffix("s"): sum(map(bool, self.section(name).values())) for name in SECTIONS}
+        counts["rule"] = len(self.rules)
+        return ", ".join(counted(count, kind) for kind, count in counts.items() if count) or "no overrides"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def in_order(entry: Entry) -> dict[str, Any]:
+    return {setting: entry[setting] for setting in _ORDER if setting in entry}
+
+
+def rule_key(rule: Entry) -> tuple[str, ...]:
+    """What makes a rule the same rule, whatever its reason and expiry."""
+    return tuple(rule.get(name, "") for name in ("tool", "namespace", "caller", "run_id", "effect", "test"))
+
+
+def as_text(document: Mapping[str, Any]) -> str:
+    """One value a line, so that a change is one line of a diff."""
+    return json.dumps(document, indent=2, ensure_ascii=False) + "\n"

@@ -1,0 +1,98 @@
+"""What loading a state would do, worked out before anything is written."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+
+from toolhub.core.catalog import Catalog
+from toolhub.core.jsonvalues import digest
+from toolhub.core.state.catalogs import PROVIDERS
+from toolhub.core.state.changes import Change, changes_between
+from toolhub.core.state.document import SECTIONS, Entry, State, rule_key
+
+_UNSET_WHEN_EMPTY = ("conditions", "description", "timer")
+
+
+@dataclass(frozen=True)
+class Plan:
+    catalog: Catalog
+    before: State
+    after: State
+    notes: tuple[str, ...]
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        return changes_between(self.before, self.after, self.catalog)
+
+    @property
+    def digest(self) -> str:
+        """Equal only for equal changes, so that a person applies just what they previewed."""
+        return digest([vars(change) for change in self.changes])[:32]
+
+
+def make_plan(
+    catalog: Catalog, current: State, incoming: State, now: datetime, *, replace_all: bool, providers: bool
+) -> Plan:
+    """Without `providers`, the switches of plugins and upstreams stay as they are."""
+    sections = {
+        section: _merged({} if replace_all else current.section(section), incoming, section, now)
+        for section in SECTIONS
+    }
+    live = [rule for rule in incoming.rules if not _has_passed(rule.get("expires_at"), now)]
+    rules = {rule_key(rule): rule for rule in (*(() if replace_all else current.rules), *live)}
+    after = State(**sections, rules=tuple(rules.values()), complete=True, notes=())
+
+    notes = [*incoming.notes]
+    if expired := len(incoming.rules) - len(live):
+        notes.append(f"Rules that have expired are left out: {expired}.")
+    if unknown := [
+        name for name, entry in after.upstreams.items() if entry and name not in current.upstreams
+    ]:
+        notes.append(f"Upstreams that this hub does not have are left out: {_some(unknown)}.")
+    after = replace(after, upstreams={name: after.upstreams.get(name, {}) for name in current.upstreams})
+    if not providers and (kept := list(_switched_providers(current, after))):
+        notes.append(
+            f"Only an admin may switch plugins and upstreams, so these stay as they are: {_some(kept)}."
+        )
+        after = replace(after, plugins=current.plugins, upstreams=current.upstreams)
+    if waiting := [
+        name for name, entry in incoming.tools.items() if entry and not _is_declared(catalog, name)
+    ]:
+        notes.append(f"Settings will wait for tools that are not registered yet: {_some(waiting)}.")
+    ruled = {rule["tool"] for rule in live if rule.get("tool")}
+    if idle := [name for name in ruled if not _is_declared(catalog, name)]:
+        notes.append(f"Rules will wait for tools that are not registered yet: {_some(idle)}.")
+    return Plan(catalog, current, after, tuple(notes))
+
+
+def _merged(current: Mapping[str, Entry], incoming: State, section: str, now: datetime) -> dict[str, Entry]:
+    merged = dict(current)
+    for name, given in incoming.section(section).items():
+        entry = {} if incoming.complete else dict(current.get(name, {}))
+        if "enabled" in given:
+            entry.pop("timer", None)
+        entry |= given
+        if entry.get("timer") and _has_passed(entry["timer"]["until"], now):
+            del entry["timer"]
+        merged[name] = {key: value for key, value in entry.items() if value or key not in _UNSET_WHEN_EMPTY}
+    return merged
+
+
+def _switched_providers(before: State, after: State) -> Iterator[str]:
+    for section in PROVIDERS:
+        old, new = before.section(section), after.section(section)
+        yield from (name for name in {**old, **new} if old.get(name, {}) != new.get(name, {}))
+
+
+def _has_passed(moment: str | None, now: datetime) -> bool:
+    return moment is not None and datetime.fromisoformat(moment) <= now
+
+
+def _is_declared(catalog: Catalog, tool: str) -> bool:
+    return tool in catalog.tools and catalog.tools[tool].declaration is not None
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - 10:,} more" if len(names) > 10 else ""
+    return ", ".join(sorted(names)[:10]) + more

@@ -1,0 +1,1 @@
+"""What is known of upstream MCP servers without talking to one."""

@@ -1,0 +1,104 @@
+"""Building the catalog from the database, whole or for just what some events touched."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+from typing import Any
+
+from toolhub.core import catalog
+from toolhub.core.breaker import BreakerState
+from toolhub.core.catalog import Catalog, ToolEntry
+from toolhub.core.conditions import Condition
+from toolhub.core.events import Event
+from toolhub.store import models
+
+_MOST_NAMED = 500
+
+
+def load_catalog(revision: int) -> Catalog:
+    sections = {section: load() for section, load in _SECTIONS.items()}
+    return Catalog(revision, tools=_tools(None), **sections)
+
+
+def caught_up(old: Catalog, revision: int, events: Iterable[Event]) -> Catalog:
+    """Rows may be read a little newer than `revision`. That is safe: a verdict on them is found stale."""
+    names: set[str] = set()
+    changes: dict[str, Any] = {}
+    for event in events:
+        if event.topic == "state":
+            return load_catalog(revision)
+        if event.topic in ("tool", "condition"):
+            names.add(event.name)
+        elif event.topic == "process":
+            names.update(event.data["tools"])
+        elif (section := _SECTION_OF.get(event.topic)) and section not in changes:
+            changes[section] = _SECTIONS[section]()
+    if len(names) > _MOST_NAMED:
+        changes["tools"] = _tools(None)
+    elif names:
+        fresh = _tools(names)
+        changes["tools"] = tools = {**old.tools, **fresh}
+        for name in names - fresh.keys():
+            tools.pop(name, None)
+    return replace(old, revision=revision, **changes)
+
+
+def _tools(names: Collection[str] | None) -> dict[str, ToolEntry]:
+    rows = models.Tool.objects.order_by("id")
+    related = {} if names is None else {"tool__name__in": names}
+    loaded = set(models.Provision.objects.filter(**related).values_list("tool_id", flat=True))
+    conditions = defaultdict(list)
+    for row in models.Condition.objects.filter(**related):
+        conditions[row.tool_id].append(Condition(row.type, row.expression))  # type: ignore[arg-type]
+    return {
+        row.name: ToolEntry(
+            name=row.name,
+            position=row.pk,
+            provider=row.provider,
+            declaration=row.declaration,
+            overrides=row.overrides,
+            switch=row.switch,
+            conditions=tuple(conditions[row.pk]),
+            clash=row.clash,
+            loaded=row.pk in loaded,
+        )
+        for row in (rows if names is None else rows.filter(name__in=names))
+    }
+
+
+def _providers() -> dict[str, catalog.Switch]:
+    plugins = {f"plugin:{row.name}": row.switch for row in models.Plugin.objects.all()}
+    return plugins | {f"upstream:{row.name}": row.switch for row in models.Upstream.objects.all()}
+
+
+def _budgets() -> dict[str, catalog.Budget]:
+    rows = models.Budget.objects.values_list("name", "period", "max_calls", "max_cost")
+    return {row[0]: catalog.Budget(*row) for row in rows}  # type: ignore[arg-type]
+
+
+def _pause() -> catalog.Pause | None:
+    row = models.Pause.objects.first()
+    return catalog.Pause(row.by, row.at, row.reason) if row else None
+
+
+_SECTIONS: dict[str, Callable[[], Any]] = {
+    "namespaces": lambda: {row.name: row.switch for row in models.Namespace.objects.all()},
+    "providers": _providers,
+    "rules": lambda: tuple(row.as_rule() for row in models.Rule.objects.all()),
+    "budgets": _budgets,
+    "keys": lambda: {row.hash: row.as_caller() for row in models.ApiKey.objects.filter(revoked_at=None)},
+    "tripped": lambda: {
+        row.tool: row.circuit for row in models.Breaker.objects.exclude(state=BreakerState.CLOSED)
+    },
+    "pause": _pause,
+}
+_SECTION_OF = {
+    "namespace": "namespaces",
+    "plugin": "providers",
+    "upstream": "providers",
+    "rule": "rules",
+    "budget": "budgets",
+    "key": "keys",
+    "breaker": "tripped",
+    "hub": "pause",
+}

@@ -1,0 +1,70 @@
+"""Getting the database ready, and telling an outage from a bad row."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from django.conf import settings
+from django.db import DatabaseError, Error, InterfaceError, InternalError, OperationalError, connection
+from filelock import FileLock
+
+from toolhub.core.errors import SetupFailedError, UnavailableError
+from toolhub.store.models import Revision
+
+OUTAGES = (OperationalError, InterfaceError, InternalError)
+_MIGRATION_LOCK = 0x746F6F6C
+
+
+def unavailable(error: Exception) -> UnavailableError:
+    """Drop this thread's connection, so that its next query makes a new one."""
+    with suppress(Error):
+        connection.close()
+    cause = str(error).partition("\n")[0]
+    return UnavailableError(f"The database is unavailable: {cause}", retry_after=1)
+
+
+def prepare_database() -> None:
+    """Apply the missing migrations. Processes that start together take turns."""
+    try:
+        with _migration_lock():
+            if _needs_migrating():
+                from django.core.management import call_command
+
+                call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+            Revision.objects.get_or_create(id=1)
+    except DatabaseError as error:
+        cause = str(error).partition("\n")[0]
+        raise SetupFailedError(
+            f"Cannot use the database {connection.settings_dict['NAME']}: {cause}"
+        ) from error
+
+
+def _needs_migrating() -> bool:
+    from django.db.migrations.loader import MigrationLoader
+
+    loader = MigrationLoader(connection)
+    unknown = [
+        name for app, name in loader.applied_migrations.keys() - loader.disk_migrations if app == "toolhub"
+    ]
+    if unknown:
+        raise SetupFailedError(f"The database is from a newer Toolhub ({max(unknown)}). Upgrade this one.")
+    return any(node not in loader.applied_migrations for node in loader.graph.leaf_nodes())
+
+
+@contextmanager
+def _migration_lock() -> Iterator[None]:
+    if connection.vendor == "sqlite":
+        with FileLock(Path(settings.TOOLHUB_HOME) / "locks" / "migrate"):
+            with connection.cursor() as cursor:
+                cursor.execute("PRAGMA journal_mode=WAL")
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SET lock_timeout = 0")
+        cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+        cursor.execute("RESET lock_timeout")
+    try:
+        yield
+    finally:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])

@@ -1,0 +1,43 @@
+from toolhub.store.models.access import ApiKey, Person
+from toolhub.store.models.breakers import Breaker
+from toolhub.store.models.calls import Call, CallTotal, Decision, KeyAlias, OnceRecord
+from toolhub.store.models.events import Event, Revision
+from toolhub.store.models.limits import Budget, Charge, Spend
+from toolhub.store.models.notifications import Destination
+from toolhub.store.models.plugins import Plugin, PluginPath, PluginSync
+from toolhub.store.models.processes import Process, Provision
+from toolhub.store.models.rules import Pause, Rule
+from toolhub.store.models.states import SavedState
+from toolhub.store.models.tools import Condition, Namespace, Tool
+from toolhub.store.models.upstreams import Upstream, UpstreamLink, UpstreamTool
+
+__all__ = [
+    "ApiKey",
+    "Breaker",
+    "Budget",
+    "Call",
+    "CallTotal",
+    "Charge",
+    "Condition",
+    "Decision",
+    "Destination",
+    "Event",
+    "KeyAlias",
+    "Namespace",
+    "OnceRecord",
+    "Pause",
+    "Person",
+    "Plugin",
+    "PluginPath",
+    "PluginSync",
+    "Process",
+    "Provision",
+    "Revision",
+    "Rule",
+    "SavedState",
+    "Spend",
+    "Tool",
+    "Upstream",
+    "UpstreamLink",
+    "UpstreamTool",
+]

@@ -1,0 +1,65 @@
+"""Keys and people."""
+
+from django.conf import settings
+from django.db import models
+
+from toolhub.core import limits
+from toolhub.core.callers import Caller, Role
+from toolhub.store.models.fields import JSONText, Text
+
+_ROLES = [(role.value, role.value) for role in Role]
+
+
+class ApiKey(models.Model):
+    name = Text()
+    hash = Text(unique=True)
+    prefix = Text()  # the key's first characters, to recognise it by
+    role = Text(choices=_ROLES)
+    namespaces = JSONText(null=True)  # NULL is every namespace; an empty list is none
+    attributes = JSONText(default=dict)
+    trusted = models.BooleanField(default=False)
+    hold_seconds = models.FloatField(default=limits.HOLD_SECONDS)
+    rate_limit = Text()
+    budget = Text()
+    expires_at = models.DateTimeField(null=True)
+    created_by = Text()
+    created_at = models.DateTimeField()
+    last_used_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["name"], name="one_live_key_per_name", condition=models.Q(revoked_at__isnull=True)
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def as_caller(self) -> Caller:
+        return Caller(
+            id=f"key:{self.pk}",
+            name=self.name,
+            role=Role(self.role),
+            namespaces=None if self.namespaces is None else frozenset(self.namespaces),
+            attributes=self.attributes,
+            trusted=self.trusted,
+            expires_at=self.expires_at,
+            hold_seconds=self.hold_seconds,
+            rate_limit=self.rate_limit or None,
+            budget=self.budget or None,
+        )
+
+
+class Person(models.Model):
+    """The role of someone who logs in."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="person")
+    role = Text(choices=_ROLES, blank=False)
+
+    class Meta:
+        verbose_name_plural = "people"
+
+    def __str__(self) -> str:
+        return f"{self.user} ({self.role})"

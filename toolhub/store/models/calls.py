@@ -1,0 +1,179 @@
+"""Calls, the decisions on them, and their totals."""
+
+import os
+import time
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+
+from toolhub.core.errors import ToolhubError, error_class
+from toolhub.core.status import OPEN, WAITING, Status
+from toolhub.store.models.fields import JSONText, Text, optional_text
+
+
+def new_call_id() -> str:
+    """Ids sort by time, so history is paged, and cut by age, on the primary key alone."""
+    return f"{time.time_ns() // 1000:014x}{os.urandom(6).hex()}"
+
+
+def first_id_at(moment: datetime) -> str:
+    """Calls made before `moment` have smaller ids than this."""
+    return f"{max(int(moment.timestamp() * 1_000_000), 0):014x}"
+
+
+class Call(models.Model):
+    """One call. Arguments and context are stored masked; `sealed` holds them whole while the call waits."""
+
+    id = Text(primary_key=True, default=new_call_id)
+    tool = Text()
+    namespace = Text()
+    status = Text(choices=[(status.value, status.value) for status in Status])
+    door = Text()
+    caller_id = Text()
+    caller = Text()
+    run_id = optional_text()
+    budget_id = optional_text()
+    parent_id = optional_text()
+    action = Text()  # set when the row is a running tool's own request for approval
+
+    arguments = JSONText(null=True)
+    original_arguments = JSONText(null=True)  # what the caller sent, when an approver edited it
+    sensitive = JSONText(null=True)
+    context = JSONText(null=True)
+    sealed = optional_text()
+    definition = Text()  # a digest of the tool as it was when the call was held
+
+    key_hash = optional_text()
+    fingerprint = Text()  # a keyed hash of caller, tool and arguments
+    join_until = models.DateTimeField(null=True)  # until then, a retry without a key joins this call
+    repeat_until = models.DateTimeField(null=True)  # until then, it does so even after delivery
+
+    hold_reason = Text()
+    rule_id = models.BigIntegerField(null=True)
+    rule = Text()
+    expires_at = models.DateTimeField(null=True)
+    awaited_until = models.DateTimeField(null=True)  # the caller is known to wait until then
+
+    owner = optional_text()  # the process that runs it; NULL lets any server claim it
+    revision = models.BigIntegerField(default=0)  # when it started, to tell it from a later breaker state
+
+    result = JSONText(null=True)
+    rich = models.BooleanField(default=False)  # the result is MCP content blocks
+    truncated = models.BooleanField(default=False)
+    error_code = Text()
+    error_message = Text()
+    retry_after = models.FloatField(null=True)
+    traceback = Text()
+    note = Text()
+
+    created_at = models.DateTimeField()
+    started_at = models.DateTimeField(null=True)
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["tool", "id"], name="call_by_tool"),
+            models.Index(fields=["status", "id"], name="call_by_status"),
+            models.Index(fields=["caller", "id"], name="call_by_caller"),
+            models.Index(fields=["run_id", "id"], name="call_by_run", condition=Q(run_id__isnull=False)),
+            models.Index(fields=["parent_id"], name="call_by_parent", condition=Q(parent_id__isnull=False)),
+            models.Index(fields=["fingerprint"], name="call_joinable", condition=Q(join_until__isnull=False)),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["key_hash"], name="one_call_per_key", condition=Q(key_hash__isnull=False)
+            ),
+            models.CheckConstraint(
+                condition=Q(sealed__isnull=True) | Q(status__in=[status.value for status in WAITING]),
+                name="secrets_only_while_waiting",
+            ),
+            models.CheckConstraint(
+                condition=~Q(status=Status.RUNNING.value) | Q(owner__isnull=False),
+                name="running_has_an_owner",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.tool} {self.id}"
+
+    @classmethod
+    def new(cls, **fields: Any) -> "Call":
+        """As `Call(**fields)`, which takes twice as long, since it asks forty fields for their defaults."""
+        values: Any = (_call_defaults() | {"id": new_call_id()} | fields).values()
+        return cls(*values)
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status not in OPEN
+
+    def is_overdue(self, now: datetime) -> bool:
+        return self.status in WAITING and self.expires_at is not None and self.expires_at <= now
+
+    @property
+    def answered_with_error(self) -> bool:
+        """The tool ran to its end and returned an error of its own, which is in `result`."""
+        return self.status == Status.FAILED and self.result is not None
+
+    @property
+    def error(self) -> ToolhubError | None:
+        if not self.error_code:
+            return None
+        return error_class(self.error_code)(self.error_message, retry_after=self.retry_after, call_id=self.id)
+
+    @property
+    def duration(self) -> float | None:
+        """Seconds from the function's start to its end."""
+        return (
+            (self.ended_at - self.started_at).total_seconds() if self.started_at and self.ended_at else None
+        )
+
+
+@cache
+def _call_defaults() -> dict[str, Any]:
+    return {field.attname: field.get_default() for field in Call._meta.concrete_fields}
+
+
+class Decision(models.Model):
+    call = models.OneToOneField(Call, models.CASCADE, primary_key=True, related_name="decision")
+    approved = models.BooleanField()
+    by = Text()
+    reason = Text()
+    at = models.DateTimeField()
+
+
+class KeyAlias(models.Model):
+    """An idempotency key that `dedupe_seconds` answered with an earlier call, which it now stands for."""
+
+    key_hash = Text(primary_key=True)
+    call = models.ForeignKey(Call, models.CASCADE, related_name="+")
+
+
+class CallTotal(models.Model):
+    """How many calls ended in a span of time, by status and by latency bucket."""
+
+    tool = Text()  # empty for all tools together
+    span = models.IntegerField()  # seconds; 0 is all time
+    start = models.BigIntegerField()  # Unix seconds
+    status = Text()
+    bucket = models.SmallIntegerField()  # an index into `core.latency.BOUNDS`
+    count = models.BigIntegerField()
+    seconds = models.FloatField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["span", "tool", "start", "status", "bucket"], name="one_total")
+        ]
+
+
+class OnceRecord(models.Model):
+    """A key claimed through a tool's `idempotency_store`."""
+
+    key_hash = Text(primary_key=True)
+    call_id = Text()
+    finished = models.BooleanField(default=False)
+    abandoned = models.BooleanField(default=False)
+    result = Text()  # sealed, since nothing says what in it is secret
+    created_at = models.DateTimeField(db_index=True)

@@ -1,0 +1,50 @@
+"""The audit trail, which is also the feed, and the counter that orders it."""
+
+from django.db import models
+
+from toolhub.core import events
+from toolhub.store.models.fields import JSONText, Text
+
+
+class Revision(models.Model):
+    """One row, locked first by every write."""
+
+    current = models.BigIntegerField(default=0)
+    gate = models.BigIntegerField(default=0)  # the last revision that could change a verdict
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_revision_row")]
+
+
+class Event(models.Model):
+    revision = models.BigIntegerField(primary_key=True)
+    at = models.DateTimeField(db_index=True)
+    kind = Text()
+    name = Text()
+    actor = Text()
+    before = JSONText(null=True)
+    after = JSONText(null=True)
+    data = JSONText(default=dict)
+    process = Text()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["name", "revision"], name="event_by_name"),
+            models.Index(fields=["kind", "revision"], name="event_by_kind"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}"
+
+    def as_event(self) -> events.Event:
+        return events.Event(
+            self.kind,
+            self.name,
+            self.at,
+            self.actor,
+            self.before,
+            self.after,
+            self.data,
+            self.revision,
+            self.process,
+        )

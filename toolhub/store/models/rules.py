@@ -1,0 +1,49 @@
+"""Rules, and the control that pauses every tool."""
+
+from django.db import models
+
+from toolhub.core import rules
+from toolhub.store.models.fields import Text
+
+
+class Rule(models.Model):
+    effect = Text(choices=[(effect.value, effect.value) for effect in rules.Effect])
+    tool = Text()
+    namespace = Text()
+    caller = Text()
+    run_id = Text()
+    test = Text()
+    reason = Text()
+    expires_at = models.DateTimeField(null=True)
+    created_by = Text()
+    created_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return str(self.as_rule())
+
+    def as_rule(self) -> rules.Rule:
+        return rules.Rule(
+            rules.Effect(self.effect),
+            self.pk,
+            self.tool,
+            self.namespace,
+            self.caller,
+            self.run_id,
+            self.test,
+            self.reason,
+            self.expires_at,
+        )
+
+
+class Pause(models.Model):
+    """While this one row exists, every call is refused."""
+
+    by = Text()
+    at = models.DateTimeField()
+    reason = Text()
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_pause_row")]

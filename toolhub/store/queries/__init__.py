@@ -1,0 +1,1 @@
+"""Reads of the database, for the runtime and the doors."""

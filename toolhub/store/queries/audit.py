@@ -1,0 +1,80 @@
+"""Reading the audit trail, newest first, paged by revision."""
+
+from datetime import datetime
+from typing import Any
+
+from django.db.models import QuerySet, Subquery
+from pydantic import BaseModel
+
+from toolhub.core.callers import Caller, Permission
+from toolhub.core.errors import InvalidInputError
+from toolhub.store.models import Event
+from toolhub.store.queries.calls import Moment
+from toolhub.store.queries.paging import Page
+
+SEARCH_DEPTH = 40_000
+
+
+class AuditEntry(BaseModel, from_attributes=True):
+    revision: int
+    at: datetime
+    actor: str
+    kind: str
+    name: str
+    before: Any
+    after: Any
+    data: dict[str, Any]
+
+
+class AuditFilter(BaseModel):
+    """`kind` is a whole kind, such as `tool:disabled`, or its subject alone, such as `tool`."""
+
+    kind: str | None = None
+    name: str | None = None
+    actor: str | None = None
+    since: Moment | None = None
+    until: Moment | None = None
+
+
+def matching_events(reader: Caller, wanted: AuditFilter, cursor: str | None = None) -> QuerySet[Event]:
+    reader.require_over(Permission.READ)
+    whole_kind = ":" in (wanted.kind or "")
+    tests = {
+        "kind" if whole_kind else "kind__startswith": wanted.kind
+        and wanted.kind + ("" if whole_kind else ":"),
+        "name": wanted.name,
+        "actor": wanted.actor,
+        # As revisions, the times bound the search through any index.
+        "revision__gte": wanted.since and _first_revision("at", "revision", at__gte=wanted.since),
+        "revision__lte": wanted.until and _first_revision("-at", "-revision", at__lt=wanted.until),
+        "revision__lt": cursor and _revision(cursor),
+    }
+    chosen = {test: value for test, value in tests.items() if value not in (None, "")}
+    return Event.objects.filter(**chosen).order_by("-revision")
+
+
+def find_events(
+    reader: Caller, wanted: AuditFilter, cursor: str | None = None, limit: int = 50
+) -> Page[Event]:
+    return Page.of(list(matching_events(reader, wanted, cursor)[: limit + 1]), limit)
+
+
+def search_events(reader: Caller, wanted: AuditFilter, cursor: str | None, limit: int) -> Page[Event]:
+    """A page that is short, yet has a cursor, is a search that stopped there to stay quick."""
+    events, floor = matching_events(reader, wanted, cursor), 0
+    if wanted.actor or wanted.kind:
+        in_time = matching_events(reader, AuditFilter(since=wanted.since, until=wanted.until), cursor)
+        top = in_time.values_list("revision", flat=True).first() or 0
+        floor = top - SEARCH_DEPTH if in_time.filter(revision__lt=top - SEARCH_DEPTH).exists() else 0
+    page = Page.of(list((events.filter(revision__gte=floor) if floor else events)[: limit + 1]), limit)
+    return Page(page.items, page.next or (str(floor) if floor else None))
+
+
+def _first_revision(*order: str, **test: datetime) -> Subquery:
+    return Subquery(Event.objects.filter(**test).order_by(*order).values("revision")[:1])
+
+
+def _revision(cursor: str) -> int:
+    if not (cursor.isdecimal() and len(cursor) < 19):
+        raise InvalidInputError(f"The cursor {cursor[:40]!r} is not one that the audit trail gave.")
+    return int(cursor)

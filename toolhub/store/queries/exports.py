@@ -1,0 +1,81 @@
+"""Calls and the audit trail as CSV or JSON Lines, a piece at a time. No cursor stays open between pieces."""
+
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from django.db.models import QuerySet
+
+from toolhub.core.callers import Caller
+from toolhub.core.jsonvalues import compact
+from toolhub.core.limits import MIB
+from toolhub.core.spreadsheet import BOM, csv_text
+from toolhub.store.queries.audit import AuditEntry, AuditFilter, matching_events
+from toolhub.store.queries.calls import CallFilter, matching_calls
+from toolhub.store.queries.paging import fitting_keys
+
+PIECE_ROWS = 1000
+PIECE_LENGTH = 4 * MIB
+
+_EVENT_COLUMNS = [*AuditEntry.model_fields]
+# Each column of the export, and where it is read from.
+_CALL_COLUMNS = {
+    **{name: name for name in ("id", "created_at", "tool", "namespace", "status", "caller", "door")},
+    **{
+        name: name
+        for name in ("run_id", "budget_id", "parent_id", "action", "arguments", "original_arguments")
+    },
+    **{name: name for name in ("result", "truncated", "error_code", "error_message", "hold_reason", "rule")},
+    "approved": "decision__approved",
+    "decided_by": "decision__by",
+    "decided_at": "decision__at",
+    "decision_reason": "decision__reason",
+    **{name: name for name in ("started_at", "ended_at")},
+}
+
+
+class Format(StrEnum):
+    CSV = "csv"
+    JSONL = "jsonl"
+
+    @property
+    def media_type(self) -> str:
+        return "text/csv; charset=utf-8" if self == Format.CSV else "application/jsonl"
+
+
+def export_calls(reader: Caller, wanted: CallFilter, format: Format) -> Iterator[str]:
+    batches = _batches(
+        lambda cursor: matching_calls(reader, wanted, cursor),
+        [*_CALL_COLUMNS.values()],
+        ("arguments", "result"),
+    )
+    return _written([*_CALL_COLUMNS], batches, format)
+
+
+def export_events(reader: Caller, wanted: AuditFilter, format: Format) -> Iterator[str]:
+    matching_events(reader, wanted)  # a reader is refused now, not halfway through a download
+    batches = _batches(
+        lambda cursor: matching_events(reader, wanted, cursor), _EVENT_COLUMNS, ("before", "after")
+    )
+    return _written(_EVENT_COLUMNS, batches, format)
+
+
+def _batches(
+    before: Callable[[str | None], QuerySet[Any]], columns: Sequence[str], large: tuple[str, str]
+) -> Iterator[list[list[Any]]]:
+    """Sizes are read first, so that a batch of large rows is a short one."""
+    cursor = None
+    while keys := fitting_keys(before(cursor), large, PIECE_ROWS, PIECE_LENGTH).items:
+        rows = before(cursor).filter(pk__gte=keys[-1], pk__lte=keys[0]).values_list(*columns)
+        yield [[value.isoformat() if isinstance(value, datetime) else value for value in row] for row in rows]
+        cursor = str(keys[-1])
+
+
+def _written(names: Sequence[str], batches: Iterator[list[list[Any]]], format: Format) -> Iterator[str]:
+    if format == Format.CSV:
+        yield BOM + csv_text([names])
+        yield from map(csv_text, batches)
+    else:
+        for rows in batches:
+            yield "".join(compact(dict(zip(names, row, strict=True))) + "\n" for row in rows)

@@ -1,0 +1,86 @@
+"""Calls as pages list them: without their large columns, and at a cost that no filter can raise."""
+
+from collections.abc import Collection
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from django.db.models import CharField, QuerySet
+from django.db.models.functions import Left
+from pydantic_core import from_json
+
+from toolhub.store.models import Call
+from toolhub.store.queries.calls import CallFilter
+from toolhub.store.queries.paging import Page
+
+SEARCH_DEPTH = 10_000
+_PREVIEW_LENGTH = 300
+
+
+class Brief(NamedTuple):
+    id: str
+    tool: str
+    status: str
+    caller: str
+    run_id: str | None
+    parent_id: str | None
+    action: str
+    created_at: datetime
+    duration: float | None
+    error: str
+    arguments: Any  # only their start
+
+
+def start_of(column: str, length: int) -> Left:
+    return Left(column, length, output_field=CharField())
+
+
+def partial_json(text: str | None) -> Any:
+    """What can be read from the start of a JSON text."""
+    try:
+        return from_json(text or "null", allow_partial="trailing-strings")
+    except ValueError:
+        return text
+
+
+def briefs(calls: QuerySet[Call], limit: int) -> list[Brief]:
+    starts = [start_of(column, _PREVIEW_LENGTH) for column in ("error_message", "arguments")]
+    rows = calls.values_list(*Brief._fields[:8], "started_at", "ended_at", *starts)[:limit]
+    return [
+        Brief._make(
+            [*plain, started and ended and (ended - started).total_seconds(), error, partial_json(text)]
+        )
+        for *plain, started, ended, error, text in rows
+    ]
+
+
+def briefs_by_id(ids: Collection[str]) -> dict[str, Brief]:
+    return {each.id: each for each in briefs(Call.objects.filter(id__in=ids), len(ids))}
+
+
+def made_at(call_id: str) -> datetime:
+    return datetime.fromtimestamp(int(call_id[:14], 16) / 1_000_000, UTC)
+
+
+def search_calls(wanted: CallFilter, cursor: str | None, limit: int) -> Page[Brief]:
+    """A page that is short, yet has a cursor, is a search that stopped there to stay quick."""
+    span = wanted.span(cursor)
+    calls, floor = span.filter(**wanted.columns), None
+    if len(wanted.columns) > 1:
+        # No index covers a combination, so take the latest matches of the rarest value, and sift those.
+        ids = [
+            span.filter(**{column: value}).values_list("id", flat=True)
+            for column, value in wanted.columns.items()
+        ]
+        floors = [next(iter(each[SEARCH_DEPTH - 1 : SEARCH_DEPTH]), "") for each in ids]
+        floor = min(floors)
+        calls = calls.filter(id__in=ids[floors.index(floor)][:SEARCH_DEPTH], id__gte=floor)
+    page = Page.of(briefs(calls, limit + 1), limit, "id")
+    return Page(page.items, page.next or floor or None)
+
+
+def call_with_decision(call_id: str) -> Call | None:
+    return Call.objects.select_related("decision").defer("sealed").filter(id=call_id).first()
+
+
+def nested_calls(parent_id: str, limit: int) -> list[Brief]:
+    return briefs(Call.objects.filter(parent_id=parent_id).order_by("id"), limit)

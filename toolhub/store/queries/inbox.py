@@ -1,0 +1,64 @@
+"""The calls that wait for a decision, with what an approver needs to know around them."""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.db.models import Count, Max, Min, OuterRef, QuerySet, Subquery, TextField, Value
+from django.db.models.functions import Concat
+from django.db.models.lookups import Exact
+
+from toolhub.core.jsonvalues import storable
+from toolhub.core.status import Status
+from toolhub.store.models import Call
+from toolhub.store.queries.calls import CallFilter
+from toolhub.store.queries.history import Brief, briefs_by_id, partial_json, start_of
+from toolhub.store.queries.paging import Page
+
+EARLIER_CALLS = 5
+_EARLIER = [f"earlier_{index}" for index in range(EARLIER_CALLS)]
+
+
+class Held(NamedTuple):
+    call: Call  # without its large columns
+    arguments: Any
+    is_whole: bool  # false when `arguments` is only their start
+    parent: Brief | None
+    earlier: list[Brief]  # of the same run and caller, oldest first
+
+    @property
+    def id(self) -> str:
+        return self.call.id
+
+
+def pending(wanted: CallFilter, now: datetime) -> QuerySet[Call]:
+    waiting = Call.objects.filter(status=Status.PENDING, expires_at__gt=now)
+    # An expression uses no index. SQLite would read a tool's whole history to find its few waiting calls.
+    return waiting.filter(
+        *(
+            Exact(Concat(column, Value(""), output_field=TextField()), storable(value))
+            for column, value in wanted.columns.items()
+        )
+    )
+
+
+def backlog(calls: QuerySet[Call]) -> dict[str, Any]:
+    return calls.aggregate(count=Count("id"), oldest=Min("created_at"), last_id=Max("id"))
+
+
+def held_calls(calls: QuerySet[Call], limit: int, length: int) -> Page[Held]:
+    """The oldest of `calls`, each with at most `length` characters of its arguments. Two queries."""
+    run = Call.objects.filter(run_id=OuterRef("run_id"), id__lt=OuterRef("id")).order_by("-id").values("id")
+    latest = {name: Subquery(run[index : index + 1]) for index, name in enumerate(_EARLIER)}
+    first = Call.objects.filter(id__in=calls.order_by("id").values("id")[: limit + 1]).order_by("id")
+    rows: list[Any] = list(
+        first.defer("arguments", "sealed", "context").annotate(text=start_of("arguments", length), **latest)
+    )
+    around = briefs_by_id({getattr(row, name) for row in rows for name in ("parent_id", *_EARLIER)} - {None})
+    return Page.of([_held(row, around, length) for row in rows], limit, "id")
+
+
+def _held(row: Any, around: dict[str, Brief], length: int) -> Held:
+    earlier = (around.get(getattr(row, name)) for name in reversed(_EARLIER))
+    # A run's id is the caller's word, so another caller's calls under it say nothing about this one.
+    own = [each for each in earlier if each and each.caller == row.caller and each.id != row.parent_id]
+    return Held(row, partial_json(row.text), len(row.text or "") < length, around.get(row.parent_id), own)

@@ -1,0 +1,92 @@
+"""Destinations, and what waits in the outbox of each."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+from urllib.parse import quote
+
+from django.db.models import Q, QuerySet
+
+from toolhub.core.breaker import BreakerState
+from toolhub.core.errors import NotFoundError, suggestion
+from toolhub.core.jsonvalues import compact
+from toolhub.core.notices import MOST_LISTED, TOPICS, Notice, Topic
+from toolhub.core.status import Status
+from toolhub.store.models import Call, Destination, Event
+
+GIVE_UP_AFTER = timedelta(days=1)
+_LARGEST_ARGUMENTS = 4096
+
+_TOPIC_OF: dict[str, Topic] = {
+    "approval:requested": "approval",
+    "breaker:opened": "breaker",
+    "upstream:held": "definition",
+}
+
+
+def destination_named(name: str) -> Destination:
+    row = Destination.objects.filter(name=name).first()
+    if row is None:
+        hint = suggestion(name, Destination.objects.values_list("name", flat=True))
+        raise NotFoundError(f"There is no destination named {name[:200]!r}.{hint}")
+    return row
+
+
+def outbox(row: Destination) -> QuerySet[Event]:
+    kinds = [kind for kind, topic in _TOPIC_OF.items() if topic in row.topics]
+    # A failed probe opens a breaker again every minute, which is the same outage and no news.
+    news = ~Q(kind="breaker:opened") | Q(before={"state": BreakerState.CLOSED.value})
+    return Event.objects.filter(news, kind__in=kinds, revision__gt=row.cursor).order_by("revision")
+
+
+def ready(now: datetime, gathered_since: datetime) -> list[Destination]:
+    """Those with something to send, once the rest of its burst has had time to arrive."""
+    due = Destination.objects.filter(enabled=True, due_at__lte=now)
+    return [row for row in due if row.batch_end or outbox(row).filter(at__lte=gathered_since).exists()]
+
+
+def in_hand(row: Destination, now: datetime) -> tuple[dict[Topic, int], list[Notice]]:
+    """How many notices the claimed message has, and the first of them. A call that was decided has none."""
+    events = outbox(row).filter(revision__lte=row.batch_end, at__gt=now - GIVE_UP_AFTER)
+    pending = set(Call.objects.filter(status=Status.PENDING, expires_at__gt=now).values_list("id", flat=True))
+    counts: Counter[Topic] = Counter()
+    listed = []
+    for event in events.iterator():
+        topic = _TOPIC_OF[event.kind]
+        if topic != "approval" or event.data["call_id"] in pending:
+            counts[topic] += 1
+            if counts[topic] <= MOST_LISTED:
+                listed.append(event)
+    # Approvals go last, so that a flood of them cannot push a breaker off the list.
+    listed.sort(key=lambda event: _TOPIC_OF[event.kind] == "approval")
+    return {topic: counts[topic] for topic in TOPICS if counts[topic]}, list(
+        map(_notice, listed[:MOST_LISTED])
+    )
+
+
+def _notice(event: Event) -> Notice:
+    topic, name, data = _TOPIC_OF[event.kind], event.name, event.data
+    if topic == "approval":
+        return _approval(event, Call.objects.get(id=data["call_id"]))
+    if topic == "breaker":
+        words = f"The breaker of {name} opened", f"Last error: {data['error']}"
+        path, facts = f"/breakers/?q={quote(name)}", {"tool": name, "error": data["error"]}
+    else:
+        words = f"The upstream {name} has definitions to review", f"Held: {', '.join(data['tools'])}"
+        path, facts = f"/upstreams/{quote(name)}/", {"upstream": name, "tools": data["tools"]}
+    return Notice(topic, event.revision, event.at, *words, path, facts)
+
+
+def _approval(event: Event, call: Call) -> Notice:
+    assert call.expires_at
+    facts = {
+        "call_id": call.id,
+        "tool": call.tool,
+        "caller": call.caller,
+        "reason": call.hold_reason,
+        "expires_at": call.expires_at.isoformat(),
+        # They are stored masked.
+        "arguments": call.arguments if len(compact(call.arguments)) <= _LARGEST_ARGUMENTS else None,
+    }
+    detail = f"Called by {call.caller}, expires at {call.expires_at:%H:%M} UTC. {call.hold_reason}"
+    heading = f"{call.tool} waits for approval"
+    return Notice("approval", event.revision, event.at, heading, detail, f"/calls/{call.id}/", facts)

@@ -1,0 +1,48 @@
+"""What the overview reads. No query grows with the history."""
+
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Count, Min
+
+from toolhub.core.breaker import BreakerState
+from toolhub.store.models import Breaker, Call, Event, Plugin
+from toolhub.store.queries.shell import pending_calls
+from toolhub.store.queries.totals import ended_count
+
+# Routine that would push people's changes out of a short list. The audit trail has it all.
+_ROUTINE = (
+    "process:",
+    "notification:",
+    "approval:",
+    "tool:registered",
+    "plugin:loaded",
+    "breaker:half-open",
+    "breaker:rescheduled",
+)
+_SEARCH_DEPTH = 10_000
+
+
+def waiting(now: datetime) -> dict[str, Any]:
+    return pending_calls(now).aggregate(count=Count("id"), oldest=Min("created_at"))
+
+
+def tripped_breakers(limit: int) -> list[Breaker]:
+    return list(Breaker.objects.exclude(state=BreakerState.CLOSED).order_by("-last_failure_at")[:limit])
+
+
+def broken_plugins() -> list[Plugin]:
+    return list(Plugin.objects.filter(present=True, unloaded=False).exclude(error="").order_by("name"))
+
+
+def any_call_made() -> bool:
+    """Totals outlive the calls that retention deletes."""
+    return Call.objects.exists() or bool(ended_count())
+
+
+def recent_changes(limit: int) -> list[Event]:
+    latest = Event.objects.order_by("-revision")
+    recent = latest.filter(revision__in=latest.values("revision")[:_SEARCH_DEPTH])
+    for kind in _ROUTINE:
+        recent = recent.exclude(kind__startswith=kind)
+    return list(recent[:limit])

@@ -1,0 +1,100 @@
+"""Plugins as operators see them, and what loaders need to know."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils import timezone
+
+from toolhub.core.catalog import Catalog
+from toolhub.core.errors import NotFoundError, suggestion
+from toolhub.store.models import Plugin, PluginPath, PluginSync, Process, Revision
+
+WISHES = (
+    "plugin:unloaded",
+    "plugin:reloaded",
+    "plugin:path_added",
+    "plugin:path_removed",
+    "plugin:rescanned",
+)
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What operators have asked of every loader, as of one revision."""
+
+    revision: int
+    paths: list[str]
+    unloaded: dict[str, str]  # name to file
+    reloads: dict[str, int]  # by file
+
+
+def wishes() -> Wishes:
+    revision = Revision.objects.get().current
+    rows = list(Plugin.objects.order_by("present"))
+    unloaded = {row.name: row.file for row in rows if row.unloaded}
+    return Wishes(revision, added_paths(), unloaded, {row.file: row.reloads for row in rows})
+
+
+def added_paths() -> list[str]:
+    return list(PluginPath.objects.order_by("id").values_list("path", flat=True))
+
+
+def servers() -> list[Process]:
+    return list(Process.objects.filter(serves=True, lease_until__gt=timezone.now()))
+
+
+def servers_behind(revision: int) -> list[Process]:
+    """The servers whose loaders have not yet acted on every wish up to `revision`."""
+    done = set(PluginSync.objects.filter(revision__gte=revision).values_list("process", flat=True))
+    return [server for server in servers() if server.id not in done]
+
+
+def is_known(name: str) -> bool:
+    return name.isprintable() and Plugin.objects.filter(name=name).exists()
+
+
+def plugin_row(name: str) -> Plugin:
+    row = Plugin.objects.filter(name=name).first() if name.isprintable() else None
+    if row is None:
+        known = Plugin.objects.values_list("name", flat=True)
+        raise NotFoundError(f"There is no plugin named {name[:200]!r}.{suggestion(name, known)}")
+    return row
+
+
+def list_plugins(catalog: Catalog) -> list[dict[str, Any]]:
+    return [_describe(row, catalog) for row in sorted(Plugin.objects.all(), key=lambda row: row.name)]
+
+
+def find_plugin(name: str, catalog: Catalog) -> dict[str, Any]:
+    return _describe(plugin_row(name), catalog)
+
+
+def _describe(row: Plugin, catalog: Catalog) -> dict[str, Any]:
+    now = timezone.now()
+    entries = [entry for name in row.tools if (entry := catalog.tools.get(name))]
+    missing = {entry.name: (entry.declaration or {}).get("needs_setup") for entry in entries}
+    return {
+        "name": row.name,
+        "version": row.version,
+        "description": row.description,
+        "file": row.file,
+        "status": _status(row, held=not entries or any(entry.loaded for entry in entries)),
+        "enabled": row.switch.read(now) is not False,
+        "switched_by": row.switched_by or None,
+        "switched_at": row.switched_at,
+        "until": row.switch_until if row.switch_until and row.switch_until > now else None,
+        "tools": row.tools,
+        "needs_setup": {name: text for name, text in missing.items() if text},
+        "shadowed": row.shadowed,
+        "error": row.error or None,
+    }
+
+
+def _status(row: Plugin, *, held: bool) -> str:
+    if not row.present:
+        return "missing"
+    if row.unloaded:
+        return "unloaded"
+    if row.error:
+        return "stale" if row.digest and held else "broken"
+    return "loaded" if row.digest and held else "not loaded"

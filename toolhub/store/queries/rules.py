@@ -1,0 +1,34 @@
+"""Rules, and the recorded calls that they are measured against."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from toolhub.core.callers import Caller
+from toolhub.core.errors import NotFoundError
+from toolhub.store.models import Call, Rule
+
+_REPLAYED_COLUMNS = (
+    *("tool", "caller_id", "caller", "run_id", "arguments", "original_arguments", "context"),
+    *("status", "error_code", "error_message", "hold_reason", "rule", "created_at"),
+)
+
+
+def rule_row(rule_id: int) -> Rule:
+    row = Rule.objects.filter(pk=rule_id).first()
+    if row is None:
+        raise NotFoundError(f"There is no rule {rule_id}.")
+    return row
+
+
+def replayable_calls(actor: Caller, last: int) -> Iterator[Call]:
+    """The newest calls that named a tool and had arguments, a few in memory at a time."""
+    calls = Call.objects.filter(action="", arguments__isnull=False)
+    if actor.namespaces is not None:
+        calls = calls.filter(namespace__in=actor.namespaces)
+    return calls.only(*_REPLAYED_COLUMNS).order_by("-id")[:last].iterator(chunk_size=50)
+
+
+def recent_decisions(last: int) -> tuple[int, Counter[int | None]]:
+    """How many recent calls there are, up to `last`, and how many of them each rule decided."""
+    counts = Counter(Call.objects.order_by("-id").values_list("rule_id", flat=True)[:last])
+    return counts.total(), counts

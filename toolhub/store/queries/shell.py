@@ -1,0 +1,42 @@
+"""What the frame around every page reads."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+
+from toolhub.core.callers import Role
+from toolhub.core.status import OPEN, Status
+from toolhub.store.models import Call, Event
+from toolhub.store.queries.totals import ended_count
+
+
+def pending_calls(now: datetime) -> QuerySet[Call]:
+    return Call.objects.filter(status=Status.PENDING, expires_at__gt=now)
+
+
+def pending_count(now: datetime) -> int:
+    return pending_calls(now).count()
+
+
+def call_activity() -> object:
+    """A value that changes whenever a call starts, moves on or ends, or its caller comes or goes."""
+    awaited = Count("id", filter=Q(awaited_until__gt=timezone.now()))
+    open_calls = Call.objects.filter(status__in=OPEN).values_list("status")
+    return ended_count(), sorted(open_calls.annotate(all=Count("id"), awaited=awaited))
+
+
+def live_sessions(keys: Collection[str], now: datetime) -> set[str]:
+    return set(Session.objects.filter(pk__in=keys, expire_date__gt=now).values_list("pk", flat=True))
+
+
+def people_by_id(ids: Collection[int]) -> dict[int, User]:
+    return User.objects.select_related("person").in_bulk(ids)
+
+
+def admins_ever_created() -> int:
+    created = Event.objects.filter(kind="person:created").values_list("after", flat=True)
+    return sum(after["role"] == Role.ADMIN for after in created)

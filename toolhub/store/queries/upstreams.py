@@ -1,0 +1,98 @@
+"""Upstreams as the doors show them: health, tools and held definitions. Never their credentials."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any
+
+from django.db.models import Count, Q
+from django.utils import timezone
+
+from toolhub.core.catalog import Catalog
+from toolhub.core.errors import NotFoundError, suggestion
+from toolhub.core.governed import govern
+from toolhub.store.models import Provision, Upstream, UpstreamLink, UpstreamTool
+from toolhub.store.models.upstreams import Health
+
+Described = dict[str, Any]
+_COLUMNS = (
+    *("name", "transport", "address", "credential_names", "auto_accept", "server", "protocol"),
+    *("listed_at", "warning", "last_error", "last_error_at", "switched_by", "switched_at"),
+)
+_WORST_FIRST = (Health.BROKEN, Health.CONNECTING, Health.CONNECTED)
+_USABLE = Q(tools__offered__isnull=False, tools__held=False, tools__problem="")
+
+
+def upstream_row(name: str) -> Upstream:
+    row = Upstream.objects.filter(name=name).first()
+    if row is None:
+        known = Upstream.objects.values_list("name", flat=True)
+        raise NotFoundError(f"There is no upstream named {name[:200]!r}.{suggestion(name, known)}")
+    return row
+
+
+def list_upstreams(**filters: Any) -> list[Described]:
+    now, links = timezone.now(), defaultdict(list)
+    live = UpstreamLink.objects.filter(process__serves=True, process__lease_until__gt=now)
+    for upstream, health in live.values_list("upstream", "health"):
+        links[upstream].append(health)
+    rows = Upstream.objects.filter(**filters).order_by("name")
+    counted = rows.annotate(
+        available=Count("tools", filter=_USABLE),
+        held=Count("tools", filter=Q(tools__held=True)),
+        unusable=Count("tools", filter=Q(tools__problem__gt="")),
+    )
+    return [
+        {column: getattr(row, column) for column in (*_COLUMNS, "available", "held", "unusable")}
+        | {"enabled": (on := row.switch.read(now) is not False)}
+        | {"status": _status(row, links[row.pk]) if on else "off"}
+        for row in counted
+    ]
+
+
+def _status(row: Upstream, links: list[str]) -> str:
+    """The worst of the servers' connections or, with no server, what the last attempt found."""
+    unserved = Health.BROKEN if row.failing else Health.IDLE
+    return str(next((health for health in _WORST_FIRST if health in links), unserved))
+
+
+def needing_attention() -> list[Described]:
+    return [each for each in list_upstreams() if each["status"] == Health.BROKEN or each["held"]]
+
+
+def describe_upstream(name: str, catalog: Catalog) -> Described:
+    row = upstream_row(name)
+    tools = [_describe_tool(tool, f"upstream:{name}", catalog) for tool in row.tools.all()]
+    return next(iter(list_upstreams(pk=row.pk)), {}) | {"tools": tools}
+
+
+def _describe_tool(row: UpstreamTool, provider: str, catalog: Catalog) -> Described:
+    entry, problem = catalog.tools.get(row.name), row.problem
+    if entry and entry.loaded and entry.provider not in ("", provider):
+        problem = f"Its name is taken by a tool of {entry.provider}."
+    declared = bool(entry and entry.provider == provider)
+    status = "unusable" if problem else "gone" if row.offered is None else "held" if row.held else "accepted"
+    description = (row.accepted or row.offered or {}).get("description")
+    return {
+        "name": row.name,
+        "remote_name": row.remote_name,
+        "description": description if isinstance(description, str) else "",
+        "status": status,
+        "problem": problem,
+        "declared": declared,
+        "requires_approval": govern(catalog, row.name).settings.requires_approval
+        if declared
+        else row.destructive,
+        "changed_at": row.changed_at,
+        "change": {"digest": row.digest, "before": row.accepted, "after": row.offered} if row.held else None,
+    }
+
+
+def is_applied(name: str, processes: Collection[str], *, connected: bool) -> bool:
+    """Whether these processes have acted on the last change and, with `connected`, have tried to connect."""
+    row = Upstream.objects.filter(name=name).first()
+    if row is None:
+        return not Provision.objects.filter(process__in=processes, tool__provider=f"upstream:{name}").exists()
+    links = row.links.filter(process__in=processes, revision__gte=row.revision)
+    if connected:
+        links = links.exclude(health=Health.CONNECTING)
+    return links.count() == len(processes)

@@ -1,0 +1,97 @@
+"""One transaction of the writer: the revision lock, and the events and totals that commit with it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import connections, transaction
+from django.utils import timezone
+
+from toolhub.core.callers import SYSTEM, Caller
+from toolhub.core.latency import bucket_of
+from toolhub.store.models import Event, Revision
+
+# No verdict depends on these, so they make nobody decide again.
+_UNGATED_TOPICS = ("approval:", "process:", "notification:", "person:")
+_SPANS = (0, 60, 3600)
+_ADD_TOTALS = """
+    INSERT INTO toolhub_calltotal (span, tool, start, status, bucket, count, seconds)
+    VALUES (%s, %s, %s, %s, %s, %s, %s)
+    ON CONFLICT (span, tool, start, status, bucket) DO UPDATE
+    SET count = toolhub_calltotal.count + excluded.count,
+        seconds = toolhub_calltotal.seconds + excluded.seconds
+"""
+
+
+class Transaction:
+    def __init__(self, process: str) -> None:
+        self.process = process
+        self.actor: Caller = SYSTEM
+        self.connection = connections["default"]
+        self.cursor = self.connection.cursor()
+        # SQLite has taken its lock already, with BEGIN IMMEDIATE.
+        lock = " FOR UPDATE" if self.connection.vendor == "postgresql" else ""
+        self.cursor.execute(f'SELECT "current", gate FROM toolhub_revision WHERE id = 1{lock}')
+        self._first_revision, self.gate = self.cursor.fetchone()
+        self.now = timezone.now()
+        self.events: list[Event] = []
+        self._ended: list[tuple[str, str, float]] = []
+
+    @property
+    def revision(self) -> int:
+        return int(self._first_revision) + len(self.events)
+
+    def record(self, kind: str, name: str, /, before: Any = None, after: Any = None, **data: Any) -> None:
+        """Take the next revision and note who changed what."""
+        self.events.append(
+            Event(
+                revision=self.revision + 1,
+                at=self.now,
+                kind=kind,
+                name=name,
+                actor=self.actor.name,
+                before=before,
+                after=after,
+                data=data,
+                process=self.process,
+            )
+        )
+
+    def check_writable(self) -> None:
+        self.cursor.execute("UPDATE toolhub_revision SET gate = gate")
+
+    def count(self, tool: str, status: str, seconds: float = 0) -> None:
+        """Add an ended call to the totals. An empty `tool` counts only toward all tools together."""
+        self._ended.append((tool, status, seconds))
+
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        events, ended = len(self.events), len(self._ended)
+        try:
+            with transaction.atomic():
+                yield
+        except BaseException:
+            del self.events[events:], self._ended[ended:]
+            raise
+
+    def flush(self) -> None:
+        if self.events:
+            gates = [event.revision for event in self.events if not event.kind.startswith(_UNGATED_TOPICS)]
+            Event.objects.bulk_create(self.events)
+            Revision.objects.update(current=self.revision, gate=max(gates, default=self.gate))
+        if self._ended:
+            self.cursor.executemany(_ADD_TOTALS, self._totals())
+        self.cursor.close()
+
+    def _totals(self) -> list[tuple[Any, ...]]:
+        groups = defaultdict(list)
+        for tool, status, seconds in self._ended:
+            for subject in {tool, ""}:
+                groups[subject, str(status), bucket_of(seconds)].append(seconds)
+        moment = int(self.now.timestamp())
+        return [
+            (span, tool, moment - moment % span if span else 0, status, bucket, len(times), sum(times))
+            for (tool, status, bucket), times in groups.items()
+            for span in _SPANS
+        ]

@@ -1,0 +1,181 @@
+"""The one thread of a process that writes. It commits whatever is waiting as one transaction."""
+
+import asyncio
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from django.db import connection, transaction
+
+from toolhub.core.callers import SYSTEM, Caller
+from toolhub.core.errors import UnavailableError
+from toolhub.core.events import Event
+from toolhub.store.database import OUTAGES, unavailable
+from toolhub.store.transaction import Transaction
+
+_LARGEST_BATCH = 256
+_GATHERING_TURNS = 8
+_GATHERING_SECONDS = 0.02
+
+Write = Callable[[Transaction], Any]
+# Takes many items at once and yields a result for each, so that they can share their statements.
+BulkWrite = Callable[[Transaction, list[Any]], Iterator[Any]]
+
+
+@dataclass(slots=True)
+class Job:
+    """A write of its own, or an item for a bulk write. Either may run twice, after a rollback."""
+
+    work: Any
+    bulk: BulkWrite | None = None
+    actor: Caller = SYSTEM
+    value: Any = None
+    error: Exception | None = None
+    events: Sequence[Event] = ()
+    done: "Future[None] | asyncio.Future[None] | None" = None
+
+    def result(self) -> Any:
+        if self.error:
+            raise self.error
+        return self.value
+
+
+class Writer:
+    def __init__(self, process: str, on_events: Callable[[], None]) -> None:
+        self._process = process
+        self._on_events = on_events
+        self._queue: SimpleQueue[Job | None] = SimpleQueue()
+        self._lock = threading.Lock()
+        self._closed = False
+        self._gathered = threading.Event()
+        self._gathered.set()
+        self._thread = threading.Thread(target=self._run, name="toolhub-writer", daemon=True)
+        self._thread.start()
+
+    def send(self, job: Job) -> None:
+        """Queue a job without waiting for it."""
+        with self._lock:
+            if self._closed:
+                raise UnavailableError("This hub has been closed.")
+            self._queue.put(job)
+
+    def commit(self, job: Job) -> Job:
+        job.done = done = Future[None]()
+        self.send(job)
+        done.result()
+        return job
+
+    async def acommit(self, job: Job) -> Job:
+        loop = asyncio.get_running_loop()
+        job.done = done = loop.create_future()
+        if self._gathered.is_set():
+            self._gathered.clear()
+            self._gather(loop, _GATHERING_TURNS)
+        self.send(job)
+        await done
+        return job
+
+    def close(self) -> None:
+        """Commit what is queued, then stop."""
+        with self._lock:
+            self._closed = True
+            self._queue.put(None)
+        self._thread.join()
+
+    def _gather(self, loop: asyncio.AbstractEventLoop, turns: int) -> None:
+        """Let the requests that a loop has in hand join the batch. On an idle loop this takes no time."""
+        if turns:
+            loop.call_soon(self._gather, loop, turns - 1)
+        else:
+            self._gathered.set()
+
+    def _run(self) -> None:
+        while True:
+            batch = [self._queue.get()]
+            if not self._gathered.wait(_GATHERING_SECONDS):
+                self._gathered.set()  # the loop is blocked, or has ended
+            with suppress(Empty):
+                while len(batch) < _LARGEST_BATCH:
+                    batch.append(self._queue.get_nowait())
+            if jobs := [job for job in batch if job]:
+                self._commit_or_isolate(jobs)
+                if any(job.events for job in jobs):
+                    self._on_events()
+                _notify(jobs)
+            if len(jobs) < len(batch):
+                connection.close()
+                return
+
+    def _commit_or_isolate(self, jobs: list[Job]) -> None:
+        try:
+            self._commit(jobs)
+            return
+        except OUTAGES as error:
+            failure: Exception = unavailable(error)
+        except Exception as error:
+            if len(jobs) > 1:
+                # One bad row fails alone.
+                for job in jobs:
+                    self._commit_or_isolate([job])
+                return
+            failure = error
+        for job in jobs:
+            job.error, job.events = failure, ()
+
+    def _commit(self, jobs: list[Job]) -> None:
+        groups: dict[BulkWrite | None, list[Job]] = defaultdict(list)
+        for job in jobs:
+            job.error = None
+            groups[job.bulk].append(job)
+        with transaction.atomic():
+            tx = Transaction(self._process)
+            # Calls go first: they were judged before any change that shares their transaction.
+            for bulk, group in groups.items():
+                if bulk:
+                    _apply_bulk(tx, bulk, group)
+            for job in groups.get(None, ()):
+                _apply(tx, job)
+            tx.flush()
+
+
+def _apply_bulk(tx: Transaction, bulk: BulkWrite, jobs: list[Job]) -> None:
+    seen = len(tx.events)
+    for job, value in zip(jobs, bulk(tx, [job.work for job in jobs]), strict=True):
+        job.value, job.events = value, [event.as_event() for event in tx.events[seen:]]
+        seen = len(tx.events)
+
+
+def _apply(tx: Transaction, job: Job) -> None:
+    seen, tx.actor = len(tx.events), job.actor
+    try:
+        with tx.savepoint():
+            job.value = job.work(tx)
+    except OUTAGES:
+        raise
+    except Exception as error:
+        job.error = error
+    job.events = [event.as_event() for event in tx.events[seen:]]
+
+
+def _notify(jobs: list[Job]) -> None:
+    """Wake each event loop once, however many of its jobs were in the batch."""
+    by_loop = defaultdict(list)
+    for job in jobs:
+        if isinstance(job.done, Future):
+            job.done.set_result(None)
+        elif job.done is not None:
+            by_loop[job.done.get_loop()].append(job.done)
+    for loop, futures in by_loop.items():
+        with suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(_resolve, futures)
+
+
+def _resolve(futures: "list[asyncio.Future[None]]") -> None:
+    for future in futures:
+        if not future.done():
+            future.set_result(None)

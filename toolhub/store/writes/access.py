@@ -1,0 +1,82 @@
+"""Keys and people."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import Q
+
+from toolhub.core.callers import Role
+from toolhub.core.errors import ForbiddenError, InvalidInputError, NotFoundError, suggestion
+from toolhub.core.masking import mask
+from toolhub.store.models import ApiKey, Person
+from toolhub.store.queries.people import has_admin
+from toolhub.store.transaction import Transaction
+
+
+def _described(key: ApiKey) -> dict[str, Any]:
+    fields = ("role", "namespaces", "attributes", "trusted", "hold_seconds", "rate_limit", "budget")
+    described = {field: getattr(key, field) for field in fields}
+    return mask(described | {"expires_at": key.expires_at and key.expires_at.isoformat()})  # type: ignore[no-any-return]
+
+
+def create_key(tx: Transaction, fields: Mapping[str, Any]) -> ApiKey:
+    if ApiKey.objects.filter(name=fields["name"], revoked_at=None).exists():
+        raise InvalidInputError(
+            f"There is already a key named {fields['name']!r}. Revoke it, or use another name."
+        )
+    key = ApiKey.objects.create(**fields, created_by=tx.actor.name, created_at=tx.now)
+    tx.record("key:created", key.name, after=_described(key))
+    return key
+
+
+def _live_key(name: str) -> ApiKey:
+    live = ApiKey.objects.filter(revoked_at=None)
+    key = live.filter(name=name).first()
+    if key is None:
+        hint = suggestion(name, live.values_list("name", flat=True))
+        raise NotFoundError(f"There is no key named {name[:200]!r} in use.{hint}")
+    return key
+
+
+def change_key(tx: Transaction, name: str, fields: Mapping[str, Any]) -> ApiKey:
+    key = _live_key(name)
+    before = _described(key)
+    # Not the descriptions, in which one masked secret looks like another.
+    changed = [field for field, value in fields.items() if getattr(key, field) != value]
+    for field, value in fields.items():
+        setattr(key, field, value)
+    after = _described(key)
+    if changed:
+        key.save()
+        tx.record(
+            "key:changed", name, *({field: side[field] for field in changed} for side in (before, after))
+        )
+    return key
+
+
+def revoke_key(tx: Transaction, name: str) -> ApiKey:
+    key = _live_key(name)
+    key.revoked_at = tx.now
+    key.save(update_fields=["revoked_at"])
+    tx.record("key:revoked", name, before=_described(key))
+    return key
+
+
+def note_key_uses(tx: Transaction, uses: Mapping[str, datetime]) -> None:
+    for key_hash, moment in uses.items():
+        ApiKey.objects.filter(Q(last_used_at=None) | Q(last_used_at__lt=moment), hash=key_hash).update(
+            last_used_at=moment
+        )
+
+
+def create_person(tx: Transaction, name: str, role: Role, password_hash: str, *, first: bool) -> User:
+    if first and has_admin():
+        raise ForbiddenError("This hub already has an admin, so the set-up link no longer works.")
+    if User.objects.filter(username__iexact=name).exists():
+        raise InvalidInputError(f"There is already a person named {name!r}.")
+    user = User.objects.create(username=name, password=password_hash)
+    Person.objects.create(user=user, role=role.value)
+    tx.record("person:created", name, after={"role": role.value})
+    return user

@@ -1,0 +1,56 @@
+"""Changing and removing the people who log in. The hub always keeps an admin."""
+
+from django.contrib.auth.models import User
+
+from toolhub.core.callers import Role
+from toolhub.core.errors import InvalidInputError, NotFoundError
+from toolhub.store.models import Person
+from toolhub.store.queries.people import caller_for
+from toolhub.store.transaction import Transaction
+
+
+def role_of(user: User) -> str:
+    """Also of someone who may not log in at present."""
+    person = getattr(user, "person", None)
+    return str(person.role) if person else Role.ADMIN.value if user.is_superuser else ""
+
+
+def change_access(tx: Transaction, user_id: int, role: Role, *, active: bool) -> None:
+    user = _user(user_id)
+    before, after = {"role": role_of(user), "active": user.is_active}, {"role": role.value, "active": active}
+    if changed := [field for field in after if after[field] != before[field]]:
+        if role != Role.ADMIN or not active:
+            _keep_an_admin(user)
+        Person.objects.update_or_create(user=user, defaults={"role": role.value})
+        User.objects.filter(pk=user.pk).update(is_active=active)
+        tx.record(
+            "person:changed",
+            user.username,
+            *({key: side[key] for key in changed} for side in (before, after)),
+        )
+
+
+def set_password(tx: Transaction, user_id: int, password_hash: str) -> None:
+    user = _user(user_id)
+    User.objects.filter(pk=user.pk).update(password=password_hash)
+    tx.record("person:password_changed", user.username)
+
+
+def remove(tx: Transaction, user_id: int) -> None:
+    user = _user(user_id)
+    _keep_an_admin(user)
+    tx.record("person:removed", user.username, before={"role": role_of(user)})
+    user.delete()
+
+
+def _user(user_id: int) -> User:
+    user = User.objects.filter(pk=user_id).select_related("person").first()
+    if user is None:
+        raise NotFoundError("That person has been removed.")
+    return user
+
+
+def _keep_an_admin(leaving: User) -> None:
+    callers = {user.pk: caller_for(user) for user in User.objects.select_related("person")}
+    if [pk for pk, caller in callers.items() if caller and caller.role == Role.ADMIN] == [leaving.pk]:
+        raise InvalidInputError(f"{leaving.username!r} is the only admin. Make someone else an admin first.")

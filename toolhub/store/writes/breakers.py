@@ -1,0 +1,95 @@
+"""Breakers, changed only under the revision lock, so that all processes share one."""
+
+import math
+
+from django.db.models import F
+
+from toolhub.core.breaker import BreakerConfig, BreakerState, Circuit
+from toolhub.core.errors import BreakerOpenError
+from toolhub.core.jsonvalues import shorten
+from toolhub.core.status import Status
+from toolhub.store.models import Breaker, Call
+from toolhub.store.transaction import Transaction
+
+_EVENTS = {BreakerState.OPEN: "opened", BreakerState.HALF_OPEN: "half-open", BreakerState.CLOSED: "closed"}
+
+
+def check(tx: Transaction, tool: str, *, starting: str | None) -> BreakerOpenError | None:
+    """Refuse while the breaker is open. When half-open, the call that is `starting` becomes the probe."""
+    row = Breaker.objects.filter(tool=tool).first()
+    if row is None:
+        return None
+    now = tx.now.timestamp()
+    circuit = row.circuit.at(now)
+    if circuit.state == BreakerState.CLOSED:
+        return None
+    if circuit.state == BreakerState.OPEN:
+        wait = (circuit.retry_at or now) - now
+        message = f"Tool {tool!r} keeps failing, so its breaker is open. Try again in {math.ceil(wait)} s."
+        return _reject(row, BreakerOpenError(message, retry_after=wait))
+    if starting is None:
+        return None
+    if Call.objects.filter(id=row.probe, status=Status.RUNNING).exists():
+        message = f"Tool {tool!r} is being probed after its breaker opened. Try again shortly."
+        return _reject(row, BreakerOpenError(message, retry_after=1))
+    row.probe = starting
+    _save(tx, row, circuit)
+    return None
+
+
+def _reject(row: Breaker, error: BreakerOpenError) -> BreakerOpenError:
+    Breaker.objects.filter(tool=row.tool).update(rejected_count=F("rejected_count") + 1)
+    return error
+
+
+def note_failure(tx: Transaction, call: Call, config: BreakerConfig, message: str) -> None:
+    row = Breaker.objects.filter(tool=call.tool).first() or Breaker(tool=call.tool)
+    row.failure_count += 1
+    if call.revision < row.revision:  # it started before the last transition
+        row.save(update_fields=["failure_count"])
+    else:
+        row.last_error, row.last_failure_at = shorten(message, 500), tx.now
+        _save(tx, row, row.circuit.after_failure(config, tx.now.timestamp()))
+
+
+def note_probe_success(tx: Transaction, call: Call, config: BreakerConfig) -> None:
+    if row := Breaker.objects.filter(tool=call.tool, probe=call.id, revision__lte=call.revision).first():
+        _save(tx, row, row.circuit.after_success(config))
+
+
+def release_probe(call_id: str) -> None:
+    Breaker.objects.filter(probe=call_id).update(probe="")
+
+
+def announce_half_open(tx: Transaction) -> None:
+    now = tx.now.timestamp()
+    for row in Breaker.objects.filter(state=BreakerState.OPEN, retry_at__lte=now):
+        _save(tx, row, row.circuit.at(now))
+
+
+def reset(tx: Transaction, tool: str) -> None:
+    row = Breaker.objects.filter(tool=tool).first()
+    if row and row.circuit != Circuit():
+        state = row.circuit.at(tx.now.timestamp()).state
+        tx.record("breaker:reset", tool, {"state": state, "failures": len(row.failures)}, {"state": "closed"})
+        row.revision = tx.revision
+        _save(tx, row, Circuit())
+
+
+def shift_retry(tx: Transaction, tool: str, seconds: float) -> None:
+    """A new `reset_timeout` also applies to a breaker that is open now."""
+    if Breaker.objects.filter(tool=tool, state=BreakerState.OPEN).update(retry_at=F("retry_at") + seconds):
+        tx.record("breaker:rescheduled", tool)
+
+
+def _save(tx: Transaction, row: Breaker, circuit: Circuit) -> None:
+    if circuit.state != row.state:
+        detail = {"error": row.last_error} if circuit.state == BreakerState.OPEN else {}
+        change = f"breaker:{_EVENTS[circuit.state]}"
+        tx.record(change, row.tool, {"state": row.state}, {"state": circuit.state.value}, **detail)
+        row.revision, row.changed_at = tx.revision, tx.now
+    if circuit.state != BreakerState.HALF_OPEN:
+        row.probe = ""
+    row.state, row.failures = circuit.state.value, list(circuit.failures)
+    row.successes, row.retry_at = circuit.successes, circuit.retry_at
+    row.save()

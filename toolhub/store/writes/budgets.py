@@ -1,0 +1,66 @@
+"""Setting, resetting and removing budgets."""
+
+from typing import Any
+
+from toolhub.core import catalog
+from toolhub.core.errors import InvalidInputError, NotFoundError, suggestion
+from toolhub.core.meters import bucket_for
+from toolhub.store.models import ApiKey, Budget
+from toolhub.store.transaction import Transaction
+
+
+def _described(row: Budget) -> dict[str, Any]:
+    cost = None if row.max_cost is None else float(row.max_cost)
+    return {"period": row.period, "max_calls": row.max_calls, "max_cost": cost}
+
+
+def _row(name: str) -> Budget:
+    row = Budget.objects.filter(name=name).first()
+    if row is None:
+        hint = suggestion(name, Budget.objects.values_list("name", flat=True))
+        raise NotFoundError(f"There is no budget named {name[:200]!r}.{hint}")
+    return row
+
+
+def put(tx: Transaction, budget: catalog.Budget, *, replace: bool) -> None:
+    """New caps keep what has been spent. A new period starts afresh, since runs are not days."""
+    old = Budget.objects.filter(name=budget.name).first()
+    if old and not replace:
+        raise InvalidInputError(f"There is already a budget named {budget.name!r}.")
+    row = Budget(pk=old.pk if old else None, **vars(budget))
+    row.save()
+    if old is None:
+        tx.record("budget:created", row.name, after=_described(row))
+        return
+    before, after = _described(old), _described(row)
+    if changed := [name for name in after if after[name] != before[name]]:
+        tx.record(
+            "budget:changed", row.name, *({name: side[name] for name in changed} for side in (before, after))
+        )
+    if "period" in changed:
+        row.spends.all().delete()
+
+
+def reset(tx: Transaction, name: str, run_id: str | None) -> None:
+    row = _row(name)
+    if row.period == "day" and run_id:
+        raise InvalidInputError(f"Budget {name!r} is counted by the day, not by the run.")
+    bucket = bucket_for(catalog.Budget(name, "day" if row.period == "day" else "run"), run_id, tx.now)
+    if spend := row.spends.filter(bucket=bucket).first():
+        spent = {"calls": spend.calls, "cost": float(spend.cost)}
+        tx.record("budget:reset", name, spent, {"calls": 0, "cost": 0}, **{row.period: bucket})
+        spend.delete()
+    elif row.period == "run":
+        run = f"The run {run_id[:255]!r}" if run_id else "No run was named, and calls without one"
+        raise NotFoundError(f"{run} spent nothing of budget {name!r}.")
+
+
+def remove(tx: Transaction, name: str) -> None:
+    row = _row(name)
+    # Removing it would quietly leave those keys with no cap.
+    if keys := list(ApiKey.objects.filter(budget=name, revoked_at=None).values_list("name", flat=True)[:5]):
+        raise InvalidInputError(
+            f"Budget {name!r} caps the key {', '.join(map(repr, keys))}. Take it off there first."
+        )
+    tx.record("budget:removed", name, before=_described(row))
+    row.delete()

@@ -1,0 +1,77 @@
+"""What code declares about its tools, and which process holds them."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+from toolhub.store.models import Process, Provision, Tool
+from toolhub.store.transaction import Transaction
+from toolhub.store.writes.tools import effective, tool_rows
+
+
+class Declared(NamedTuple):
+    provider: str
+    declaration: dict[str, Any]
+
+
+def declare(tx: Transaction, process: Process, tools: Mapping[str, Declared]) -> None:
+    rows = tool_rows(tools)
+    provisions = Provision.objects.filter(process=process.pk, tool__in=rows.values())
+    held = set(provisions.values_list("tool_id", flat=True))
+    # What a server offers stands: a script's other copy, or its other environment, must not rewrite the row.
+    servers = Provision.objects.filter(process__serves=True, process__lease_until__gt=tx.now)
+    defers = not process.serves and any(each.provider for each in tools.values())
+    served = set(servers.values_list("tool_id", flat=True)) if defers else set()
+    provided = []
+    for name, (provider, declaration) in tools.items():
+        row = rows[name]
+        if row.provider and (not provider or (row.pk in served and row.provider != provider)):
+            _note_clash(tx, row, process.name)
+            continue
+        if not (row.provider and row.pk in served):
+            _store(tx, row, provider, declaration, process.name)
+        if row.pk not in held:
+            provided.append(row)
+    # A process whose lease lapsed has no row. It declares everything again when it is back.
+    if provided and Process.objects.filter(pk=process.pk).exists():
+        Provision.objects.bulk_create([Provision(process_id=process.pk, tool=row) for row in provided])
+        tx.record("process:provided", process.name, tools=[row.name for row in provided])
+
+
+def withdraw(tx: Transaction, process: Process, names: Collection[str]) -> None:
+    rows = Tool.objects.in_bulk(list(names), field_name="name")
+    for row in rows.values():
+        Provision.objects.filter(process=process.pk, tool=row).delete()
+    tx.record("process:withdrew", process.name, tools=list(rows))
+
+
+def _store(tx: Transaction, row: Tool, provider: str, declaration: dict[str, Any], by: str) -> None:
+    if (row.provider, row.declaration) == (provider, declaration):
+        return
+    before, after = _flat(row.declaration), _flat(declaration)
+    row.provider, row.declaration, row.declared_by, row.clash = provider, declaration, by, ""
+    row.save(update_fields=["provider", "declaration", "declared_by", "clash"])
+    if not before:
+        settings = effective(row)
+        enabled = settings["enabled"] if row.enabled is None else row.enabled
+        tx.record("tool:registered", row.name, namespace=settings["namespace"], enabled=enabled)
+        return
+    changed = [key for key in after if before.get(key) != after[key]]
+    tx.record(
+        "tool:redeclared", row.name, *({key: side.get(key) for key in changed} for side in (before, after))
+    )
+
+
+def _flat(declaration: dict[str, Any] | None) -> dict[str, Any]:
+    if not declaration:
+        return {}
+    flat: dict[str, Any] = declaration | declaration["settings"]
+    del flat["settings"]
+    return flat
+
+
+def _note_clash(tx: Transaction, row: Tool, script: str) -> None:
+    clash = f"The script {script} registers another tool of this name, and runs its own."
+    if row.clash != clash:
+        row.clash = clash
+        row.save(update_fields=["clash"])
+        tx.record("tool:clashed", row.name, after={"clash": clash})

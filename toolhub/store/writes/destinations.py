@@ -1,0 +1,52 @@
+"""Adding, changing and removing the destinations of notifications. No event holds an address."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from toolhub.core.errors import InvalidInputError, TooLargeError
+from toolhub.store.models import Destination
+from toolhub.store.queries.notifications import destination_named
+from toolhub.store.transaction import Transaction
+
+MOST_DESTINATIONS = 100
+
+
+def _described(row: Destination) -> dict[str, Any]:
+    return {"kind": row.kind, "topics": row.topics, "enabled": row.enabled}
+
+
+def add(tx: Transaction, fields: Mapping[str, Any]) -> Destination:
+    if Destination.objects.filter(name=fields["name"]).exists():
+        raise InvalidInputError(f"There is already a destination named {fields['name']!r}.")
+    if Destination.objects.count() >= MOST_DESTINATIONS:
+        raise TooLargeError(f"This hub is at the limit of {MOST_DESTINATIONS} destinations.")
+    row = Destination.objects.create(
+        **fields, created_by=tx.actor.name, created_at=tx.now, cursor=tx.revision, due_at=tx.now
+    )
+    tx.record("notification:added", row.name, after=_described(row))
+    return row
+
+
+def change(tx: Transaction, name: str, fields: Mapping[str, Any]) -> Destination:
+    row = destination_named(name)
+    before = _described(row)
+    for field, value in fields.items():
+        setattr(row, field, value)
+    after = _described(row)
+    if row.enabled and not before["enabled"]:
+        row.cursor, row.batch_end, row.attempts, row.due_at = tx.revision, None, 0, tx.now
+    if "sealed" in fields:
+        row.attempts, row.due_at, row.last_error, row.failing_since = 0, tx.now, "", None
+        before["address"], after["address"] = "the old one", "a new one"
+    if changed := [field for field in after if after[field] != before[field]]:
+        row.save()
+        tx.record(
+            "notification:changed", name, *({key: side[key] for key in changed} for side in (before, after))
+        )
+    return row
+
+
+def remove(tx: Transaction, name: str) -> None:
+    row = destination_named(name)
+    tx.record("notification:removed", name, before=_described(row))
+    row.delete()

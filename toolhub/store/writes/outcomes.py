@@ -1,0 +1,106 @@
+"""How running calls end."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import QuerySet
+
+from toolhub.core import errors
+from toolhub.core.jsonvalues import compact, shorten, storable
+from toolhub.core.options import Settings
+from toolhub.core.results import StoredResult, as_text
+from toolhub.core.status import Status
+from toolhub.store.models import Call
+from toolhub.store.transaction import Transaction
+from toolhub.store.writes import breakers
+from toolhub.store.writes.retries import UNCOLLECTED
+from toolhub.store.writes.waiting import cancel_all
+
+_FINISH = """
+    UPDATE toolhub_call SET status = %s, result = %s, rich = %s, truncated = %s, error_code = %s,
+        error_message = %s, traceback = %s, ended_at = %s
+    WHERE id = %s AND status = 'running' AND owner = %s
+"""
+
+
+@dataclass(slots=True)
+class Outcome:
+    call: Call
+    settings: Settings
+    status: Status
+    result: StoredResult = field(default_factory=StoredResult)
+    error_code: str = ""
+    error_message: str = ""
+    traceback: str = ""
+    counts_as_failure: bool = False
+    is_probe: bool = False
+    has_children: bool = False
+
+    def columns(self) -> dict[str, Any]:
+        return {
+            "status": self.status,
+            "result": self.result.value,
+            "rich": self.result.rich,
+            "truncated": self.result.truncated,
+            "error_code": self.error_code,
+            "error_message": self.error_message,
+            "traceback": self.traceback,
+        }
+
+
+def finish(tx: Transaction, outcomes: list[Outcome]) -> Iterator[dict[str, Any] | Call]:
+    """Yields the columns that changed or, for a call that had already been ended, its row."""
+    ended_at = tx.connection.ops.adapt_datetimefield_value(tx.now)
+    for outcome in outcomes:
+        call, stored = outcome.call, outcome.result
+        result = None if stored.value is None else compact(stored.value)
+        texts = (outcome.error_code, storable(outcome.error_message), storable(outcome.traceback))
+        values = [outcome.status.value, result, stored.rich, stored.truncated, *texts, ended_at]
+        tx.cursor.execute(_FINISH, [*values, call.id, tx.process])
+        if tx.cursor.rowcount:
+            yield outcome.columns() | {"ended_at": tx.now} | _after_finish(tx, outcome)
+        else:
+            yield _already_ended(tx, outcome)
+
+
+def _after_finish(tx: Transaction, outcome: Outcome) -> dict[str, Any]:
+    call, settings = outcome.call, outcome.settings
+    tx.count(call.tool, outcome.status, (tx.now - (call.started_at or tx.now)).total_seconds())
+    if outcome.counts_as_failure:
+        breakers.note_failure(tx, call, settings.breaker, outcome.error_message)
+    elif outcome.is_probe and outcome.status == Status.SUCCEEDED:
+        breakers.note_probe_success(tx, call, settings.breaker)
+    if outcome.has_children:
+        cancel_all(tx, "The call that asked for this has ended.", parent_id=call.id)
+
+    retry = {"join_until": tx.now + UNCOLLECTED} if call.join_until else {}
+    if settings.dedupe_seconds and outcome.status == Status.SUCCEEDED:
+        until = tx.now + timedelta(seconds=settings.dedupe_seconds)
+        retry = {"repeat_until": until, "join_until": max(until, retry.get("join_until", until))}
+    if retry:
+        Call.objects.filter(id=call.id).update(**retry)
+    return retry
+
+
+def _already_ended(tx: Transaction, outcome: Outcome) -> Call:
+    if Call.objects.filter(id=outcome.call.id).exclude(status=outcome.status).exists():
+        note_late(tx, outcome)
+    return Call.objects.get(id=outcome.call.id)
+
+
+def note_late(tx: Transaction, outcome: Outcome) -> None:
+    """A result that comes after its call was given up is kept as a note only."""
+    said = outcome.error_message or f"It returned {as_text(outcome.result.value)}"
+    note = f"The function ended later, at {tx.now:%Y-%m-%d %H:%M:%S} UTC. {shorten(said, 4000)}"
+    Call.objects.filter(id=outcome.call.id).update(note=note)
+
+
+def interrupt(tx: Transaction, calls: QuerySet[Call], cause: str) -> None:
+    for call in calls.filter(status=Status.RUNNING):
+        call.status, call.ended_at, call.error_code = Status.INTERRUPTED, tx.now, errors.InterruptedError.code
+        call.error_message = f"{cause} The call may or may not have taken effect."
+        call.save(update_fields=["status", "ended_at", "error_code", "error_message"])
+        tx.count(call.tool, call.status, call.duration or 0)
+        cancel_all(tx, "The call that asked for this has ended.", parent_id=call.id)

@@ -1,0 +1,115 @@
+"""Pinned definitions: what an upstream offers, and what operators have accepted of it."""
+
+from collections.abc import Mapping
+
+from toolhub.core.errors import DefinitionChangedError, NotFoundError, suggestion
+from toolhub.core.upstreams.definitions import Listing, Offer, fingerprint, hub_name, is_destructive
+from toolhub.store.models import Tool, Upstream, UpstreamTool
+from toolhub.store.queries.upstreams import upstream_row
+from toolhub.store.transaction import Transaction
+
+
+def record_listing(tx: Transaction, generation: int, listing: Listing) -> None:
+    """Compare a list with the pins. The same list from a second process changes nothing."""
+    upstream = Upstream.objects.filter(generation=generation).first()
+    if upstream is None:
+        return
+    rows = {row.remote_name: row for row in upstream.tools.all()}
+    gone = [row for name, row in rows.items() if name not in listing.offers and row.offered is not None]
+    rows |= _new_rows(upstream, [name for name in listing.offers if name not in rows])
+    changed = [rows[name] for name, offer in listing.offers.items() if _take(tx, rows[name], offer)]
+    is_first = upstream.listed_at is None
+    if not (changed or gone or is_first or listing.warning != upstream.warning):
+        return
+    upstream.listed_at, upstream.warning = tx.now, listing.warning
+    upstream.save(update_fields=["listed_at", "warning"])
+    tx.record("upstream:listed", upstream.name, after={"offered": _names(changed), "gone": _names(gone)})
+    held = [row for row in changed if row.held]
+    if is_first:
+        for row in held:
+            _pin(row)
+    elif held and upstream.auto_accept:
+        _accept(tx, upstream, held)
+    elif held:
+        tx.record("upstream:held", upstream.name, tools=_names(held))
+    _save(tx, changed, gone)
+
+
+def accept(tx: Transaction, name: str, reviewed: Mapping[str, str]) -> None:
+    """Accept tools, each only in the form that was reviewed, which its digest names. All or nothing."""
+    upstream = upstream_row(name)
+    rows = {row.name: row for row in upstream.tools.all()}
+    for tool, digest in reviewed.items():
+        if tool not in rows:
+            raise NotFoundError(f"Upstream {name!r} offers no tool {tool[:200]!r}.{suggestion(tool, rows)}")
+        if rows[tool].digest != digest or rows[tool].problem:
+            raise DefinitionChangedError(
+                f"{tool!r} is no longer what was reviewed, so nothing was accepted. Review it again."
+            )
+    if held := [rows[tool] for tool in reviewed if rows[tool].held]:
+        _accept(tx, upstream, held)
+        _save(tx, held, [])
+
+
+def _new_rows(upstream: Upstream, remote_names: list[str]) -> dict[str, UpstreamTool]:
+    if not remote_names:
+        return {}
+    taken = set(UpstreamTool.objects.values_list("name", flat=True))
+    taken.update(Tool.objects.filter(provider__startswith="plugin:").values_list("name", flat=True))
+    rows = {}
+    for remote_name in remote_names:
+        name = hub_name(upstream.name, remote_name, taken)
+        taken.add(name)
+        rows[remote_name] = UpstreamTool(upstream=upstream, remote_name=remote_name, name=name)
+    return rows
+
+
+def _take(tx: Transaction, row: UpstreamTool, offer: Offer) -> bool:
+    """Note an offer on its row. True when it is news."""
+    if (row.digest, row.problem) == (offer.digest, offer.problem):
+        return False
+    row.offered, row.digest, row.problem, row.changed_at = (
+        offer.definition,
+        offer.digest,
+        offer.problem,
+        tx.now,
+    )
+    row.held = not offer.problem and offer.digest != fingerprint(row.accepted)
+    return True
+
+
+def _pin(row: UpstreamTool) -> None:
+    row.accepted, row.held = row.offered, False
+    row.destructive = row.destructive or is_destructive(row.offered)
+
+
+def _accept(tx: Transaction, upstream: Upstream, rows: list[UpstreamTool]) -> None:
+    before = {row.name: row.accepted for row in rows}
+    for row in rows:
+        _pin(row)
+    tx.record(
+        "upstream:accepted",
+        upstream.name,
+        before,
+        {row.name: row.accepted for row in rows},
+        tools=_names(rows),
+    )
+    upstream.revision = tx.revision
+    upstream.save(update_fields=["revision"])
+
+
+def _save(tx: Transaction, changed: list[UpstreamTool], gone: list[UpstreamTool]) -> None:
+    for row in changed:
+        if row.pk:
+            row.save()
+    UpstreamTool.objects.bulk_create([row for row in changed if not row.pk])
+    for row in gone:
+        if row.accepted is None:
+            row.delete()
+        else:  # the pin stays, for when it comes back
+            row.offered, row.digest, row.problem, row.held, row.changed_at = None, "", "", False, tx.now
+            row.save()
+
+
+def _names(rows: list[UpstreamTool]) -> list[str]:
+    return [row.name for row in rows]

@@ -1,0 +1,37 @@
+"""Deleting old history, a small batch at a time so that calls never wait long for the writer."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import QuerySet
+
+from toolhub.core.status import OPEN
+from toolhub.store.models import Call, CallTotal, Charge, Event, OnceRecord, Spend
+from toolhub.store.models.calls import first_id_at
+from toolhub.store.transaction import Transaction
+
+BATCH = 500
+
+
+def delete_old(tx: Transaction, days: int) -> bool:
+    """Delete one batch. True when more may be left. The audit trail stays, and with 0 days the calls too."""
+    cutoff, day_ago = tx.now - timedelta(days=days), tx.now - timedelta(days=1)
+    moment = int(tx.now.timestamp())
+    history: list[QuerySet[Any]] = [
+        Call.objects.filter(id__lt=first_id_at(cutoff), ended_at__lt=cutoff).exclude(status__in=OPEN),
+        OnceRecord.objects.filter(created_at__lt=cutoff),
+        Spend.objects.filter(updated_at__lt=cutoff),
+        CallTotal.objects.filter(span=3600, start__lt=moment - max(days, 8) * 86_400),
+    ]
+    bookkeeping: list[QuerySet[Any]] = [
+        Charge.objects.filter(at__lt=day_ago),
+        CallTotal.objects.filter(span=60, start__lt=moment - 2 * 86_400),
+        Event.objects.filter(
+            kind__in=("process:provided", "process:withdrew", "process:left"), at__lt=day_ago
+        ),
+    ]
+    for rows in history + bookkeeping if days else bookkeeping:
+        if ids := list(rows.values_list("pk", flat=True)[:BATCH]):
+            rows.model.objects.filter(pk__in=ids).only("pk").delete()
+            return True
+    return False

@@ -1,0 +1,97 @@
+"""Recognising a retry, and noting whether a caller has collected its outcome."""
+
+from datetime import datetime, timedelta
+
+from django.db.models import F
+
+from toolhub.core import limits
+from toolhub.core.errors import IdempotencyConflictError
+from toolhub.core.options import Settings
+from toolhub.core.status import WAITING, Status
+from toolhub.store.models import Call, KeyAlias
+from toolhub.store.transaction import Transaction
+
+UNCOLLECTED = timedelta(seconds=limits.UNCOLLECTED_SECONDS)
+_KEY_LIFE = timedelta(seconds=limits.IDEMPOTENCY_KEY_SECONDS)
+# Nobody knows whether these took effect, so their key never makes another call.
+_UNSURE = (Status.TIMED_OUT, Status.INTERRUPTED)
+_JOINABLE = "SELECT id, key_hash FROM toolhub_call WHERE join_until > %s AND fingerprint IN ({})"
+_KEYED = """
+    UNION SELECT id, key_hash FROM toolhub_call WHERE key_hash IN ({0})
+    UNION SELECT call_id, key_hash FROM toolhub_keyalias WHERE key_hash IN ({0})
+"""
+
+
+class Retries:
+    """The earlier calls that a batch of new ones might be retrying, found with one query."""
+
+    def __init__(self, tx: Transaction, identities: list[tuple[str, str | None]]) -> None:
+        self._tx = tx
+        fingerprints = list({fingerprint for fingerprint, _ in identities})
+        keys = [key for _, key in identities if key]
+        sql = _JOINABLE.format(_marks(fingerprints)) + (_KEYED.format(_marks(keys)) if keys else "")
+        now = tx.connection.ops.adapt_datetimefield_value(tx.now)
+        tx.cursor.execute(sql, [now, *fingerprints, *keys, *keys])
+        found = tx.cursor.fetchall()
+        calls = Call.objects.in_bulk({call_id for call_id, _ in found}) if found else {}
+        self._calls = sorted(calls.values(), key=lambda call: call.id)
+        self._holders = {key: calls[call_id] for call_id, key in found if key}
+
+    def earlier_call(self, call: Call, key_hash: str | None, settings: Settings) -> Call | None:
+        """The call whose outcome this one shares, if any. A call with no fingerprint retries nothing."""
+        if not (self._calls and call.fingerprint):
+            return None
+        if (keyed := self._holders.get(key_hash)) and self._key_holds(keyed):
+            if keyed.fingerprint != call.fingerprint:
+                other = "other arguments" if keyed.tool == call.tool else f"the tool {keyed.tool!r}"
+                raise IdempotencyConflictError(
+                    f"This idempotency key was used with {other}, in call {keyed.id}."
+                )
+            if keyed.status != Status.FAILED:
+                return keyed
+        implicit = settings.idempotent and not key_hash
+        joined = next((each for each in reversed(self._calls) if self._joins(call, each, implicit)), None)
+        if joined and key_hash:
+            self._hand_over(key_hash, joined)
+            KeyAlias.objects.create(key_hash=key_hash, call=joined)
+        return joined
+
+    def remember(self, call: Call, key_hash: str | None) -> None:
+        if key_hash:
+            self._hand_over(key_hash, call)
+        call.key_hash = key_hash
+        if key_hash or call.join_until:
+            self._calls.append(call)
+
+    def _hand_over(self, key_hash: str, call: Call) -> None:
+        if key_hash in self._holders:
+            Call.objects.filter(key_hash=key_hash).update(key_hash=None)
+            KeyAlias.objects.filter(key_hash=key_hash).delete()
+        self._holders[key_hash] = call
+
+    def _key_holds(self, keyed: Call) -> bool:
+        return keyed.ended_at is None or keyed.status in _UNSURE or self._tx.now < keyed.ended_at + _KEY_LIFE
+
+    def _joins(self, call: Call, earlier: Call, implicit: bool) -> bool:
+        now = self._tx.now
+        if earlier.fingerprint != call.fingerprint or earlier.join_until is None or earlier.join_until <= now:
+            return False
+        if earlier.status == Status.SUCCEEDED and earlier.repeat_until and now < earlier.repeat_until:
+            return True
+        if earlier.status in WAITING and (earlier.owner != call.owner or earlier.is_overdue(now)):
+            return False
+        return implicit and earlier.run_id == call.run_id
+
+
+def _marks(values: list[str]) -> str:
+    return ", ".join(["%s"] * len(values))
+
+
+def mark_uncollected(tx: Transaction, call_id: str) -> datetime:
+    until = tx.now + UNCOLLECTED
+    Call.objects.filter(id=call_id, join_until=None).update(join_until=until)
+    return until
+
+
+def mark_collected(tx: Transaction, call_id: str) -> None:
+    Call.objects.filter(id=call_id).update(join_until=F("repeat_until"))

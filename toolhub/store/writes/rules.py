@@ -1,0 +1,86 @@
+"""Adding, changing and removing rules."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import Q
+
+from toolhub.core import rules
+from toolhub.core.errors import InvalidInputError, TooLargeError
+from toolhub.store.models import Rule
+from toolhub.store.queries.rules import rule_row
+from toolhub.store.transaction import Transaction
+
+_IDENTITY = ("effect", "tool", "namespace", "caller", "run_id", "test")
+_EXPIRED_SHOWN_FOR = timedelta(days=1)
+
+
+def _described(row: Rule) -> dict[str, Any]:
+    texts = {name: str(getattr(row, name)) for name in (*_IDENTITY, "reason")}
+    return texts | {"expires_at": row.expires_at and row.expires_at.isoformat()}
+
+
+def _record(tx: Transaction, change: str, row: Rule, before: Any = None, after: Any = None) -> None:
+    tx.record(f"rule:{change}", f"rule {row.pk}", before, after, rule_id=row.pk, rule=str(row))
+
+
+def _stated(row: Rule) -> dict[str, Any]:
+    return {name: value for name, value in _described(row).items() if value}
+
+
+def _twin(tx: Transaction, row: Rule) -> Rule | None:
+    in_force = Rule.objects.filter(Q(expires_at=None) | Q(expires_at__gt=tx.now)).exclude(pk=row.pk)
+    return in_force.filter(**{name: getattr(row, name) for name in _IDENTITY}).first()
+
+
+def _refuse_twin(tx: Transaction, row: Rule) -> None:
+    # Removing a rule must end its effect, which a forgotten copy would carry on.
+    if twin := _twin(tx, row):
+        raise InvalidInputError(f"Rule {twin.pk} says that already. Change it instead.")
+
+
+def add(tx: Transaction, fields: Mapping[str, Any]) -> Rule:
+    row = Rule(**fields, created_by=tx.actor.name, created_at=tx.now)
+    _refuse_twin(tx, row)
+    _make_room(tx)
+    row.save()
+    _record(tx, "added", row, after=_stated(row))
+    return row
+
+
+def add_or_extend(tx: Transaction, fields: Mapping[str, Any], until: datetime) -> Rule:
+    twin = _twin(tx, Rule(**fields))
+    if twin is None:
+        return add(tx, {**fields, "expires_at": until})
+    return change(tx, twin.pk, {"expires_at": twin.expires_at and max(twin.expires_at, until)})
+
+
+def change(tx: Transaction, rule_id: int, fields: Mapping[str, Any]) -> Rule:
+    row = rule_row(rule_id)
+    before = _described(row)
+    for name, value in fields.items():
+        setattr(row, name, value)
+    after = _described(row)
+    if changed := [name for name in after if after[name] != before[name]]:
+        _refuse_twin(tx, row)
+        row.save()
+        _record(tx, "changed", row, *({name: side[name] for name in changed} for side in (before, after)))
+    return row
+
+
+def remove(tx: Transaction, rule_id: int) -> Rule:
+    row = rule_row(rule_id)
+    _record(tx, "removed", row, before=_stated(row))
+    Rule.objects.filter(pk=rule_id).delete()
+    return row
+
+
+def _make_room(tx: Transaction) -> None:
+    """Expired rules leave as new ones come, so that allowances from cards do not pile up."""
+    full = Rule.objects.count() >= rules.MOST_RULES
+    for row in Rule.objects.filter(expires_at__lte=tx.now if full else tx.now - _EXPIRED_SHOWN_FOR):
+        _record(tx, "expired", row, before=_stated(row))
+        row.delete()
+    if full and Rule.objects.count() >= rules.MOST_RULES:
+        raise TooLargeError(f"This hub is at the limit of {rules.MOST_RULES:,} rules.")

@@ -1,0 +1,145 @@
+"""What operators set on a tool: overrides and stored conditions. Forgetting what is no longer used."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from toolhub.core import limits
+from toolhub.core.errors import InUseError, NotFoundError, TooLargeError, unknown_tool
+from toolhub.core.options import Settings
+from toolhub.core.status import OPEN
+from toolhub.store.models import Breaker, Call, Condition, Namespace, Provision, Tool
+from toolhub.store.transaction import Transaction
+from toolhub.store.writes import breakers, switches
+
+_DEFAULTS = Settings().model_dump(mode="json")
+
+
+def _row(name: str) -> Tool:
+    row = Tool.objects.filter(name=name).first()
+    if row is None:  # it was forgotten since the caller looked
+        raise unknown_tool(name, ())
+    return row
+
+
+def tool_rows(names: Collection[str]) -> dict[str, Tool]:
+    """The rows of these tools. A name that has none gets one, for its settings to wait in."""
+    rows = Tool.objects.in_bulk(list(names), field_name="name")
+    if missing := [Tool(name=name) for name in names if name not in rows]:
+        if Tool.objects.count() + len(missing) > limits.TOOLS:
+            raise TooLargeError(f"That would be more than the limit of {limits.TOOLS:,} tools.")
+        rows |= {row.name: row for row in Tool.objects.bulk_create(missing)}
+    return rows
+
+
+def effective(row: Tool) -> dict[str, Any]:
+    return {**(row.declaration["settings"] if row.declaration else _DEFAULTS), **row.overrides}
+
+
+def set_overrides(tx: Transaction, row: Tool, overrides: Mapping[str, Any]) -> None:
+    """Replace all of a tool's overrides but its switch."""
+    if overrides != row.overrides:
+        stage_overrides(tx, row, overrides)
+        row.save(update_fields=["overrides"])
+
+
+def stage_overrides(tx: Transaction, row: Tool, overrides: Mapping[str, Any]) -> None:
+    """The caller saves the row."""
+    touched = [name for name in _DEFAULTS if overrides.get(name, ...) != row.overrides.get(name, ...)]
+    before = effective(row)
+    row.overrides = dict(overrides)
+    after = effective(row)
+    tx.record("tool:changed", row.name, *({name: side[name] for name in touched} for side in (before, after)))
+    if shift := after["breaker"]["reset_timeout"] - before["breaker"]["reset_timeout"]:
+        breakers.shift_retry(tx, row.name, shift)
+
+
+def change_tools(tx: Transaction, changes: Mapping[str, Mapping[str, Any]], seconds: float | None) -> None:
+    for name, row in tool_rows(changes).items():
+        settings = dict(changes[name])
+        enabled = settings.pop("enabled", None)
+        set_overrides(tx, row, row.overrides | settings)
+        if enabled is not None:
+            switches.turn(tx, row, enabled, seconds)
+
+
+def reset_tool(tx: Transaction, name: str, settings: Collection[str]) -> None:
+    row = _row(name)
+    set_overrides(tx, row, {key: value for key, value in row.overrides.items() if key not in settings})
+    if "enabled" in settings:
+        switches.set_switch(tx, row, None)
+
+
+def _described(row: Condition) -> dict[str, str]:
+    return {"type": row.type, "expression": row.expression}
+
+
+def _condition(tool: str, condition_id: int) -> Condition:
+    row = Condition.objects.filter(tool__name=tool, pk=condition_id).first()
+    if row is None:
+        raise NotFoundError(f"Tool {tool!r} has no condition {condition_id}.")
+    return row
+
+
+def add_condition(tx: Transaction, tool: str, type: str, expression: str) -> Condition:
+    row, created = Condition.objects.get_or_create(
+        tool=_row(tool),
+        type=type,
+        expression=expression,
+        defaults={"created_by": tx.actor.name},
+    )
+    if created:
+        tx.record("condition:added", tool, after=_described(row))
+    return row
+
+
+def change_condition(tx: Transaction, tool: str, condition_id: int, type: str, expression: str) -> Condition:
+    row = _condition(tool, condition_id)
+    before = _described(row)
+    row.type, row.expression = type, expression
+    if _described(row) != before:
+        Condition.objects.filter(tool=row.tool_id, type=type, expression=expression).delete()
+        row.save()
+        tx.record("condition:changed", tool, before, _described(row))
+    return row
+
+
+def remove_condition(tx: Transaction, tool: str, condition_id: int) -> None:
+    row = _condition(tool, condition_id)
+    tx.record("condition:removed", tool, before=_described(row))
+    row.delete()
+
+
+def forget_tools(tx: Transaction, names: Collection[str]) -> None:
+    """Calls, events and rules name a tool without needing its row, so they stay."""
+    # Not filtered by tool: SQLite would read the tool's whole history to find its few open calls.
+    busy = dict(Call.objects.filter(status__in=OPEN).values_list("tool", "id"))
+    for name in names:
+        row = _row(name)
+        # A lapsed lease counts too: its process may renew it, and would not declare the tool again.
+        if provision := Provision.objects.filter(tool=row).first():
+            origin = f" from {row.provider}" if row.provider else ""
+            raise InUseError(f"Tool {name!r} cannot be forgotten: {provision.process} has it loaded{origin}.")
+        if name in busy:
+            raise InUseError(f"Tool {name!r} cannot be forgotten: its call {busy[name]} has not ended.")
+        before = {"provider": row.provider or "script", "namespace": effective(row)["namespace"]}
+        before |= row.overrides
+        if (enabled := row.switch.read(tx.now)) is not None:
+            before["enabled"] = enabled
+        if conditions := [_described(each) for each in row.conditions.all()]:
+            before["conditions"] = conditions
+        breakers.reset(tx, name)  # its event takes an open breaker out of every catalog
+        Breaker.objects.filter(tool=name).delete()
+        row.delete()
+        tx.record("tool:forgotten", name, before=before)
+
+
+def remove_namespace(tx: Transaction, name: str) -> None:
+    declared = Tool.objects.filter(declaration__isnull=False).order_by("id")
+    if member := next((row for row in declared if effective(row)["namespace"] == name), None):
+        raise InUseError(
+            f"The namespace {name!r} still holds {member.name!r}. Move or forget its tools first."
+        )
+    if row := Namespace.objects.filter(name=name).first():
+        before = {"enabled": row.switch.read(tx.now) is not False, "description": row.description}
+        row.delete()
+        tx.record("namespace:removed", name, before=before)

@@ -1,0 +1,93 @@
+"""What operators do to upstreams, and what their connections report."""
+
+from typing import Any
+
+from toolhub.core.errors import InvalidInputError
+from toolhub.store.models import Process, Upstream, UpstreamLink
+from toolhub.store.models.upstreams import Health
+from toolhub.store.queries.upstreams import upstream_row
+from toolhub.store.transaction import Transaction
+from toolhub.store.writes import pins, switches
+
+_SHOWN = ("transport", "address", "credential_names")
+
+
+def _shown(row: Upstream) -> dict[str, Any]:
+    return {column: getattr(row, column) for column in _SHOWN}
+
+
+def add(tx: Transaction, name: str, target: dict[str, Any], enabled: bool, auto_accept: bool) -> None:
+    if Upstream.objects.filter(name=name).exists():
+        raise InvalidInputError(f"There is an upstream named {name!r} already.")
+    row = Upstream(name=name, auto_accept=auto_accept, **target)
+    tx.record("upstream:added", name, after=_shown(row) | {"auto_accept": auto_accept})
+    _start_afresh(tx, row)
+    switches.turn(tx, row, enabled)
+
+
+def retarget(tx: Transaction, name: str, target: dict[str, Any]) -> None:
+    """The pins stay, so whatever the new target offers differently is held."""
+    row = upstream_row(name)
+    before = _shown(row)
+    for column, value in target.items():
+        setattr(row, column, value)
+    tx.record("upstream:changed", name, before, _shown(row))
+    _start_afresh(tx, row)
+
+
+def reconnect(tx: Transaction, name: str) -> None:
+    row = upstream_row(name)
+    tx.record("upstream:restarted", name)
+    _start_afresh(tx, row)
+
+
+def _start_afresh(tx: Transaction, row: Upstream) -> None:
+    row.generation = row.revision = tx.revision
+    row.failing = False
+    row.save()
+
+
+def set_auto_accept(tx: Transaction, name: str, on: bool) -> None:
+    row = upstream_row(name)
+    if row.auto_accept != on:
+        row.auto_accept = on
+        row.save(update_fields=["auto_accept"])
+        tx.record("upstream:changed", name, {"auto_accept": not on}, {"auto_accept": on})
+    if on:
+        pins.accept(tx, name, dict(row.tools.filter(held=True).values_list("name", "digest")))
+
+
+def remove(tx: Transaction, name: str) -> None:
+    row = upstream_row(name)
+    tx.record("upstream:removed", name, before=_shown(row))
+    row.delete()
+
+
+def report(
+    tx: Transaction, generation: int, revision: int, health: Health, error: str, facts: dict[str, str]
+) -> None:
+    """Store how this process's connection is. An outage is one event, however many processes meet it."""
+    row = Upstream.objects.filter(generation=generation).first()
+    process = Process.objects.filter(pk=tx.process).first()
+    if row is None:
+        return
+    if set(row.links.filter(process__serves=True).values_list("health", flat=True)) == {Health.CONNECTED}:
+        row.failing = False  # the process that failed has left
+    is_back = process and process.serves and not row.links.filter(process=process, health=health).exists()
+    if process:
+        UpstreamLink.objects.update_or_create(
+            upstream=row, process=process, defaults={"health": health, "revision": revision}
+        )
+    if error:
+        row.last_error, row.last_error_at = error, tx.now
+    if health == Health.BROKEN and not row.failing:
+        row.failing = True
+        tx.record("upstream:broken", row.name, error=row.last_error)
+    elif health == Health.CONNECTED:
+        row.server, row.protocol = facts["server"], facts["protocol"]
+        if (row.failing or is_back) and not row.links.filter(
+            health=Health.BROKEN, process__serves=True
+        ).exists():
+            row.failing = False
+            tx.record("upstream:connected", row.name)
+    row.save()
