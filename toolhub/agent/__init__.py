@@ -1,0 +1,1 @@
+"""A tool-calling loop over a model provider."""

@@ -1,0 +1,110 @@
+"""What the loop needs of a model API."""
+
+import asyncio
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
+
+from pydantic import BaseModel, Field
+
+from toolhub.core.errors import ModelFailedError, SetupFailedError
+from toolhub.core.fields import Label
+from toolhub.core.jsonvalues import shorten, storable
+from toolhub.core.plain_schemas import Json
+
+
+class Model(BaseModel):
+    model: Label
+    instructions: str | None
+    base_url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None
+    api_key: str | None = Field(repr=False)
+    options: dict[str, Any]
+
+
+class ToolCall(NamedTuple):
+    id: str
+    name: str
+    arguments: Any
+    fault: str = ""  # why the arguments could not be parsed
+
+    def cut_off(self) -> "ToolCall":
+        """Arguments that end at the token limit may parse and fit the schema, but are not what was meant."""
+        return self._replace(arguments=None, fault="The arguments were cut off at the token limit.")
+
+
+class Reply(NamedTuple):
+    text: str
+    calls: list[ToolCall]
+
+
+class Outcome(NamedTuple):
+    call_id: str
+    text: str
+    failed: bool
+
+
+class Conversation(ABC):
+    """The messages of one run. It has a client of its own, since a client belongs to one event loop."""
+
+    package: ClassVar[str]  # names the SDK, Toolhub's extra and the environment variables
+    client_class: ClassVar[str]
+    key_variables: ClassVar[tuple[str, ...]]
+
+    def __init__(self, model: Model, prompt: str) -> None:
+        self.model = model
+        self.messages: list[Json] = [{"role": "user", "content": storable(prompt)}]
+
+    async def __aenter__(self) -> Self:
+        await asyncio.to_thread(self._connect)  # importing an SDK and reading certificates take a second
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.client.close()
+
+    async def ask(self, tools: list[Json]) -> Reply:
+        request = {**self.model.options, "model": self.model.model} | ({"tools": tools} if tools else {})
+        if not tools:  # the APIs refuse these when there is no tool to choose
+            request = {key: request[key] for key in request.keys() - {"tool_choice", "parallel_tool_calls"}}
+        try:
+            response = await self._send(request)
+        except (self._sdk.APIError, TypeError, ValueError) as error:
+            raise self._failure(f"could not be asked: {shorten(str(error), 1000)}") from error
+        try:
+            return self._read(response)
+        except (AttributeError, LookupError, TypeError) as error:
+            # The SDKs pass on whatever a server sends, a web page included.
+            raise self._failure(f"gave an answer that is not in the {self.package} format.") from error
+
+    @abstractmethod
+    def tell(self, outcomes: Sequence[Outcome]) -> None:
+        """Add the outcomes of the last reply's calls."""
+
+    @abstractmethod
+    async def _send(self, request: Json) -> Any: ...
+
+    @abstractmethod
+    def _read(self, response: Any) -> Reply:
+        """Add the model's message to the conversation, and say what it holds."""
+
+    def _connect(self) -> None:
+        try:
+            self._sdk = import_module(self.package)
+        except ImportError:
+            raise SetupFailedError(
+                f"The {self.package} connector needs its SDK: run `pip install {self.package}`."
+            ) from None
+        address = self.model.base_url or os.environ.get(f"{self.package.upper()}_BASE_URL") or None
+        key = self.model.api_key
+        if not (key or any(map(os.environ.get, self.key_variables))):
+            if not address:
+                raise SetupFailedError(
+                    f"The agent has no key: set {self.key_variables[0]}, or pass `api_key`."
+                )
+            key = "none"  # local servers ask for no key, but the SDKs insist on one
+        self.client = getattr(self._sdk, self.client_class)(api_key=key, base_url=address)
+
+    def _failure(self, fault: str) -> ModelFailedError:
+        address = self.client.base_url.copy_with(userinfo=b"", query=None)
+        return ModelFailedError(f"The model {self.model.model!r} at {address} {fault}")

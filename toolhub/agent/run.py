@@ -1,0 +1,77 @@
+"""One run: ask the model, make the calls that it wants, tell it what happened, and ask again."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any
+
+from toolhub.agent.connectors.base import Conversation, Outcome, ToolCall
+from toolhub.core import limits
+from toolhub.core.conditions import SelectionContext
+from toolhub.core.errors import StepLimitError, ToolhubError
+from toolhub.core.formats import Format, ToolDefinitions
+from toolhub.core.jsonvalues import storable
+from toolhub.core.results import ToolResult, as_text, own_error, stored_result, to_json
+from toolhub.runtime.manager import ToolManager
+
+
+@dataclass(frozen=True)
+class Run:
+    tools: ToolManager
+    format: Format
+    context: SelectionContext
+    id: str
+    budget_id: str | None
+
+    async def converse(self, conversation: Conversation, max_steps: int) -> str:
+        offered = ToolDefinitions()
+        for step in range(1, max_steps + 1):
+            earlier, offered = offered, self.tools.definitions(self.format, self.context)
+            # The model may still call a tool that it has lost, and should hear why it is gone.
+            offered.aliases = earlier.aliases | offered.aliases
+            reply = await conversation.ask(offered)
+            if not reply.calls:
+                return reply.text
+            if step < max_steps:  # after the last step nobody would read the results
+                calls = [
+                    self._call(offered, each, f"{step}:{place}") for place, each in enumerate(reply.calls)
+                ]
+                conversation.tell(await asyncio.gather(*calls))
+        raise StepLimitError(
+            f"The model gave no answer within the limit of {max_steps} steps (run {self.id})."
+        )
+
+    async def _call(self, offered: ToolDefinitions, call: ToolCall, position: str) -> Outcome:
+        edits: list[dict[str, Any]] = []
+        try:
+            value = await self.tools.execute(
+                *offered.resolve(call.name, call.arguments),
+                context=self.context,
+                idempotency_key=f"{self.id}:{position}",
+                run_id=self.id,
+                budget_id=self.budget_id,
+                on_edit=edits.append,
+            )
+        except ToolhubError as error:
+            text, failed = f"Error ({error.code}): {call.fault or error.message}", True
+        else:
+            text, failed = _readable(value), own_error(value) is not None
+        for arguments in edits:
+            text += f"\n\nAn approver changed the arguments to {as_text(arguments)}."
+        return Outcome(call.id, storable(text), failed)
+
+
+def _readable(value: Any) -> str:
+    plain = to_json(value)
+    if isinstance(value, ToolResult) and isinstance(plain, dict):
+        plain = "\n".join(map(_block_text, plain["content"])) or plain.get("structuredContent", "")
+    result = stored_result(plain)
+    cut = f"\n\nThe result was cut at {limits.RESULT_BYTES // limits.MIB} MiB." if result.truncated else ""
+    return as_text(result.value) + cut
+
+
+def _block_text(block: dict[str, Any]) -> str:
+    """Images and sounds are named, not sent: as text they would only fill the model's context."""
+    inner = block.get("resource", block)
+    if "text" in inner:
+        return str(inner["text"])
+    return f"[{block.get('type')}: {inner.get('uri') or inner.get('mimeType')}]"

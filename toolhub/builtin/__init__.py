@@ -1,0 +1,1 @@
+"""The built-in tools, written as any plugin is."""

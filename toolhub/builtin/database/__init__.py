@@ -1,0 +1,1 @@
+"""`db_query`, and its two kinds of database."""

@@ -1,0 +1,1 @@
+"""The hub: runs calls, applies changes, and keeps house."""

@@ -1,0 +1,54 @@
+"""What a door hands to the pipeline, and the ticket that it gets back."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from toolhub.core.callers import Caller
+from toolhub.core.conditions import SelectionContext
+from toolhub.core.results import ToolResult
+from toolhub.runtime.toolsets import Toolset
+from toolhub.store.models import Call
+
+if TYPE_CHECKING:
+    from toolhub.runtime.calls.execution import Execution
+
+OnProgress = Callable[[float, float | None], Any]  # may be async
+
+
+@dataclass(slots=True)
+class CallRequest:
+    tool: str
+    arguments: Any
+    caller: Caller
+    door: str = "rest"
+    context: SelectionContext | None = None
+    idempotency_key: str | None = None
+    run_id: str | None = None
+    budget_id: str | None = None
+    on_progress: OnProgress | None = None
+    toolset: Toolset | None = None  # given for a call from Python, which only this process can run
+    parent: "Execution | None" = None
+
+
+@dataclass(slots=True)
+class Ticket:
+    """A claim on a call's outcome. `call` is the call as last seen."""
+
+    call: Call
+    replayed: bool = False
+    on_progress: OnProgress | None = None
+    for_caller: bool = True  # False for an onlooker, whose reading collects nothing
+    task: "asyncio.Task[None] | None" = None  # set while this process carries the call to its end
+    returned: tuple[Any] | None = None  # the function's own value, before it became JSON
+    cause: BaseException | None = None
+
+    def result(self) -> Any:
+        """What the ended call gives a Python caller: its value, or its error raised."""
+        call = self.call
+        if (error := call.error) and not call.answered_with_error:
+            raise error from self.cause
+        if self.returned:
+            return self.returned[0]
+        return ToolResult.from_json(call.result) if call.rich else call.result

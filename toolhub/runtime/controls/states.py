@@ -1,0 +1,144 @@
+"""Exporting, saving, comparing, restoring and importing states."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from django.utils import timezone
+from pydantic import BaseModel
+
+from toolhub.core.callers import SYSTEM, Caller, Permission
+from toolhub.core.catalog import Catalog
+from toolhub.core.errors import InvalidInputError
+from toolhub.core.fields import Name, Prose, checking
+from toolhub.core.state.catalogs import catalog_with
+from toolhub.core.state.changes import Change, changes_between
+from toolhub.core.state.document import State, as_text
+from toolhub.core.state.outcome import Outcome
+from toolhub.core.state.plans import Plan, make_plan
+from toolhub.core.state.reading import read_state
+from toolhub.core.state.sheet import as_csv
+from toolhub.runtime.whatif import what_if
+from toolhub.store.catalog import load_catalog
+from toolhub.store.models import SavedState
+from toolhub.store.queries.paging import Page
+from toolhub.store.queries.states import current_state, saved_state, saved_states
+from toolhub.store.transaction import Transaction
+from toolhub.store.writes import restoring, states
+
+if TYPE_CHECKING:
+    from toolhub.runtime.hub import Hub
+
+NOW = "now"  # stands for the current settings wherever a saved state's name does
+MOST_LISTED = 1_000
+MEDIA_TYPES = {"json": "application/json", "csv": "text/csv; charset=utf-8"}
+
+
+class _Naming(BaseModel):
+    name: Name
+    note: Prose
+
+
+def export_state(hub: "Hub") -> dict[str, Any]:
+    return _named(hub, SYSTEM, NOW).document
+
+
+def export_file(hub: "Hub", actor: Caller, name: str, format: str) -> str:
+    if format not in MEDIA_TYPES:
+        raise InvalidInputError(f"A state is exported as json or csv, not as {format[:20]!r}.")
+    state = _named(hub, actor, name)
+    return as_csv(state, hub.refresh()) if format == "csv" else as_text(state.document)
+
+
+def list_states(hub: "Hub", actor: Caller, cursor: int | None, limit: int) -> Page[SavedState]:
+    actor.require_over(Permission.READ)
+    if not 1 <= limit <= MOST_LISTED:
+        raise InvalidInputError(f"A list holds 1 to {MOST_LISTED:,} states, not {limit:,}.")
+    return hub.read(lambda: saved_states(cursor, limit))
+
+
+def compare_states(hub: "Hub", actor: Caller, before: str, after: str = NOW) -> list[Change]:
+    return changes_between(_named(hub, actor, before), _named(hub, actor, after), hub.refresh())
+
+
+def save_state(
+    hub: "Hub", actor: Caller, name: str, note: str = "", *, overwrite: bool = False
+) -> SavedState:
+    actor.require_over(Permission.OPERATE)
+    with checking("The saved state"):
+        checked = _Naming(name=name.strip(), note=note.strip())
+    if checked.name == NOW:
+        raise InvalidInputError(f"The name {NOW!r} stands for the current settings. Choose another.")
+    return hub.commit(actor, lambda tx: states.save(tx, checked.name, checked.note, overwrite=overwrite))
+
+
+def delete_state(hub: "Hub", actor: Caller, name: str) -> None:
+    actor.require_over(Permission.OPERATE)
+    hub.commit(actor, lambda tx: states.delete(tx, name))
+
+
+def restore_state(
+    hub: "Hub", actor: Caller, name: str, *, dry_run: bool = False, expect: str | None = None
+) -> Outcome:
+    """Replace all overrides and rules with those of a saved state."""
+    load = _Load(actor, _named(hub, actor, name), True, "restored", name)
+    return load.preview(hub) if dry_run else load.apply(hub, expect)
+
+
+def import_state(
+    hub: "Hub",
+    actor: Caller,
+    document: Any,
+    *,
+    source: str = "a state",
+    replace: bool = False,
+    dry_run: bool = False,
+    expect: str | None = None,
+) -> Outcome:
+    """Merge what a document names or, with `replace`, make it all that is set."""
+    actor.require_over(Permission.READ)
+    load = _Load(actor, read_state(document), replace, "imported", source[:200])
+    return load.preview(hub) if dry_run else load.apply(hub, expect)
+
+
+def _named(hub: "Hub", actor: Caller, name: str) -> State:
+    actor.require_over(Permission.READ)
+    if name == NOW:
+        return hub.read(lambda: current_state(hub.refresh(), timezone.now()))
+    return read_state(hub.read(lambda: saved_state(name)).document)
+
+
+@dataclass(frozen=True)
+class _Load:
+    actor: Caller
+    state: State
+    replace: bool
+    verb: str
+    source: str
+
+    def preview(self, hub: "Hub") -> Outcome:
+        plan = hub.read(lambda: self._plan(hub.refresh(), timezone.now()))
+        replay = what_if(hub, self.actor, catalog_with(plan.catalog, plan.after)) if plan.changes else None
+        return Outcome.of(plan, dry_run=True, what_if=replay)
+
+    def apply(self, hub: "Hub", expect: str | None) -> Outcome:
+        self.actor.require_over(Permission.OPERATE)
+        return hub.commit(self.actor, lambda tx: self._write(tx, expect))
+
+    def _plan(self, catalog: Catalog, now: datetime) -> Plan:
+        current, providers = current_state(catalog, now), self.actor.may(Permission.ADMINISTER)
+        return make_plan(catalog, current, self.state, now, replace_all=self.replace, providers=providers)
+
+    def _write(self, tx: Transaction, expect: str | None) -> Outcome:
+        # Planned under the revision lock, so the automatic state is exactly what gets replaced.
+        plan = self._plan(load_catalog(tx.revision), tx.now)
+        if expect is not None and expect != plan.digest:
+            raise InvalidInputError(
+                "Something has changed since the preview, so nothing was applied. Preview it again."
+            )
+        undo = None
+        if plan.changes:
+            undo = states.save_automatic(tx, plan.before, f"Before {self.source} was {self.verb}").name
+            restoring.carry_out(tx, plan)
+            tx.record(f"state:{self.verb}", self.source, after={"changes": len(plan.changes), "undo": undo})
+        return Outcome.of(plan, dry_run=False, undo=undo)

@@ -1,0 +1,102 @@
+"""Switching and setting tools, their conditions and their breakers."""
+
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, Any
+
+from pydantic import TypeAdapter
+
+from toolhub.core.callers import Caller, Permission
+from toolhub.core.catalog import Catalog
+from toolhub.core.conditions import Condition
+from toolhub.core.errors import InvalidInputError, suggestion, unknown_tool
+from toolhub.core.fields import Seconds, checking
+from toolhub.core.options import Settings, checked_settings
+from toolhub.store import models
+from toolhub.store.writes import breakers, tools
+
+if TYPE_CHECKING:
+    from toolhub.runtime.hub import Hub
+
+_SECONDS: TypeAdapter[float | None] = TypeAdapter(Seconds | None)
+
+
+def checked_duration(seconds: float | None, switches: bool) -> float | None:
+    if seconds is not None and not switches:
+        raise InvalidInputError("A duration goes with a switch: set `enabled` too.")
+    with checking("The switch's duration"):
+        return _SECONDS.validate_python(seconds)
+
+
+def _authorise(catalog: Catalog, actor: Caller, name: str) -> None:
+    actor.require(Permission.OPERATE)
+    entry = catalog.tools.get(name)
+    if entry is None:
+        reached = (each.name for each in catalog.tools.values() if actor.reaches(each.settings.namespace))
+        raise unknown_tool(name, reached)
+    actor.require_over(Permission.OPERATE, entry.settings.namespace)
+
+
+def change_tools(
+    hub: "Hub", actor: Caller, changes: Mapping[str, Mapping[str, Any]], seconds: float | None = None
+) -> None:
+    """Override settings of one tool or many, all or nothing. With `seconds`, the switches revert after it."""
+    catalog, checked = hub.refresh(), {}
+    for name, settings in changes.items():
+        _authorise(catalog, actor, name)
+        if isinstance(breaker := settings.get("breaker"), Mapping):
+            # A breaker setting that is left out keeps its value.
+            settings = {**settings, "breaker": {**vars(catalog.tools[name].settings.breaker), **breaker}}
+        checked[name] = checked_settings(f"Tool {name!r}", settings)
+        if "namespace" in settings:
+            actor.require_over(Permission.OPERATE, settings["namespace"])
+    seconds = checked_duration(seconds, all("enabled" in settings for settings in checked.values()))
+    hub.commit(actor, lambda tx: tools.change_tools(tx, checked, seconds))
+
+
+def reset_tool(hub: "Hub", actor: Caller, name: str, settings: Collection[str] | None = None) -> None:
+    """Drop the overrides of some settings, or of all, so that the declaration holds again."""
+    catalog = hub.refresh()
+    _authorise(catalog, actor, name)
+    chosen = Settings.model_fields if settings is None else settings
+    for setting in chosen:
+        if setting not in Settings.model_fields:
+            raise InvalidInputError(
+                f"There is no setting {setting!r}.{suggestion(setting, Settings.model_fields)}"
+            )
+    if "namespace" in chosen:
+        actor.require_over(Permission.OPERATE, catalog.tools[name].declared.namespace)
+    hub.commit(actor, lambda tx: tools.reset_tool(tx, name, chosen))
+
+
+def forget_tools(hub: "Hub", actor: Caller, names: Collection[str]) -> None:
+    """Delete tools that no process holds, with all that operators set on them. All or nothing."""
+    catalog = hub.refresh()
+    for name in names:
+        _authorise(catalog, actor, name)
+    hub.commit(actor, lambda tx: tools.forget_tools(tx, dict.fromkeys(names)))
+
+
+def add_condition(hub: "Hub", actor: Caller, tool: str, type: Any, expression: str) -> models.Condition:
+    _authorise(hub.refresh(), actor, tool)
+    checked = Condition(type, expression.strip())
+    return hub.commit(actor, lambda tx: tools.add_condition(tx, tool, checked.type, checked.text))
+
+
+def change_condition(
+    hub: "Hub", actor: Caller, tool: str, condition_id: int, type: Any, expression: str
+) -> models.Condition:
+    _authorise(hub.refresh(), actor, tool)
+    checked = Condition(type, expression.strip())
+    return hub.commit(
+        actor, lambda tx: tools.change_condition(tx, tool, condition_id, checked.type, checked.text)
+    )
+
+
+def remove_condition(hub: "Hub", actor: Caller, tool: str, condition_id: int) -> None:
+    _authorise(hub.refresh(), actor, tool)
+    hub.commit(actor, lambda tx: tools.remove_condition(tx, tool, condition_id))
+
+
+def reset_breaker(hub: "Hub", actor: Caller, tool: str) -> None:
+    _authorise(hub.refresh(), actor, tool)
+    hub.commit(actor, lambda tx: breakers.reset(tx, tool))

@@ -1,0 +1,1 @@
+"""Telling people, off the call path, what waits for them."""

@@ -1,0 +1,1 @@
+"""Finding plugins, loading them, and keeping them in step with their files."""

@@ -1,0 +1,33 @@
+"""What became of each place that a plugin may come from."""
+
+from dataclasses import dataclass, field
+
+from toolhub.core.jsonvalues import storable
+from toolhub.core.tool import Tool
+from toolhub.runtime.plugins.sources import Code
+from toolhub.store.writes.plugins import Finding
+
+
+@dataclass
+class Slot:
+    file: str
+    tried: tuple[object, int] | None = None  # the source's version, and the reloads asked for by then
+    code: Code | None = None  # the last good version
+    error: str = ""
+    wanted_name: str = ""  # set while an earlier plugin has the name
+    tools: list[Tool] = field(default_factory=list)
+    shadowed: list[dict[str, str]] = field(default_factory=list)
+
+    def finding(self) -> Finding:
+        if self.code is None:
+            return Finding(storable(self.file), error=self.error)
+        return Finding(
+            file=storable(self.file),
+            name=self.code.plugin.name,
+            version=storable(self.code.plugin.version),
+            description=storable(str(self.code.plugin.description)),
+            digest=self.code.digest,
+            error=self.error,
+            tools=[tool.name for tool in self.tools],
+            shadowed=self.shadowed,
+        )

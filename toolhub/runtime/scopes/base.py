@@ -1,0 +1,118 @@
+"""What the hub's and an agent's tools have in common."""
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from django.utils import timezone
+
+from toolhub.core.callers import Caller
+from toolhub.core.catalog import Catalog
+from toolhub.core.errors import suggestion
+from toolhub.core.events import Event
+from toolhub.core.governed import Governed
+from toolhub.core.tool import Tool
+from toolhub.runtime.calls.request import CallRequest, Ticket
+from toolhub.runtime.controls.tools import reset_breaker
+from toolhub.runtime.listeners import Listeners
+from toolhub.runtime.toolsets import Held, Toolset
+from toolhub.store.queries.breakers import BreakerMetrics, breaker_metrics
+from toolhub.store.writes.declarations import Declared
+
+if TYPE_CHECKING:
+    from toolhub.runtime.hub import Hub
+
+logger = logging.getLogger(__name__)
+
+
+def warn_if_mistyped(namespace: str, used: Collection[str]) -> None:
+    """Only a warning, since a namespace may be switched before its tools join it."""
+    if namespace not in used and (hint := suggestion(namespace, used)):
+        logger.warning("No tool is in the namespace %r.%s", namespace, hint)
+
+
+class Scope(ABC):
+    door: str
+
+    def __init__(self, hub: "Hub", toolset: Toolset, caller: Caller) -> None:
+        self.hub, self.toolset, self.caller = hub, toolset, caller
+        self.listeners = Listeners(lambda: hub.loop)
+        hub.add_scope(self)
+
+    @abstractmethod
+    def register(self, tools: Sequence[Tool], options: Mapping[str, Any]) -> None:
+        """All of them, or none."""
+
+    @abstractmethod
+    def change(self, name: str, settings: Mapping[str, Any]) -> None: ...
+
+    @abstractmethod
+    def switch_namespace(self, name: str, enabled: bool) -> None: ...
+
+    @abstractmethod
+    def get_state(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def load_state(self, state: Any) -> None: ...
+
+    @abstractmethod
+    def hears(self, event: Event) -> bool:
+        """Whether a stored event concerns this scope's listeners."""
+
+    def listed(self, catalog: Catalog) -> list[Governed]:
+        return self.toolset.all(catalog)
+
+    def find(self, name: str, catalog: Catalog) -> Governed | None:
+        return self.toolset.governed(name, catalog)
+
+    def unregister(self, names: Collection[str]) -> bool:
+        with self.toolset.lock:
+            gone = self.drop(names)
+        self.announce([], gone)
+        return bool(gone)
+
+    async def call(self, name: str, arguments: Any, **options: Any) -> Ticket:
+        """Make a call as this scope's caller, and wait for its end."""
+        request = CallRequest(name, arguments, self.caller, self.door, toolset=self.toolset, **options)
+        ticket = await self.hub.calls.submit(request)
+        await self.hub.calls.wait(ticket, None)
+        return ticket
+
+    def breaker_metrics(self, tool: Governed) -> BreakerMetrics:
+        return self.hub.read(lambda: breaker_metrics(tool.name, tool.settings.breaker, timezone.now()))
+
+    def reset_breaker(self, tool: Governed) -> None:
+        reset_breaker(self.hub, self.caller, tool.name)
+
+    def declare(self, tools: Mapping[str, Held]) -> None:
+        """Store their declarations. Do it before holding them, so that a failure leaves all as it was."""
+        declared = {name: Declared(each.provider, each.tool.declaration) for name, each in tools.items()}
+        self.hub.membership.declare(declared)
+
+    def hold(self, tools: Mapping[str, Held]) -> list[str]:
+        """Under the toolset's lock. Gives the names that are new."""
+        new = [name for name in tools if name not in self.toolset.held]
+        self.toolset.held.update(tools)
+        self.toolset.changed(*tools)
+        return new
+
+    def drop(self, names: Collection[str]) -> list[str]:
+        """Under the toolset's lock. Gives the names that were held."""
+        if gone := [name for name in names if self.toolset.held.pop(name, None)]:
+            self.toolset.changed(*gone)
+            others = [scope.toolset.held for scope in self.hub.scopes()]
+            self.hub.membership.withdraw([name for name in gone if not any(name in held for held in others)])
+        return gone
+
+    def announce(self, new: Collection[str], gone: Collection[str] = ()) -> None:
+        """Outside the lock, since a listener may wait for another thread that uses these tools."""
+        for name in gone:
+            self.emit("tool:unregistered", name)
+        for name in new if "tool:registered" in self.listeners else ():
+            if tool := self.toolset.governed(name, self.hub.catalog):
+                enabled = not tool.off(timezone.now())
+                self.emit("tool:registered", name, namespace=tool.settings.namespace, enabled=enabled)
+
+    def emit(self, kind: str, name: str, **data: Any) -> None:
+        self.listeners.emit(Event(kind, name, timezone.now(), self.caller.name, data=data))

@@ -1,0 +1,90 @@
+"""The operators' scope, behind `hub.tools`: changes are stored, and hold for everyone."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from toolhub.core.callers import Caller
+from toolhub.core.catalog import Catalog
+from toolhub.core.events import Event
+from toolhub.core.governed import Governed, govern
+from toolhub.core.tool import Tool
+from toolhub.runtime.controls.groups import change_namespace
+from toolhub.runtime.controls.tools import change_tools
+from toolhub.runtime.scopes.agent import AgentScope
+from toolhub.runtime.scopes.base import Scope, warn_if_mistyped
+from toolhub.runtime.scopes.registrations import for_hub
+from toolhub.runtime.toolsets import Held
+
+if TYPE_CHECKING:
+    from toolhub.runtime.hub import Hub
+
+
+class SharedScope(Scope):
+    door = "python"
+
+    def __init__(self, hub: "Hub") -> None:
+        script = hub.membership.process.name
+        super().__init__(hub, hub.registry, Caller(f"script:{script}", script))
+
+    def register(self, tools: Sequence[Tool], options: Mapping[str, Any]) -> None:
+        with self.toolset.lock:
+            added = {tool.name: for_hub(self.toolset, tool, options) for tool in tools}
+            # A plugin's row is the plugin's to declare.
+            self.declare({name: each for name, each in added.items() if not each.provider})
+            new = self.hold(added)
+        self.announce(new)
+
+    def provide(self, provider: str, tools: Iterable[Tool], source: str) -> list[str]:
+        with self.toolset.lock:
+            held = self.toolset.held
+            offered = {tool.name: Held(tool, provider, source) for tool in tools}
+            taken = [name for name in offered if name in held and held[name].provider != provider]
+            for name in taken:
+                del offered[name]
+            self.declare(offered)
+            new = self.hold(offered)
+            gone = self.drop(
+                [name for name in held if held[name].provider == provider and name not in offered]
+            )
+        for scope in self.hub.scopes():
+            if isinstance(scope, AgentScope):
+                scope.follow(provider, offered)
+        self.announce(new, gone)
+        return taken
+
+    def listed(self, catalog: Catalog) -> list[Governed]:
+        """The tools held here, then the plugins' and upstreams' tools that a server holds."""
+        elsewhere = [
+            govern(catalog, name)
+            for name, entry in catalog.tools.items()
+            if entry.provider and entry.loaded and name not in self.toolset.held
+        ]
+        return self.toolset.all(catalog) + elsewhere
+
+    def find(self, name: str, catalog: Catalog) -> Governed | None:
+        """Any process's tool. A script's is gone once no script holds it; a plugin's is only not loaded."""
+        if found := super().find(name, catalog):
+            return found
+        entry = catalog.tools.get(name)
+        return govern(catalog, name) if entry and (entry.loaded or entry.provider) else None
+
+    def change(self, name: str, settings: Mapping[str, Any]) -> None:
+        change_tools(self.hub, self.caller, {name: settings})
+
+    def switch_namespace(self, name: str, enabled: bool) -> None:
+        change_namespace(self.hub, self.caller, name, enabled=enabled, create=True)
+        declared = (entry for entry in self.hub.catalog.tools.values() if entry.declaration)
+        warn_if_mistyped(name, {entry.settings.namespace for entry in declared})
+
+    def get_state(self) -> dict[str, Any]:
+        from toolhub.runtime.controls.states import export_state
+
+        return export_state(self.hub)
+
+    def load_state(self, state: Any) -> None:
+        from toolhub.runtime.controls.states import import_state
+
+        import_state(self.hub, self.caller, state)
+
+    def hears(self, event: Event) -> bool:
+        return True

@@ -1,0 +1,85 @@
+"""The tools whose functions this process holds: the hub's own, and each agent's."""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from toolhub.core.catalog import Catalog
+from toolhub.core.conditions import Condition
+from toolhub.core.governed import Governed, Layer, govern
+from toolhub.core.tool import Tool
+
+
+@dataclass(frozen=True)
+class Held:
+    tool: Tool
+    provider: str = ""  # empty for a script's own tool
+    source: str = ""  # tells one version of the code from another
+
+    @property
+    def definition(self) -> str:
+        return f"{self.tool.definition_digest}:{self.source}"
+
+
+class Toolset:
+    """Tools in registration order. Change it under `lock`, and call `changed` afterwards."""
+
+    def __init__(self) -> None:
+        self.held: dict[str, Held] = {}
+        self.lock = threading.RLock()
+        self._cache: dict[str, tuple[tuple[object, ...], Governed]] = {}
+        self._all: tuple[object, object, list[Governed]] = (None, None, [])
+
+    def changed(self, *names: str) -> None:
+        """Forget what was worked out for these tools, or for all."""
+        # A new dict, so that a reader that is halfway through cannot put something stale back.
+        cache = self._cache.copy() if names else {}
+        for name in names:
+            cache.pop(name, None)
+        self._cache = cache
+
+    def names(self) -> list[str]:
+        return list(self.held)
+
+    def layer(self, name: str) -> Layer | None:
+        return None
+
+    def governed(self, name: str, catalog: Catalog) -> Governed | None:
+        cache = self._cache
+        held = self.held.get(name)
+        if held is None:
+            return None
+        entry = catalog.tools.get(name)
+        if cached := cache.get(name):
+            (was_held, was_entry, namespaces, providers), governed = cached
+            same_switches = namespaces is catalog.namespaces and providers is catalog.providers
+            if was_held is held and was_entry is entry and same_switches:
+                return governed
+        governed = govern(catalog, name, held.tool, self.layer(name))
+        cache[name] = ((held, entry, catalog.namespaces, catalog.providers), governed)
+        return governed
+
+    def all(self, catalog: Catalog) -> list[Governed]:
+        cache, (was_cache, was_catalog, tools) = self._cache, self._all
+        if was_cache is not cache or was_catalog is not catalog:
+            tools = [governed for name in self.names() if (governed := self.governed(name, catalog))]
+            self._all = (cache, catalog, tools)
+        return tools.copy()
+
+
+class AgentToolset(Toolset):
+    """One agent's tools and its own in-memory settings, which may wait for a tool to be registered."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.overrides: dict[str, Mapping[str, Any]] = {}
+        self.conditions: dict[str, tuple[Condition, ...]] = {}
+        self.predicates: dict[str, tuple[Condition, ...]] = {}  # from code, so no state removes them
+        self.namespaces: dict[str, bool] = {}
+
+    def layer(self, name: str) -> Layer:
+        off = [namespace for namespace, on in self.namespaces.copy().items() if not on]
+        return Layer(
+            self.overrides.get(name, {}), self.predicates.get(name, ()) + self.conditions.get(name, ()), off
+        )

@@ -1,0 +1,1 @@
+"""Upstream MCP servers: connecting to them, and providing their tools."""

@@ -1,0 +1,190 @@
+"""One MCP session with an upstream. Importing this imports the SDK, which takes a second."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from importlib.metadata import version
+from typing import Any
+
+import anyio
+from mcp import Client, types
+from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
+from mcp.shared.exceptions import ConnectionClosedError, MCPError
+
+from toolhub.core import errors, limits
+from toolhub.core.context import ToolContext
+from toolhub.core.jsonvalues import compact, shorten
+from toolhub.core.results import ToolResult
+from toolhub.core.upstreams.definitions import Json, Listing, read_listing
+from toolhub.core.upstreams.targets import Target
+from toolhub.runtime.upstreams import failures
+from toolhub.runtime.upstreams.transports import Stderr, transport_to
+
+CONNECT_SECONDS = 60  # `npx` and `uvx` may have to install the server first
+_MOST_PAGES = 1000
+_RELISTEN_SECONDS = 1
+_GRACE_SECONDS = 5
+_OWN_META = ("io.modelcontextprotocol/", "dev.toolhub/")
+
+
+class NotSentError(ConnectionError):
+    """The upstream never saw the call, and a new connection may carry it."""
+
+
+class Connection:
+    """`on_doubt` hears when the tools may have changed, or the upstream may be gone."""
+
+    def __init__(self, target: Target, on_doubt: Callable[[], None], *, legacy: bool) -> None:
+        self.listing = Listing()
+        self.facts: dict[str, str] = {}
+        self.ended = False
+        self.in_flight = 0
+        self._on_doubt = on_doubt
+        self._stderr = Stderr()
+        self._page: Any = None
+        self._client = Client(
+            transport_to(target, self._stderr, self._end),
+            mode="legacy" if legacy else "auto",
+            client_info=types.Implementation(name="toolhub", version=version("toolhub")),
+            message_handler=self._hear,
+            middleware=[self._intercept],
+            validate_tool_results=False,
+            cache=None,
+        )
+
+    @asynccontextmanager
+    async def opened(self) -> AsyncIterator[None]:
+        """Enter and leave this in one task."""
+        with anyio.fail_after(CONNECT_SECONDS) as connecting:
+            async with self._client as client, anyio.create_task_group() as tasks:
+                info = client.server_info
+                server = shorten(f"{info.name} {info.version}".strip(), 200) if info else ""
+                self.facts = {"server": server, "protocol": client.protocol_version}
+                connecting.deadline = float("inf")
+                tasks.start_soon(self._listen)
+                try:
+                    yield
+                except Exception:
+                    await self._let_calls_end()
+                    raise
+                tasks.cancel_scope.cancel()
+
+    async def explain(self, error: BaseException) -> str:
+        """Why the connection failed, once it has been left."""
+        return f"{failures.cause_of(error)}\n{await self._stderr.last_words()}".strip()
+
+    async def read_tools(self) -> Listing:
+        try:
+            entries, warning = await self._pages()
+        except MCPError as error:
+            if error.code != types.METHOD_NOT_FOUND or self._client.server_capabilities.tools:
+                raise
+            entries, warning = [], "It offers no tools."
+        return await asyncio.to_thread(read_listing, entries, warning)
+
+    async def call(self, name: str, arguments: Json, context: ToolContext) -> ToolResult:
+        async def progress(progress: float, total: float | None, message: str | None) -> None:
+            await context.progress(progress, total)
+
+        if self.ended:
+            raise NotSentError("The connection closed.")
+        self.in_flight += 1
+        try:
+            result = await self._client.session.call_tool(
+                name, arguments, progress_callback=progress, allow_input_required=True
+            )
+        except Exception as error:
+            return self._failed(error)
+        finally:
+            self.in_flight -= 1
+        if not isinstance(result, types.CallToolResult):
+            return _error_answer("The tool asked its caller for more input, which Toolhub does not pass on.")
+        answer = result.model_dump(by_alias=True, mode="json", exclude_none=True)
+        meta = {key: value for key, value in answer.get("_meta", {}).items() if not key.startswith(_OWN_META)}
+        return ToolResult.from_json(answer | {"_meta": meta})
+
+    def _failed(self, error: Exception) -> ToolResult:
+        if type(error) is MCPError and error.code == types.INVALID_PARAMS:
+            return _error_answer(error.message)  # the caller's mistake, so no breaker counts it
+        self._on_doubt()
+        cause = failures.cause_of(error)
+        if failures.can_be_resent(error):
+            raise NotSentError(cause) from None
+        if isinstance(error, ConnectionClosedError) and not failures.did_not_run(error):
+            raise errors.InterruptedError(
+                f"The upstream was lost during the call, which may or may not have taken effect. {cause}"
+            ) from None
+        raise ConnectionError(f"The upstream failed the call. {cause}") from None
+
+    async def _let_calls_end(self) -> None:
+        """Closing would turn the answers that are on their way into unknown outcomes."""
+        with anyio.move_on_after(_GRACE_SECONDS):
+            while self.in_flight:
+                await anyio.sleep(0.01)
+
+    async def _pages(self) -> tuple[list[Any], str]:
+        entries: list[Any] = []
+        cursors: list[str | None] = [None]
+        while len(cursors) <= _MOST_PAGES:
+            page = await self._client.session.list_tools(
+                params=types.PaginatedRequestParams(cursor=cursors[-1])
+            )
+            entries += self._page
+            if len(entries) > limits.TOOLS:
+                raise ConnectionError(f"It lists more than the limit of {limits.TOOLS:,} tools.")
+            if not page.next_cursor:
+                return entries, ""
+            if page.next_cursor in cursors:
+                return entries, "Its list may be incomplete: the cursor for the next page never advances."
+            cursors.append(page.next_cursor)
+        return entries, f"Its list may be incomplete: it did not end within {_MOST_PAGES:,} pages."
+
+    async def _intercept(self, message: Any, call_next: Any) -> Any:
+        """Keep tools from the SDK, which would reject a whole list for one odd schema."""
+        result = await call_next(message)
+        if message.method == "tools/call" and "structuredContent" in result:
+            return {"content": []} | result
+        if message.method != "tools/list" or not isinstance(result.get("tools"), list):
+            return result
+        self._page = result["tools"]
+        return result | {"tools": [stand_in for entry in self._page if (stand_in := _for_headers(entry))]}
+
+    async def _hear(self, message: object) -> None:
+        if isinstance(message, types.ToolListChangedNotification):
+            self._on_doubt()
+
+    async def _listen(self) -> None:
+        """Since revision 2026-07-28, changes are told only to those who subscribe."""
+        tools = self._client.server_capabilities.tools
+        with suppress(ListenNotSupportedError):
+            while tools and tools.list_changed:
+                try:
+                    async with self._client.listen(tools_list_changed=True) as changes:
+                        self._on_doubt()  # something may have changed while nobody listened
+                        async for _ in changes:
+                            self._on_doubt()
+                except (SubscriptionLost, ConnectionClosedError):
+                    pass
+                except MCPError:
+                    return
+                self._on_doubt()
+                await anyio.sleep(_RELISTEN_SECONDS)
+
+    def _end(self) -> None:
+        self.ended = True
+        self._on_doubt()
+
+
+def _for_headers(entry: Any) -> Json | None:
+    """The SDK must see the schemas that ask for an argument to be repeated in an HTTP header."""
+    match entry:
+        case {"name": str(name), "inputSchema": {"properties": dict(parts)}} if "x-mcp-header" in compact(
+            parts
+        ):
+            properties = {key: part for key, part in parts.items() if isinstance(part, dict)}
+            return {"name": name, "inputSchema": {"type": "object", "properties": properties}}
+    return None
+
+
+def _error_answer(text: str) -> ToolResult:
+    return ToolResult([{"type": "text", "text": text}], is_error=True)

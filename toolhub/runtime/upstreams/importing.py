@@ -1,0 +1,34 @@
+"""Adding the entries of a client's file. Each stands alone: one that cannot be used is skipped."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from toolhub.core.callers import Caller
+from toolhub.core.errors import InvalidInputError
+from toolhub.core.upstreams.client_files import Entry
+from toolhub.runtime.controls import upstreams
+
+if TYPE_CHECKING:
+    from toolhub.runtime.hub import Hub
+
+
+def import_entries(
+    hub: "Hub", actor: Caller, entries: Iterable[Entry], *, dry_run: bool
+) -> tuple[dict[str, str], list[dict[str, str]]]:
+    """The address of each added upstream by its name, and the name and reason of each skipped one."""
+    known = {each["name"] for each in upstreams.list_upstreams(hub, actor)}
+    added: dict[str, str] = {}
+    skipped = []
+    for entry in entries:
+        try:
+            if entry.target is None:
+                raise InvalidInputError(entry.reason)
+            if entry.name in known or entry.name in added:
+                raise InvalidInputError("An upstream has that name already.")
+            upstreams.refuse_loop(hub, entry.target)
+            if not dry_run:
+                upstreams.add_upstream(hub, actor, entry.name, entry.target, enabled=entry.enabled)
+            added[entry.name] = entry.target.address
+        except InvalidInputError as error:
+            skipped.append({"name": entry.name, "reason": error.message})
+    return added, skipped

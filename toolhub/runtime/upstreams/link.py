@@ -1,0 +1,171 @@
+"""This process's lasting tie to one upstream: a task that connects, lists, and connects again."""
+
+import asyncio
+import logging
+import random
+import time
+from collections.abc import Awaitable, Callable
+from contextvars import Context
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+import anyio
+
+from toolhub.core.jsonvalues import shorten, storable
+from toolhub.core.scrubbing import Secrets
+from toolhub.core.upstreams.definitions import Listing
+from toolhub.core.upstreams.targets import Target
+from toolhub.runtime.logs import current_secrets
+from toolhub.store.models.upstreams import Health
+
+if TYPE_CHECKING:
+    from toolhub.runtime.upstreams.connection import Connection
+
+logger = logging.getLogger(__name__)
+
+CHECK_SECONDS = 20.0  # listing again shows both a silent change and a silent death
+LIST_SECONDS = 30.0
+FIRST_RETRY_SECONDS = 0.5
+LONGEST_RETRY_SECONDS = 30.0
+_STEADY_SECONDS = 10
+_REST_SECONDS = 0.02
+_LONGEST_REST_SECONDS = 1
+
+
+class Link:
+    """Lives on the hub's loop. No call is sent until `on_listing` has seen the upstream's list."""
+
+    def __init__(
+        self,
+        name: str,
+        open_target: Callable[[], Target],
+        on_listing: Callable[[Listing], Awaitable[None]],
+        on_health: Callable[[], None],
+        after: "asyncio.Task[None] | None" = None,
+    ) -> None:
+        self.name, self.health, self.error = name, Health.CONNECTING, ""
+        self.facts: dict[str, str] = {}
+        self.credentials = self.private = Secrets([])
+        self.calls = 0
+        self._open_target, self._on_listing, self._on_health = open_target, on_listing, on_health
+        self._ready: Connection | None = None
+        self._worked = self._backing_off = False
+        self._waiting: list[asyncio.Future[Connection | str]] = []
+        self._wake = asyncio.Event()
+        self._scope = anyio.CancelScope()
+        self.task = asyncio.create_task(self._supervise(after), context=Context())
+
+    async def connection(self) -> "Connection":
+        """The connection, or the outcome of an attempt made now, whatever the backoff says."""
+        if self._ready:
+            return self._ready
+        if self.task.done():
+            raise ConnectionError("It was disconnected.")
+        outcome: asyncio.Future[Connection | str] = asyncio.get_running_loop().create_future()
+        self._waiting.append(outcome)
+        if self._backing_off:
+            self._wake.set()
+        if isinstance(found := await outcome, str):
+            raise ConnectionError(found)
+        return found
+
+    def stop(self) -> None:
+        self._scope.cancel()
+
+    async def _supervise(self, after: "asyncio.Task[None] | None") -> None:
+        with self._scope:
+            if after:  # a program may hold a lock or a port that its successor needs
+                await asyncio.wait([after])
+            await asyncio.to_thread(import_module, "toolhub.runtime.upstreams.connection")
+            pause = FIRST_RETRY_SECONDS
+            while True:
+                started = time.monotonic()
+                await self._attempt()
+                if self.health != Health.BROKEN and time.monotonic() - started > _STEADY_SECONDS:
+                    pause = FIRST_RETRY_SECONDS
+                if not self._waiting:
+                    await self._back_off(pause)
+                    pause = min(pause * 2, LONGEST_RETRY_SECONDS)
+        self._ready = None
+        self._answer("It was disconnected.")
+
+    async def _attempt(self, *, legacy: bool = False) -> None:
+        """Connect, and return when that fails or the connection is lost."""
+        from toolhub.runtime.upstreams.connection import Connection
+
+        connection, self._worked = None, False
+        try:
+            target = self._open_target()
+            self.credentials, self.private = Secrets(target.credentials), Secrets(target.private_values)
+            current_secrets.set(self.private)  # for what the SDK logs
+            connection = Connection(target, self.doubt, legacy=legacy)
+            async with connection.opened():
+                await self._keep(connection)
+        except Exception as error:
+            self._ready = None
+            if connection and connection.ended and not (legacy or connection.facts):
+                # Older servers exit when they are probed for the newer revision.
+                return await self._attempt(legacy=True)
+            self._fail(await connection.explain(error) if connection else str(error))
+
+    async def _keep(self, connection: "Connection") -> None:
+        rest = _REST_SECONDS
+        while True:
+            self._wake.clear()
+            try:
+                connection.listing = await self._list(connection)
+            except Exception:
+                self._ready = None
+                raise
+            await self._on_listing(connection.listing)
+            self._worked, self.facts = True, connection.facts
+            self._ready = None if self._wake.is_set() else connection
+            self._answer(connection)
+            if self.health != Health.CONNECTED:
+                self._become(Health.CONNECTED, "")
+            await anyio.sleep(rest)
+            # An upstream that announces changes without end must not keep the hub listing.
+            rest = min(rest * 2, _LONGEST_REST_SECONDS) if self._wake.is_set() else _REST_SECONDS
+            await self._sleep(CHECK_SECONDS)
+
+    async def _list(self, connection: "Connection") -> Listing:
+        while True:
+            with anyio.move_on_after(LIST_SECONDS):
+                return await connection.read_tools()
+            # A server that does one thing at a time is not dead while it works on a call.
+            if not connection.in_flight:
+                raise TimeoutError
+
+    async def _back_off(self, seconds: float) -> None:
+        self._wake.clear()
+        self._backing_off = True
+        await self._sleep(seconds * random.uniform(0.8, 1))
+        self._backing_off = False
+
+    async def _sleep(self, seconds: float) -> None:
+        with anyio.move_on_after(seconds):
+            await self._wake.wait()
+
+    def doubt(self) -> None:
+        """Calls wait until the tools have been listed again."""
+        self._ready = None
+        self._wake.set()
+
+    def _fail(self, cause: str) -> None:
+        cause = storable(shorten(self.private.scrub(cause), 2000))
+        if (self.health, self.error) != (Health.BROKEN, cause):
+            logger.warning("Upstream %r: %r", self.name, cause)
+        # A connection that worked is made again before anyone is told that the upstream is broken.
+        self._become(Health.CONNECTING if self._worked else Health.BROKEN, cause)
+        if not self._worked:
+            self._answer(cause)
+
+    def _become(self, health: Health, error: str) -> None:
+        self.health, self.error = health, error
+        self._on_health()
+
+    def _answer(self, outcome: "Connection | str") -> None:
+        waiting, self._waiting = self._waiting, []
+        for each in waiting:
+            if not each.done():
+                each.set_result(outcome)

@@ -1,0 +1,128 @@
+"""The accepted tools of every upstream, provided from the database. No connection is needed for that."""
+
+import logging
+import threading
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from toolhub.core.context import ToolContext
+from toolhub.core.errors import DefinitionChangedError, TooLargeError
+from toolhub.core.tool import Tool
+from toolhub.core.upstreams.definitions import Json, Listing, fingerprint, make_tool
+from toolhub.store.models import Upstream, UpstreamTool
+
+if TYPE_CHECKING:
+    from toolhub.runtime.hub import Hub
+
+logger = logging.getLogger(__name__)
+_HELD = "its upstream has changed its definition, and an operator must accept the change"
+
+
+@dataclass(frozen=True)
+class Route:
+    """Where a tool's calls go, and the definition that their caller was shown."""
+
+    upstream: str
+    tool: str
+    digest: str
+
+    def changed(self) -> DefinitionChangedError:
+        return DefinitionChangedError(
+            f"Upstream {self.upstream!r} no longer offers {self.tool!r} as accepted. Nothing was sent."
+        )
+
+
+@dataclass(frozen=True)
+class Stored:
+    row: Upstream
+    tools: Mapping[str, UpstreamTool]  # by the upstream's own names
+
+    def matches(self, listing: Listing) -> bool:
+        offered = {name: (row.digest, row.problem) for name, row in self.tools.items() if row.digest}
+        listed = {name: (offer.digest, offer.problem) for name, offer in listing.offers.items()}
+        return bool(self.row.listed_at) and (offered, self.row.warning) == (listed, listing.warning)
+
+
+class Shelf:
+    def __init__(self, hub: "Hub", send: Callable[[Route, Json, ToolContext], Awaitable[Any]]) -> None:
+        self.upstreams: dict[str, Stored] = {}
+        self.faults: dict[str, str] = {}
+        self._hub, self._send = hub, send
+        self._provided: dict[str, tuple[str, dict[tuple[Route, str, bool, bool], Tool]]] = {}
+        self._seen: object = None
+        self._lock = threading.Lock()
+
+    @property
+    def is_current(self) -> bool:
+        # The catalog reads its providers again after every event of an upstream.
+        return self._seen is self._hub.catalog.providers
+
+    def load(self) -> None:
+        with self._lock:
+            seen = self._hub.refresh().providers
+            if seen is self._seen:
+                return
+            self.upstreams = self._hub.read(_stored)
+            for name in self._provided.keys() - self.upstreams.keys():
+                self._hub.withdraw(f"upstream:{name}")
+                del self._provided[name]
+            self.faults = {
+                name: fault for name, each in self.upstreams.items() if (fault := self._provide(each))
+            }
+            self._seen = seen
+
+    def check(self, route: Route) -> None:
+        """Somebody may hold a tool from before a change, such as an agent that was given it earlier."""
+        stored = self.upstreams.get(route.upstream)
+        row = stored.tools.get(route.tool) if stored else None
+        if row is None or row.digest != route.digest or row.held or row.problem:
+            raise route.changed()
+
+    def _provide(self, stored: Stored) -> str:
+        """Gives the reason when the tools cannot be provided."""
+        name, source = stored.row.name, self._hub.vault.keyed_hash(stored.row.sealed.encode())
+        earlier, tools = self._provided.get(name, ("", {})), {}
+        for row in stored.tools.values():
+            if row.accepted is not None and row.offered is not None and not row.problem:
+                route = Route(name, row.remote_name, fingerprint(row.accepted) if row.held else row.digest)
+                key = (route, row.name, row.held, row.destructive)
+                tools[key] = earlier[1].get(key) or self._tool(route, row)
+        if (source, tools.keys()) == (earlier[0], earlier[1].keys()):
+            return ""
+        try:
+            for taken in self._hub.provide(f"upstream:{name}", tools.values(), source):
+                logger.warning("Upstream %r cannot provide %r: another tool has that name.", name, taken)
+        except TooLargeError as error:
+            return f"Its tools were not added. {error.message}"
+        self._provided[name] = (source, tools)
+        return ""
+
+    def _tool(self, route: Route, row: UpstreamTool) -> Tool:
+        async def execute(arguments: Json, context: ToolContext) -> Any:
+            return await self._send(route, arguments, context)
+
+        def check(arguments: Json) -> None:
+            if self.is_current:  # otherwise the call itself catches up, and checks
+                self.check(route)
+
+        return make_tool(
+            row.name,
+            row.accepted,
+            execute,
+            check=check,
+            namespace=route.upstream,
+            source="mcp",
+            category="mcp",
+            requires_approval=row.destructive,
+            needs_setup=_HELD if row.held else None,
+        )
+
+
+def _stored() -> dict[str, Stored]:
+    # Upstreams first, so that their tools are at least as new as the revisions that they name.
+    rows, tools = list(Upstream.objects.order_by("id")), defaultdict[int, dict[str, UpstreamTool]](dict)
+    for tool in UpstreamTool.objects.all():
+        tools[tool.upstream_id][tool.remote_name] = tool
+    return {row.name: Stored(row, tools[row.pk]) for row in rows}

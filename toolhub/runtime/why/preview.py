@@ -1,0 +1,62 @@
+"""What a caller would be offered, in order, and why each other tool is left out."""
+
+from typing import TYPE_CHECKING
+
+from django.utils import timezone
+from pydantic import BaseModel
+
+from toolhub.core.callers import Caller, Permission
+from toolhub.core.conditions import SelectionContext
+from toolhub.core.errors import RefusalError
+from toolhub.core.policy import check_caller
+from toolhub.core.selection import consider
+from toolhub.runtime.why.callers import caller_named
+
+if TYPE_CHECKING:
+    from toolhub.runtime.hub import Hub
+
+
+class Candidate(BaseModel):
+    name: str
+    namespace: str
+    priority: int
+    token_cost: int
+    requires_approval: bool
+    reason: str | None  # why it is left out
+
+
+class Preview(BaseModel):
+    caller: str
+    token_cost: int
+    offered: list[Candidate]
+    left_out: list[Candidate]
+
+
+def preview(hub: "Hub", actor: Caller, caller: str | None, context: SelectionContext | None) -> Preview:
+    """The selection over the tools that this process holds. It shows those in the actor's scope."""
+    actor.require(Permission.READ)
+    catalog, now = hub.refresh(), timezone.now()
+    who, barred = caller_named(catalog, caller), None
+    try:
+        check_caller(who, now)
+    except RefusalError as refusal:
+        barred = refusal.message.removesuffix(".")
+    candidates = [
+        Candidate(
+            name=tool.name,
+            namespace=tool.namespace,
+            priority=tool.settings.priority,
+            token_cost=tool.token_cost,
+            requires_approval=tool.settings.requires_approval,
+            reason=barred or objection,
+        )
+        for tool, objection in consider(hub.registry.all(catalog), who, context, now)
+        if actor.reaches(tool.namespace)
+    ]
+    offered = [each for each in candidates if each.reason is None]
+    return Preview(
+        caller=who.name,
+        token_cost=sum(each.token_cost for each in offered),
+        offered=offered,
+        left_out=[each for each in candidates if each.reason],
+    )
