@@ -1,0 +1,143 @@
+"""Making calls, following them, and deciding on them."""
+
+from typing import Annotated, Any
+
+from django.http import HttpResponse
+from ninja import Body, Query, Router
+from pydantic import AfterValidator, BaseModel, Field
+
+from toolhub.api import shapes
+from toolhub.api.doors import Input, Page, Request, any_key, needs
+from toolhub.core import limits
+from toolhub.core.callers import Permission
+from toolhub.core.conditions import SelectionContext
+from toolhub.core.errors import UnauthorizedError
+from toolhub.core.jsonvalues import checked_copy
+from toolhub.core.status import Status
+from toolhub.runtime.calls.request import CallRequest, Ticket
+from toolhub.runtime.controls import approvals
+from toolhub.store.queries.calls import CallFilter, find_calls
+
+router = Router(tags=["calls"])
+
+_ENDED_OR_NOT = {200: shapes.Call, 202: shapes.Call}
+_KEY_HEADER = {
+    "name": "Idempotency-Key",
+    "in": "header",
+    "description": "A repeat with the same key shares the first call's outcome, for 24 hours",
+    "schema": {"type": "string", "maxLength": limits.ID_LENGTH},
+}
+
+
+class Context(Input):
+    """The caller's word on what it is doing. `custom` counts only from a trusted key."""
+
+    input: str | None = None
+    mode: str | None = None
+    current_task: str | None = None
+    recent_tools: list[str] = []
+    token_budget: int | None = Field(default=None, ge=0)
+    custom: Annotated[dict[str, Any], AfterValidator(lambda value: checked_copy(value))] = {}
+
+    def claimed(self) -> SelectionContext:
+        return SelectionContext(**vars(self))
+
+
+class NewCall(Input):
+    tool: str
+    arguments: Any = Field(default_factory=dict, json_schema_extra={"type": "object"})
+    run_id: str | None = None
+    budget_id: str | None = None
+    context: Context | None = None
+    wait: float | None = Field(
+        None, ge=0, le=limits.LONGEST_WAIT_SECONDS, description="Seconds; by default the key's hold time"
+    )
+
+
+class Decision(Input):
+    reason: str | None = None
+    arguments: Any = Field(default=None, description="With an approval: run these in place of the caller's")
+
+
+_NOTHING_MORE = Decision()
+
+
+class Revealed(BaseModel):
+    arguments: Any
+
+
+def _answer(ticket: Ticket) -> HttpResponse:
+    body = shapes.Call.of(ticket.call, ticket.replayed).model_dump_json()
+    return HttpResponse(body, "application/json", 200 if ticket.call.has_ended else 202)
+
+
+@router.post("/calls", auth=any_key, response=_ENDED_OR_NOT, openapi_extra={"parameters": [_KEY_HEADER]})
+async def call_tool(request: Request, body: NewCall) -> HttpResponse:
+    """200 once the call has ended, however it ended; 202 while it is pending or running."""
+    calls = request.hub.calls
+    ticket = await calls.submit(
+        CallRequest(
+            body.tool,
+            body.arguments,
+            request.actor,
+            context=body.context.claimed() if body.context else None,
+            idempotency_key=request.META.get("HTTP_IDEMPOTENCY_KEY"),
+            run_id=body.run_id,
+            budget_id=body.budget_id,
+        )
+    )
+    if ticket.call.status == Status.REFUSED and (refusal := ticket.call.error):
+        await calls.wait(ticket, 0)  # it may be an earlier call's refusal, which is now collected
+        raise refusal
+    await calls.wait(ticket, request.actor.hold_seconds if body.wait is None else body.wait)
+    return _answer(ticket)
+
+
+@router.get("/calls", auth=any_key, response=Page[shapes.Call])
+async def list_calls(
+    request: Request,
+    wanted: Query[CallFilter],
+    cursor: str | None = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+) -> Page[shapes.Call]:
+    """Newest first. An agent's key sees its own calls."""
+    rows, following = await request.hub.on_thread(lambda: find_calls(request.actor, wanted, cursor, limit))
+    return Page(items=[shapes.Call.of(row) for row in rows], next=following)
+
+
+@router.get("/calls/{id}", auth=any_key, response=_ENDED_OR_NOT)
+async def get_call(
+    request: Request, id: str, wait: Annotated[float, Query(ge=0, le=limits.LONGEST_WAIT_SECONDS)] = 0
+) -> HttpResponse:
+    ticket = await request.hub.calls.attach(request.actor, id)
+    await request.hub.calls.wait(ticket, wait)
+    if request.actor.id not in request.hub.catalog.keys_by_id:
+        raise UnauthorizedError(f"The key {request.actor.name!r} has been revoked.")
+    return _answer(ticket)
+
+
+@router.post("/calls/{id}/approve", auth=needs(Permission.DECIDE), response=shapes.Call)
+def approve(request: Request, id: str, body: Body[Decision] = _NOTHING_MORE) -> shapes.Call:
+    """409 when someone has decided already."""
+    call = approvals.approve(
+        request.hub, request.actor, id, reason=body.reason or "", arguments=body.arguments
+    )
+    return shapes.Call.of(call)
+
+
+@router.post("/calls/{id}/deny", auth=needs(Permission.DECIDE), response=shapes.Call)
+def deny(request: Request, id: str, body: Body[Decision] = _NOTHING_MORE) -> shapes.Call:
+    """The reason reaches the model."""
+    return shapes.Call.of(approvals.deny(request.hub, request.actor, id, reason=body.reason or ""))
+
+
+@router.post("/calls/{id}/cancel", auth=any_key, response=shapes.Call)
+def cancel(request: Request, id: str, body: Body[Decision] = _NOTHING_MORE) -> shapes.Call:
+    """Withdraw a call that has not started: one's own or, for an approver, anyone's."""
+    return shapes.Call.of(approvals.cancel(request.hub, request.actor, id, reason=body.reason or ""))
+
+
+@router.post("/calls/{id}/reveal", auth=needs(Permission.DECIDE), response=Revealed)
+def reveal(request: Request, id: str) -> Revealed:
+    """A pending call's arguments with their secrets. The audit trail records who looked."""
+    return Revealed(arguments=approvals.reveal(request.hub, request.actor, id))

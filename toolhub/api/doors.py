@@ -1,0 +1,61 @@
+"""How a route is declared: `auth=needs(permission)`, a `Request`, an `Input` body, and `Page` for a list."""
+
+from typing import Any, Generic, TypeVar
+
+from django.core.handlers.asgi import ASGIRequest
+from django.http import HttpRequest
+from ninja.security.http import HttpAuthBase
+from pydantic import BaseModel, ConfigDict
+
+from toolhub.core.callers import Caller, Permission
+from toolhub.runtime.hub import Hub
+
+T = TypeVar("T")
+
+
+class Request(ASGIRequest):
+    """A request whose key is known. A plain view runs on a thread, and may query the database."""
+
+    hub: Hub
+    actor: Caller
+
+
+class Input(BaseModel):
+    """A misspelt field is an error: it must not pass for a change."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Page(BaseModel, Generic[T]):
+    items: list[T]
+    next: str | None = None
+
+
+class Bearer(HttpAuthBase):
+    """The key has been looked up by now. This checks its role, and names the scheme in OpenAPI."""
+
+    openapi_scheme = "bearer"
+
+    def __init__(self, permission: Permission | None) -> None:
+        super().__init__()
+        self.permission = permission
+        # Ninja sends a plain check to a thread, which the calls of agents cannot afford.
+        self.is_async = permission is None
+
+    def __call__(self, request: HttpRequest) -> Any:
+        assert isinstance(request, Request)
+        if self.permission is None:
+            return _given(request.actor)
+        request.actor.require(self.permission)
+        return request.actor
+
+
+async def _given(actor: Caller) -> Caller:
+    return actor
+
+
+def needs(permission: Permission) -> Bearer:
+    return Bearer(permission)
+
+
+any_key = Bearer(None)  # for a route whose answer depends on the role

@@ -1,0 +1,67 @@
+from datetime import datetime
+from typing import Literal, Self
+
+from ninja import Router, Status
+from pydantic import BaseModel, ConfigDict, Field
+
+from toolhub.api.doors import Page, Request, needs
+from toolhub.core.callers import Permission
+from toolhub.core.notices import Topic
+from toolhub.runtime.controls import notifications
+from toolhub.store import models
+
+router = Router(tags=["notifications"], auth=needs(Permission.ADMINISTER))
+
+
+class Destination(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    name: str
+    kind: Literal["apprise", "webhook"]
+    hint: str = Field(description="The service, or the webhook's host. The address is never shown")
+    topics: list[Topic]
+    enabled: bool
+    sent_count: int
+    last_sent_at: datetime | None
+    last_error: str
+    failing_since: datetime | None
+
+
+class NewDestination(Destination):
+    secret: str | None = Field(description="A webhook's signing secret, shown this once")
+
+    @classmethod
+    def of(cls, row: models.Destination, secret: str | None) -> Self:
+        return cls.model_validate(vars(row) | {"secret": secret})
+
+
+@router.get("/notifications", response=Page[Destination])
+def list_destinations(request: Request) -> Page[Destination]:
+    rows = notifications.list_destinations(request.hub, request.actor)
+    return Page(items=[Destination.model_validate(row) for row in rows])
+
+
+@router.post("/notifications", response={201: NewDestination})
+def add_destination(request: Request, body: notifications.DestinationSpec) -> Status[NewDestination]:
+    added = notifications.add_destination(request.hub, request.actor, body.model_dump())
+    return Status(201, NewDestination.of(*added))
+
+
+@router.patch("/notifications/{name}", response=Destination)
+def change_destination(
+    request: Request, name: str, body: notifications.DestinationChange
+) -> models.Destination:
+    return notifications.change_destination(request.hub, request.actor, name, body.model_dump())
+
+
+@router.delete("/notifications/{name}", response={204: None})
+def remove_destination(request: Request, name: str) -> Status[None]:
+    notifications.remove_destination(request.hub, request.actor, name)
+    return Status(204, None)
+
+
+@router.post("/notifications/{name}/test", response={204: None})
+def send_test(request: Request, name: str) -> Status[None]:
+    """Send a message now. A failure is a 503 that gives the reason."""
+    notifications.send_test(request.hub, request.actor, name)
+    return Status(204, None)

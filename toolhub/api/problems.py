@@ -1,0 +1,96 @@
+"""Every error as an RFC 9457 problem with a `code`."""
+
+import logging
+import math
+from http import HTTPStatus
+
+from django.http import Http404, HttpResponse
+from ninja.errors import HttpError, ValidationError
+from pydantic import BaseModel
+
+from toolhub.core.errors import InvalidInputError, NotFoundError, ToolhubError
+from toolhub.core.jsonvalues import compact, place
+from toolhub.store.database import OUTAGES, unavailable
+
+logger = logging.getLogger(__name__)
+
+MEDIA_TYPE = "application/problem+json"
+_STATUSES = {
+    "unauthorized": 401,
+    "disabled": 403,
+    "condition_failed": 403,
+    "forbidden": 403,
+    "unknown_tool": 404,
+    "not_found": 404,
+    "idempotency_conflict": 409,
+    "already_decided": 409,
+    "in_use": 409,
+    "definition_changed": 409,
+    "too_large": 413,
+    "invalid_arguments": 422,
+    "invalid_input": 422,
+    "rate_limited": 429,
+    "budget_exhausted": 429,
+    "breaker_open": 503,
+    "unavailable": 503,
+}
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    code: str
+    call_id: str | None = None
+
+
+def problem(status: int, code: str, detail: str, **more: str) -> HttpResponse:
+    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
+    return HttpResponse(compact(body | {"detail": detail, "code": code} | more), MEDIA_TYPE, status)
+
+
+def problem_for(error: Exception) -> HttpResponse:
+    known = _known(error)
+    if known is None:
+        logger.error("A request failed.", exc_info=error)
+        return problem(500, "error", "Something broke in Toolhub. The server's log has the cause.")
+    more = {"call_id": known.call_id} if known.call_id else {}
+    response = problem(_STATUSES.get(known.code, 422), known.code, known.message, **more)
+    if known.retry_after is not None:
+        response["Retry-After"] = str(max(math.ceil(known.retry_after), 1))
+    if response.status_code == 401:
+        response["WWW-Authenticate"] = 'Bearer realm="toolhub"'
+    return response
+
+
+def _known(error: BaseException) -> ToolhubError | None:
+    if isinstance(error, ToolhubError):
+        return error
+    if isinstance(error, OUTAGES):
+        return unavailable(error)
+    if isinstance(error, ValidationError):
+        return InvalidInputError("; ".join(map(_fault, error.errors[:5])) + ".")
+    if isinstance(error, HttpError):
+        # Ninja wraps what the body's parser raised.
+        cause = error.__cause__
+        return cause if isinstance(cause, ToolhubError) else InvalidInputError(error.message)
+    if isinstance(error, Http404):
+        return NotFoundError("There is no such thing here.")
+    return None
+
+
+def _fault(fault: dict[str, object]) -> str:
+    location = fault["loc"]
+    assert isinstance(location, tuple)
+    # A body's path starts with the name of the view's own parameter, which means nothing to a client.
+    path = location[2:] if location[0] == "body" else location[1:]
+    subject = repr(place(path)) if path else "The body"
+    wordings = {
+        "missing": "is required",
+        "extra_forbidden": "is not a known field",
+        "model_type": "must be a JSON object",
+        "model_attributes_type": "must be a JSON object",
+    }
+    text = str(fault["msg"]).removeprefix("Value error, ").removeprefix("Input ")
+    return f"{subject} {wordings.get(str(fault['type']), text)}"

@@ -1,0 +1,84 @@
+from datetime import datetime
+from typing import Self
+
+from django.utils import timezone
+from ninja import Router, Status
+from pydantic import BaseModel, Field
+
+from toolhub.api.doors import Input, Page, Request, needs
+from toolhub.core.callers import Permission
+from toolhub.core.replay import Replay
+from toolhub.core.rules import Effect
+from toolhub.runtime.controls import rules
+from toolhub.runtime.whatif import USUAL_CALLS
+from toolhub.store import models
+
+router = Router(tags=["rules"], auth=needs(Permission.OPERATE))
+
+
+class Rule(BaseModel):
+    id: int
+    effect: Effect
+    tool: str
+    namespace: str
+    caller: str
+    run_id: str
+    test: str
+    reason: str
+    expires_at: datetime | None
+    expired: bool
+    text: str = Field(description="The rule in words, as a call records it")
+    created_by: str
+    created_at: datetime
+
+    @classmethod
+    def of(cls, row: models.Rule) -> Self:
+        rule = row.as_rule()
+        return cls.model_validate(
+            vars(row) | {"expired": rule.has_expired(timezone.now()), "text": str(rule)}
+        )
+
+
+class Draft(Input):
+    """`rule` alone tries a new rule, `rule` with `id` a change, and `id` alone a removal."""
+
+    id: int | None = None
+    rule: rules.RuleChange | None = None
+    last: int = Field(USUAL_CALLS, description="How many recorded calls to replay")
+
+
+class Allowance(Input):
+    span: rules.Span
+
+
+@router.get("/rules", auth=needs(Permission.READ), response=Page[Rule])
+def list_rules(request: Request) -> Page[Rule]:
+    return Page(items=[Rule.of(row) for row in rules.visible_rules(request.hub, request.actor)])
+
+
+@router.post("/rules", response={201: Rule})
+def add_rule(request: Request, body: rules.RuleSpec) -> Status[Rule]:
+    return Status(201, Rule.of(rules.add_rule(request.hub, request.actor, body.model_dump())))
+
+
+@router.post("/rules/what-if", auth=needs(Permission.READ), response=Replay)
+def what_if(request: Request, body: Draft) -> Replay:
+    """Replay the recorded calls against a draft. Nothing is run or saved."""
+    spec = None if body.rule is None else body.rule.model_dump(exclude_unset=True)
+    return rules.try_rule(request.hub, request.actor, spec, body.id, body.last)
+
+
+@router.patch("/rules/{int:id}", response=Rule)
+def change_rule(request: Request, id: int, body: rules.RuleChange) -> Rule:
+    return Rule.of(rules.change_rule(request.hub, request.actor, id, body.model_dump(exclude_unset=True)))
+
+
+@router.delete("/rules/{int:id}", response=Rule)
+def remove_rule(request: Request, id: int) -> Rule:
+    return Rule.of(rules.remove_rule(request.hub, request.actor, id))
+
+
+@router.post("/calls/{id}/allow", response={201: Rule})
+def allow_like(request: Request, id: str, body: Allowance) -> Status[Rule]:
+    """Let a held call's caller use its tool without approval, in its run or for an hour."""
+    return Status(201, Rule.of(rules.allow_like(request.hub, request.actor, id, body.span)))

@@ -1,0 +1,182 @@
+"""Calls, tools, namespaces, breakers and keys as JSON. The command line prints the same shapes."""
+
+from collections import Counter
+from datetime import datetime
+from typing import Any, Self
+
+from django.utils import timezone
+from pydantic import BaseModel, ConfigDict, Field
+
+from toolhub.core.breaker import BreakerState
+from toolhub.core.callers import Caller, Role
+from toolhub.core.catalog import UNSET, Catalog
+from toolhub.core.governed import Governed, govern
+from toolhub.core.options import Settings
+from toolhub.core.status import Status
+from toolhub.store import models
+from toolhub.store.queries.breakers import all_breaker_metrics
+
+
+class Error(BaseModel):
+    code: str
+    message: str
+
+
+class Call(BaseModel):
+    id: str
+    tool: str
+    status: Status
+    arguments: Any
+    result: Any
+    error: Error | None
+    replayed: bool = Field(description="The answer is that of an earlier call, which this one repeated")
+    original_arguments: Any = Field(description="What the caller sent, when an approver edited it")
+    truncated: bool = Field(description="The result was past the size limit, and is the start of its text")
+    namespace: str
+    caller: str
+    door: str
+    run_id: str | None
+    budget_id: str | None
+    parent_id: str | None
+    action: str | None = Field(description="Set when this is a running tool's own request for approval")
+    hold_reason: str | None
+    rule: str | None = Field(description="The rule that decided this call")
+    caller_waiting: bool
+    note: str | None
+    created_at: datetime
+    expires_at: datetime | None
+    started_at: datetime | None
+    ended_at: datetime | None
+
+    @classmethod
+    def of(cls, call: models.Call, replayed: bool = False) -> Self:
+        texts = {name: getattr(call, name) or None for name in ("action", "hold_reason", "rule", "note")}
+        awaited = call.status == Status.PENDING and call.awaited_until and call.awaited_until > timezone.now()
+        error = Error(code=call.error_code, message=call.error_message) if call.error_code else None
+        derived = {"error": error, "replayed": replayed, "caller_waiting": bool(awaited)}
+        return cls.model_validate(vars(call) | texts | derived)
+
+
+class Tool(Settings):
+    """`enabled` is true only when the tool's own switch and those of its groups all are."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    reason: str | None = Field(description="Why the tool is off")
+    until: datetime | None = Field(description="When its timed switch reverts")
+    provider: str | None = Field(description="plugin:NAME or upstream:NAME; null for a script's tool")
+    loaded: bool
+    breaker_state: BreakerState
+    overridden: list[str] = Field(description="The settings that operators have set")
+
+    @classmethod
+    def of(cls, catalog: Catalog, tool: Governed, now: datetime) -> Self:
+        entry, off = catalog.tools[tool.name], tool.off(now)
+        declaration = tool.tool.declaration if tool.tool else entry.declaration or {}
+        settings = {name: getattr(tool.settings, name) for name in Settings.model_fields}
+        settings["enabled"] = off is None
+        return cls.model_construct(
+            **settings,
+            name=tool.name,
+            description=declaration.get("description", ""),
+            parameters=declaration.get("parameters", {}),
+            reason=off and str(off),
+            until=entry.switch.until if entry.switch.until and entry.switch.until > now else None,
+            provider=entry.provider or None,
+            loaded=entry.loaded,
+            breaker_state=catalog.breaker_state(tool.name, now),
+            overridden=[*["enabled"] * (entry.switch.read(now) is not None), *entry.overrides],
+        )
+
+
+def tools(catalog: Catalog, actor: Caller, *, scripts: bool = False) -> list[Tool]:
+    """Every tool in the actor's scope, on or off, in registration order."""
+    now = timezone.now()
+    known = [each for each in catalog.tools.values() if each.declaration and (each.provider or scripts)]
+    return [
+        Tool.of(catalog, govern(catalog, entry.name), now)
+        for entry in sorted(known, key=lambda entry: entry.position)
+        if actor.reaches(entry.settings.namespace)
+    ]
+
+
+class Namespace(BaseModel):
+    name: str
+    enabled: bool
+    description: str
+    until: datetime | None
+    tools: int
+
+
+def namespaces(catalog: Catalog, actor: Caller) -> list[Namespace]:
+    now = timezone.now()
+    sizes = Counter(entry.settings.namespace for entry in catalog.tools.values() if entry.declaration)
+    descriptions = dict(models.Namespace.objects.values_list("name", "description"))
+    switches = {name: catalog.namespaces.get(name, UNSET) for name in sorted({*sizes, *descriptions})}
+    return [
+        Namespace(
+            name=name,
+            enabled=switch.read(now) is not False,
+            description=descriptions.get(name, ""),
+            until=switch.until if switch.until and switch.until > now else None,
+            tools=sizes[name],
+        )
+        for name, switch in switches.items()
+        if actor.reaches(name)
+    ]
+
+
+class Breaker(BaseModel):
+    tool: str
+    state: BreakerState
+    recent_failures: int
+    failure_threshold: int
+    retry_after: float | None
+    last_error: str | None
+    success_count: int
+    failure_count: int
+    rejected_count: int
+
+
+def breakers(catalog: Catalog, actor: Caller, only: str | None = None) -> list[Breaker]:
+    configs = {
+        name: entry.settings.breaker
+        for name, entry in catalog.tools.items()
+        if (name == only if only else entry.declaration) and actor.reaches(entry.settings.namespace)
+    }
+    return [
+        Breaker(tool=name, failure_threshold=configs[name].failure_threshold, **metrics)
+        for name, metrics in all_breaker_metrics(configs, timezone.now()).items()
+    ]
+
+
+class Key(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    name: str
+    prefix: str
+    role: Role
+    namespaces: list[str] | None
+    attributes: dict[str, Any]
+    trusted: bool
+    hold_seconds: float
+    rate_limit: str
+    budget: str
+    created_by: str
+    created_at: datetime
+    expires_at: datetime | None
+    last_used_at: datetime | None
+    revoked_at: datetime | None
+
+
+class NewKey(Key):
+    key: str = Field(description="Shown this once")
+
+    @classmethod
+    def of(cls, row: models.ApiKey, key: str) -> Self:
+        return cls.model_validate(vars(row) | {"key": key})
+
+
+def keys() -> list[Key]:
+    return [Key.model_validate(row) for row in models.ApiKey.objects.order_by("id")]

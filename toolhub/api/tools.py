@@ -1,0 +1,125 @@
+"""Listing, switching and setting tools, and their stored conditions."""
+
+import json
+from typing import Annotated
+
+from django.utils import timezone
+from ninja import Query, Router, Status
+from pydantic import BaseModel, ConfigDict, Field
+
+from toolhub.api import shapes
+from toolhub.api.doors import Input, Page, Request, any_key, needs
+from toolhub.core.callers import Permission
+from toolhub.core.catalog import ToolEntry
+from toolhub.core.conditions import ConditionType, SelectionContext
+from toolhub.core.errors import unknown_tool
+from toolhub.core.fields import Seconds
+from toolhub.core.governed import govern
+from toolhub.core.options import Settings
+from toolhub.core.selection import select
+from toolhub.runtime.controls import tools
+from toolhub.store import models
+
+router = Router(tags=["tools"], auth=needs(Permission.OPERATE))
+
+
+class ToolChange(Settings):
+    """Only the settings that are sent change."""
+
+    seconds: Seconds | None = Field(None, description="With `enabled`: revert the switch after this long")
+
+
+class NewCondition(Input):
+    type: ConditionType = "custom"
+    expression: str
+
+
+class Condition(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: int
+    type: ConditionType
+    expression: str
+
+
+@router.get("/tools", auth=any_key, response=Page[shapes.Tool])
+async def list_tools(
+    request: Request, mode: str | None = None, current_task: str | None = None, scripts: bool = False
+) -> Page[shapes.Tool]:
+    """An agent's key sees what it may call, by priority. Others see every tool in their scope."""
+    hub, actor = request.hub, request.actor
+
+    def listed() -> list[shapes.Tool]:
+        catalog, now = hub.catalog, timezone.now()
+        if actor.may(Permission.READ):
+            return shapes.tools(catalog, actor, scripts=scripts)
+        context = SelectionContext(mode=mode, current_task=current_task)
+        return [
+            shapes.Tool.of(catalog, each, now)
+            for each in select(hub.registry.all(catalog), actor, context, now)
+        ]
+
+    return Page(items=await hub.on_thread(listed))
+
+
+def _entry(request: Request, name: str) -> ToolEntry:
+    known = request.hub.catalog.tools
+    if name not in known or not request.actor.reaches(known[name].settings.namespace):
+        raise unknown_tool(
+            name, (each for each in known if request.actor.reaches(known[each].settings.namespace))
+        )
+    return known[name]
+
+
+@router.get("/tools/{name}", auth=needs(Permission.READ), response=shapes.Tool)
+def get_tool(request: Request, name: str) -> shapes.Tool:
+    catalog = request.hub.catalog
+    return shapes.Tool.of(catalog, govern(catalog, _entry(request, name).name), timezone.now())
+
+
+@router.patch("/tools/{name}", response=shapes.Tool)
+def change_tool(request: Request, name: str, body: ToolChange) -> shapes.Tool:
+    changes = body.model_dump(exclude_unset=True, exclude={"seconds", "breaker"})
+    if "breaker" in body.model_fields_set:
+        # Only the breaker's settings that were sent, which its validated form no longer tells.
+        changes["breaker"] = json.loads(request.body)["breaker"]
+    tools.change_tools(request.hub, request.actor, {name: changes}, body.seconds)
+    return get_tool(request, name)
+
+
+@router.delete("/tools/{name}", response={204: None})
+def forget_tool(request: Request, name: str) -> Status[None]:
+    """Its switch, overrides, conditions and breaker go too. 409 while it is loaded or has an open call."""
+    tools.forget_tools(request.hub, request.actor, [name])
+    return Status(204, None)
+
+
+@router.post("/tools/{name}/reset", response=shapes.Tool)
+def reset_tool(
+    request: Request, name: str, setting: Annotated[list[str] | None, Query()] = None
+) -> shapes.Tool:
+    """Drop the operators' overrides, of some settings or of all."""
+    tools.reset_tool(request.hub, request.actor, name, setting or None)
+    return get_tool(request, name)
+
+
+@router.get("/tools/{name}/conditions", auth=needs(Permission.READ), response=Page[Condition])
+def list_conditions(request: Request, name: str) -> Page[Condition]:
+    rows = models.Condition.objects.filter(tool__name=_entry(request, name).name)
+    return Page(items=[Condition.model_validate(row) for row in rows])
+
+
+@router.post("/tools/{name}/conditions", response={201: Condition})
+def add_condition(request: Request, name: str, body: NewCondition) -> Status[models.Condition]:
+    return Status(201, tools.add_condition(request.hub, request.actor, name, body.type, body.expression))
+
+
+@router.put("/tools/{name}/conditions/{int:id}", response=Condition)
+def change_condition(request: Request, name: str, id: int, body: NewCondition) -> models.Condition:
+    return tools.change_condition(request.hub, request.actor, name, id, body.type, body.expression)
+
+
+@router.delete("/tools/{name}/conditions/{int:id}", response={204: None})
+def remove_condition(request: Request, name: str, id: int) -> Status[None]:
+    tools.remove_condition(request.hub, request.actor, name, id)
+    return Status(204, None)

@@ -1,0 +1,142 @@
+"""Upstreams over REST. A stdio server runs a program on the host, so none can be added or changed here."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from ninja import Router, Status
+from pydantic import BaseModel, Field
+
+from toolhub.api.doors import Input, Page, Request, needs
+from toolhub.core.callers import Permission
+from toolhub.core.errors import InvalidInputError
+from toolhub.core.fields import Flag
+from toolhub.core.upstreams.targets import checked_target
+from toolhub.runtime.controls import upstreams
+from toolhub.runtime.controls.tools import checked_duration
+from toolhub.store.queries.upstreams import Described
+
+router = Router(tags=["upstreams"], auth=needs(Permission.READ))
+_CONNECT_SECONDS = 15
+
+
+class Upstream(BaseModel):
+    name: str
+    enabled: bool
+    status: Literal["connected", "connecting", "broken", "idle", "off"]
+    transport: Literal["http", "sse", "stdio"]
+    address: str = Field(description="With whatever may be secret left out.")
+    credential_names: list[str]
+    auto_accept: bool
+    server: str
+    protocol: str
+    available: int
+    held: int
+    unusable: int
+    listed_at: datetime | None
+    warning: str
+    last_error: str
+    last_error_at: datetime | None
+
+
+class DefinitionChange(BaseModel):
+    digest: str
+    before: dict[str, Any] | None
+    after: dict[str, Any]
+
+
+class UpstreamTool(BaseModel):
+    name: str
+    remote_name: str
+    description: str
+    status: Literal["accepted", "held", "unusable", "gone"]
+    problem: str
+    requires_approval: bool
+    changed_at: datetime
+    change: DefinitionChange | None
+
+
+class UpstreamDetail(Upstream):
+    tools: list[UpstreamTool]
+
+
+class NewUpstream(Input):
+    name: str
+    url: str
+    transport: Literal["http", "sse"] = "http"
+    headers: dict[str, str] = {}
+    enabled: Flag = True
+    auto_accept: Flag = False
+
+
+class UpstreamChange(Input):
+    enabled: Flag | None = None
+    seconds: float | None = None
+    auto_accept: Flag | None = None
+    url: str | None = Field(None, description="A new URL drops the stored headers.")
+    transport: Literal["http", "sse"] | None = None
+    headers: dict[str, str] | None = None
+
+
+class Acceptance(Input):
+    tools: dict[str, str] = Field(description="Each tool's name, with the `change.digest` that was reviewed.")
+
+
+@router.get("/upstreams", response=Page[Upstream])
+def list_upstreams(request: Request) -> dict[str, Any]:
+    return {"items": upstreams.list_upstreams(request.hub, request.actor)}
+
+
+@router.post("/upstreams", response={201: UpstreamDetail}, auth=needs(Permission.ADMINISTER))
+def add_upstream(request: Request, body: NewUpstream) -> Status[Described]:
+    """Add an HTTP server, and wait for a first attempt to connect. It is kept if that fails: see `status`."""
+    target = checked_target(transport=body.transport, url=body.url, headers=body.headers)
+    upstreams.add_upstream(
+        request.hub, request.actor, body.name, target, enabled=body.enabled, auto_accept=body.auto_accept
+    )
+    return Status(201, _once_tried(request, body.name))
+
+
+@router.get("/upstreams/{name}", response=UpstreamDetail)
+def get_upstream(request: Request, name: str) -> Described:
+    return upstreams.describe_upstream(request.hub, request.actor, name)
+
+
+@router.patch("/upstreams/{name}", response=UpstreamDetail, auth=needs(Permission.OPERATE))
+def change_upstream(request: Request, name: str, body: UpstreamChange) -> Described:
+    """An operator may set `auto_accept`; the rest takes an admin."""
+    hub, actor = request.hub, request.actor
+    address = (body.url, body.headers, body.transport)
+    if not body.model_dump(exclude_none=True):
+        raise InvalidInputError("The request changes nothing.")
+    checked_duration(body.seconds, body.enabled is not None)
+    if address != (None, None, None):
+        upstreams.change_address(hub, actor, name, *address)
+    if body.enabled is not None:
+        upstreams.switch_upstream(hub, actor, name, body.enabled, body.seconds)
+    if body.auto_accept is not None:
+        upstreams.set_auto_accept(hub, actor, name, body.auto_accept)
+    return get_upstream(request, name) if address == (None, None, None) else _once_tried(request, name)
+
+
+@router.delete("/upstreams/{name}", response={204: None}, auth=needs(Permission.ADMINISTER))
+def remove_upstream(request: Request, name: str) -> Status[None]:
+    upstreams.remove_upstream(request.hub, request.actor, name)
+    return Status(204, None)
+
+
+@router.post("/upstreams/{name}/reconnect", response=UpstreamDetail, auth=needs(Permission.OPERATE))
+def reconnect_upstream(request: Request, name: str) -> Described:
+    upstreams.reconnect(request.hub, request.actor, name)
+    return _once_tried(request, name)
+
+
+@router.post("/upstreams/{name}/accept", response=UpstreamDetail, auth=needs(Permission.OPERATE))
+def accept_definitions(request: Request, name: str, body: Acceptance) -> Described:
+    """409, with nothing accepted, when a definition has changed again since it was read."""
+    upstreams.accept(request.hub, request.actor, name, body.tools)
+    return get_upstream(request, name)
+
+
+def _once_tried(request: Request, name: str) -> Described:
+    upstreams.await_connection(request.hub, [name], _CONNECT_SECONDS)
+    return get_upstream(request, name)

@@ -1,0 +1,63 @@
+from typing import Annotated
+
+import typer
+
+from toolhub.api import shapes
+from toolhub.cli.common import AsJson, session, show, show_list
+from toolhub.core.jsonvalues import parse, shorten
+from toolhub.core.results import as_text
+from toolhub.core.status import Status
+from toolhub.runtime.controls import approvals
+from toolhub.store.queries.calls import CallFilter, matching_calls
+from toolhub.store.queries.processes import a_server_runs
+
+app = typer.Typer()
+
+CallId = Annotated[str, typer.Argument(metavar="ID")]
+Reason = Annotated[str, typer.Option(help="Kept with the decision. A denial's reason reaches the model.")]
+
+
+@app.command("list")
+def list_pending(as_json: AsJson = False) -> None:
+    """List the calls that wait for a decision, oldest first."""
+    _, actor = session()
+    show_list(
+        [shapes.Call.of(call) for call in matching_calls(actor, CallFilter(status=Status.PENDING)).reverse()],
+        as_json,
+        {
+            "ID": lambda call: call.id,
+            "TOOL": lambda call: f"{call.tool}: {call.action}" if call.action else call.tool,
+            "CALLER": lambda call: call.caller,
+            "EXPIRES": lambda call: call.expires_at,
+            "ARGUMENTS": lambda call: shorten(as_text(call.arguments), 200),
+        },
+        "Nothing waits for a decision.",
+    )
+
+
+@app.command()
+def approve(
+    call_id: CallId,
+    reason: Reason = "",
+    arguments: Annotated[str | None, typer.Option(metavar="JSON", help="Run these in its place.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Approve a call."""
+    edited = None if arguments is None else parse(arguments, "The arguments' text")
+    call = approvals.approve(*session(), call_id, reason=reason, arguments=edited)
+    later = "" if call.owner or a_server_runs() else " It runs once a server starts."
+    show(shapes.Call.of(call), as_json, f"Approved {call.tool}.{later}")
+
+
+@app.command()
+def deny(call_id: CallId, reason: Reason = "", as_json: AsJson = False) -> None:
+    """Deny a call."""
+    call = approvals.deny(*session(), call_id, reason=reason)
+    show(shapes.Call.of(call), as_json, f"Denied {call.tool}.")
+
+
+@app.command()
+def reveal(call_id: CallId, as_json: AsJson = False) -> None:
+    """Print a pending call's arguments with their secrets. The audit trail records it."""
+    arguments = approvals.reveal(*session(), call_id)
+    show({"arguments": arguments}, as_json, as_text(arguments))

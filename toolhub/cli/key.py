@@ -1,0 +1,86 @@
+from datetime import timedelta
+from typing import Annotated, Any
+
+import typer
+from django.utils import timezone
+
+from toolhub.api import shapes
+from toolhub.cli.common import AsJson, Duration, assignments, session, show, show_list
+from toolhub.core import limits
+from toolhub.core.callers import Role
+from toolhub.runtime.controls import keys
+
+app = typer.Typer()
+
+
+@app.command()
+def create(
+    name: str,
+    role: Annotated[Role, typer.Option(help="What the key may do.")],
+    attr: Annotated[list[str] | None, typer.Option(metavar="K=V", help="An entry of its `custom`.")] = None,
+    namespace: Annotated[list[str] | None, typer.Option(help="Limit it to this namespace.")] = None,
+    trusted: Annotated[bool, typer.Option("--trusted", help="Believe the `custom` that it sends.")] = False,
+    hold: Annotated[
+        float, typer.Option(help="Seconds that a call waits for approval.")
+    ] = limits.HOLD_SECONDS,
+    rate_limit: Annotated[str | None, typer.Option(help="Such as 100/minute.")] = None,
+    budget: Annotated[str | None, typer.Option(help="A budget that all its calls draw on.")] = None,
+    seconds: Duration = None,
+    as_json: AsJson = False,
+) -> None:
+    """Create a key, and show it this once."""
+    spec: dict[str, Any] = {
+        "name": name,
+        "role": role,
+        "attributes": assignments(attr or ()),
+        "namespaces": namespace or None,
+        "trusted": trusted,
+        "hold_seconds": hold,
+        "rate_limit": rate_limit,
+        "budget": budget,
+        "expires_at": None if seconds is None else timezone.now() + timedelta(seconds=seconds),
+    }
+    row, key = keys.create_key(*session(), spec)
+    if not as_json:
+        typer.echo(f"Created the {role} key {name!r}. It is shown only this once:", err=True)
+    show(shapes.NewKey.of(row, key), as_json, key)
+
+
+@app.command("list")
+def list_keys(as_json: AsJson = False) -> None:
+    """List the keys, revoked ones too."""
+    session()
+    show_list(
+        shapes.keys(),
+        as_json,
+        {
+            "NAME": lambda key: key.name,
+            "KEY": lambda key: f"{key.prefix}…",
+            "ROLE": lambda key: key.role,
+            "NAMESPACES": lambda key: (
+                "all" if key.namespaces is None else ", ".join(key.namespaces) or "none"
+            ),
+            "LAST USED": lambda key: key.last_used_at,
+            "EXPIRES": lambda key: key.expires_at,
+            "REVOKED": lambda key: key.revoked_at,
+        },
+        "There are no keys. Make one with `toolhub key create NAME --role agent`.",
+    )
+
+
+@app.command()
+def change(
+    name: str,
+    settings: Annotated[list[str], typer.Argument(metavar="SETTING=VALUE...")],
+    as_json: AsJson = False,
+) -> None:
+    """Change a key's settings, as in `rate_limit=100/minute` or `budget=null`."""
+    row = keys.change_key(*session(), name, assignments(settings))
+    show(shapes.Key.model_validate(row), as_json, f"Changed the key {name!r}.")
+
+
+@app.command()
+def revoke(name: str, as_json: AsJson = False) -> None:
+    """Revoke a key. Its pending calls can no longer run."""
+    row = keys.revoke_key(*session(), name)
+    show(shapes.Key.model_validate(row), as_json, f"Revoked the key {name!r}.")

@@ -1,0 +1,116 @@
+"""The `toolhub` command. A group's module is imported only when it is used, so `--help` creates nothing."""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from toolhub.core.errors import SetupFailedError, ToolhubError
+from toolhub.runtime.opening import configure_django, ease_collector
+from toolhub.store import home
+
+COMMANDS = {
+    "serve": "Migrate, load plugins, and serve the dashboard, REST and MCP.",
+    "tool": "List, switch, set and call tools.",
+    "namespace": "List and switch namespaces.",
+    "pause": "Refuse every call until `resume`.",
+    "resume": "Lift the pause.",
+    "approval": "List and decide the calls that wait.",
+    "breaker": "List and reset circuit breakers.",
+    "rule": "Allow, ask about or deny calls by their arguments.",
+    "budget": "Cap calls and their cost.",
+    "state": "Export, import, save and restore the tools' settings.",
+    "plugin": "Create, list, load and unload plugins.",
+    "upstream": "Govern the MCP servers that you already run.",
+    "mcp": "Bridge a stdio MCP client to a running hub.",
+    "agent": "Run a model with the hub's tools.",
+    "key": "Create, list and revoke API keys.",
+    "user": "Manage the people who log in.",
+    "notification": "Choose where news of approvals and breakers goes.",
+    "audit": "Show who changed what.",
+    "backup": "Copy a SQLite hub, even while it runs.",
+}
+_SINGLE = {"serve", "pause", "resume", "mcp", "backup"}
+_WITHOUT_DJANGO = {"serve", "mcp"}  # the first picks its data folder; the second needs none
+_NEED_A_HUB = {"pause", "resume", "approval", "breaker", "audit", "backup"}
+
+
+class _Commands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        return TyperGroup(name=cmd_name, help=COMMANDS[cmd_name]) if cmd_name in COMMANDS else None
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, _, rest = super().resolve_command(ctx, args)
+        if name and name not in _WITHOUT_DJANGO:
+            home.load_env_file()
+            if not home.hub_exists():
+                _refuse_wrong_folder(name, rest)
+                ctx.call_on_close(_announce_new_hub)
+        return name, name and load_command(name), rest
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except typer.BadParameter as error:
+            error.message = error.message.removeprefix("Value error, ")  # pydantic's, passed on by Typer
+            raise
+
+
+def _refuse_wrong_folder(name: str, rest: list[str]) -> None:
+    """On a new hub these would report success, while the real one goes on."""
+    switches = name in ("tool", "namespace") and rest[:1] in (["enable"], ["disable"])
+    # A project may switch its tools off before its first start.
+    needs_a_hub = name in _NEED_A_HUB or (switches and not Path("plugins").is_dir())
+    if needs_a_hub and "--help" not in rest:
+        raise SetupFailedError(
+            f"There is no hub in {home.home_folder()}. Run this in the hub's folder, or set TOOLHUB_HOME."
+        )
+
+
+def _announce_new_hub() -> None:
+    if home.hub_exists():
+        print(f"Created a new hub in {home.home_folder()}.", file=sys.stderr)
+
+
+def load_command(name: str) -> Any:
+    if name not in _WITHOUT_DJANGO:
+        configure_django()
+    group = typer.main.get_group(import_module(f"toolhub.cli.{'pause' if name == 'resume' else name}").app)
+    if name in _SINGLE:
+        return group.commands[name]
+    group.help, group.no_args_is_help = group.help or COMMANDS[name], True
+    return group
+
+
+app = typer.Typer(cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"toolhub {version('toolhub')}")
+        raise typer.Exit
+
+
+@app.callback()
+def toolhub(
+    version: Annotated[
+        bool, typer.Option("--version", is_eager=True, callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """The control room for the tools that LLM agents call."""
+
+
+def main() -> None:
+    ease_collector()
+    try:
+        app(prog_name="toolhub")
+    except ToolhubError as error:
+        sys.exit(f"toolhub: {error.message}")

@@ -1,0 +1,41 @@
+"""`toolhub mcp`: the stdio bridge."""
+
+import asyncio
+from typing import Annotated
+from urllib.parse import urlsplit
+
+import typer
+
+from toolhub.core.errors import InvalidInputError
+
+app = typer.Typer()
+
+
+@app.command("mcp")
+def bridge(
+    key: Annotated[
+        str,
+        typer.Option(envvar="TOOLHUB_KEY", help="An API key. The variable keeps it out of process lists."),
+    ],
+    url: Annotated[
+        str, typer.Option(envvar="TOOLHUB_URL", help="The hub's address.")
+    ] = "http://127.0.0.1:8000",
+) -> None:
+    """Serve a running hub's tools on stdin and stdout, for a client that cannot use HTTP."""
+    from toolhub.mcp.bridge import run_bridge  # the SDK takes a second to import
+
+    key = key.strip()
+    if not (key and key.isascii() and key.isprintable()):
+        raise InvalidInputError("That is no key. Make one with `toolhub key create NAME --role agent`.")
+    asyncio.run(run_bridge(_endpoint(url), key))
+
+
+def _endpoint(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        is_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_address = False
+    if not is_address:
+        raise InvalidInputError(f"The hub's address must look like https://tools.example.com, not {url!r}.")
+    return url.rstrip("/").removesuffix("/mcp") + "/mcp"

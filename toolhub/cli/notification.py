@@ -1,0 +1,97 @@
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from toolhub.api.notifications import Destination, NewDestination
+from toolhub.cli.common import AsJson, session, show, show_list
+from toolhub.runtime.controls import notifications
+
+app = typer.Typer()
+
+_ADDRESS = "An Apprise address or a webhook's. With -, it is read from standard input."
+Topics = Annotated[
+    list[str] | None, typer.Option("--topic", help="approval, breaker or definition. Give it once for each.")
+]
+
+
+@app.command()
+def add(
+    name: str,
+    url: Annotated[str, typer.Argument(help=_ADDRESS)],
+    topics: Topics = None,
+    kind: Annotated[str | None, typer.Option(help="apprise or webhook, if the address misleads.")] = None,
+    secret: Annotated[str | None, typer.Option(help="A webhook's signing secret, if you have one.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a destination. It gets every topic, unless you name some."""
+    spec = {"name": name, "url": _address(url), "kind": kind, "secret": secret}
+    row, secret = notifications.add_destination(*session(), spec | ({"topics": topics} if topics else {}))
+    words = f"Added {name!r} ({row.hint}). Try it with `toolhub notification test`."
+    if secret:
+        words += f"\nIts signing secret is shown only this once:\n{secret}"
+    show(NewDestination.of(row, secret), as_json, words)
+
+
+@app.command("list")
+def list_destinations(as_json: AsJson = False) -> None:
+    """List the destinations, and how sending to each has gone."""
+    show_list(
+        [Destination.model_validate(row) for row in notifications.list_destinations(*session())],
+        as_json,
+        {
+            "NAME": lambda each: each.name,
+            "TO": lambda each: each.hint,
+            "TOPICS": lambda each: ", ".join(each.topics),
+            "ON": lambda each: "yes" if each.enabled else "no",
+            "LAST SENT": lambda each: each.last_sent_at,
+            "FAILING": lambda each: each.last_error,
+        },
+        "There are no destinations. Add one with `toolhub notification add NAME URL`.",
+    )
+
+
+@app.command("test")
+def send_test(name: str, as_json: AsJson = False) -> None:
+    """Send a test message now."""
+    notifications.send_test(*session(), name)
+    show({"name": name, "delivered": True}, as_json, f"The test reached {name!r}.")
+
+
+@app.command()
+def change(
+    name: str,
+    url: Annotated[str | None, typer.Option(help=_ADDRESS)] = None,
+    topics: Topics = None,
+    as_json: AsJson = False,
+) -> None:
+    """Change a destination's address or topics."""
+    _change(name, {"url": url and _address(url), "topics": topics or None}, as_json, "Changed")
+
+
+@app.command()
+def enable(name: str, as_json: AsJson = False) -> None:
+    """Send to a destination again, starting with what happens next."""
+    _change(name, {"enabled": True}, as_json, "Switched on")
+
+
+@app.command()
+def disable(name: str, as_json: AsJson = False) -> None:
+    """Stop sending to a destination."""
+    _change(name, {"enabled": False}, as_json, "Switched off")
+
+
+@app.command()
+def remove(name: str, as_json: AsJson = False) -> None:
+    """Remove a destination, with its address and its secret."""
+    notifications.remove_destination(*session(), name)
+    show({"name": name}, as_json, f"Removed {name!r}.")
+
+
+def _address(url: str) -> str:
+    return sys.stdin.readline() if url == "-" else url
+
+
+def _change(name: str, values: dict[str, Any], as_json: bool, verb: str) -> None:
+    row = notifications.change_destination(*session(), name, values)
+    show(Destination.model_validate(row), as_json, f"{verb} {name!r}.")

@@ -1,0 +1,61 @@
+"""Upstreams and their held definitions, as a terminal shows them."""
+
+from textwrap import indent
+
+from django.template.defaultfilters import pluralize
+
+from toolhub.api.upstreams import UpstreamDetail, UpstreamTool
+from toolhub.core.invisible import spelled_out
+from toolhub.core.upstreams.differences import differences
+
+
+def summary(verb: str, upstream: UpstreamDetail) -> str:
+    subject = f"{verb} {upstream.name!r}"
+    if upstream.status == "broken":
+        return f"{subject}, but it is not connected:\n{indent(upstream.last_error, '  ')}"
+    if upstream.status == "off":
+        return f"{subject}, which is switched off."
+    if upstream.status == "connecting" or not upstream.listed_at:
+        return f"{subject}. It has not answered yet: see `toolhub upstream show {upstream.name}`."
+    lines = [f"{subject}: {upstream.available} tool{pluralize(upstream.available)}.", upstream.warning]
+    if upstream.held:
+        lines.append(f"{upstream.held} held for review: `toolhub upstream accept {upstream.name}`.")
+    lines += [f"{tool.name} is left out. {tool.problem}" for tool in upstream.tools if tool.problem]
+    return "\n  ".join(filter(None, lines))
+
+
+def sheet(upstream: UpstreamDetail) -> str:
+    facts = {
+        "Status": upstream.status,
+        "Address": f"{upstream.address} ({upstream.transport})",
+        "Credentials": ", ".join(upstream.credential_names),
+        "Server": ", ".join(filter(None, (upstream.server, upstream.protocol))),
+        "Changes": "accepted automatically" if upstream.auto_accept else "held for review",
+        "Warning": upstream.warning,
+    }
+    if when := upstream.last_error_at:
+        facts["Last error"] = f"{when:%Y-%m-%d %H:%M:%S} UTC\n{indent(upstream.last_error, ' ' * 13)}"
+    width = max((len(tool.name) for tool in upstream.tools), default=0)
+    tools = [f"{tool.name:{width}}  {tool.status:8}  {_note(tool)}".rstrip() for tool in upstream.tools]
+    parts = ["\n".join(f"{label:13}{text}" for label, text in facts.items() if text), "\n".join(tools)]
+    return "\n\n".join(filter(None, parts + [change(tool) for tool in upstream.tools]))
+
+
+def change(tool: UpstreamTool) -> str:
+    if tool.change is None:
+        return ""
+    lines = [f"{tool.name} is {'new' if tool.change.before is None else 'changed'}:"]
+    for part, pairs in differences(tool.change.before, tool.change.after).items():
+        lines.append(f"  {part}")
+        for before, after in pairs:
+            marked = (
+                [(" ", "…" if before is None else before)]
+                if before == after
+                else [("-", before), ("+", after)]
+            )
+            lines += [f"  {mark} {spelled_out(text)}" for mark, text in marked if text is not None]
+    return "\n".join(lines)
+
+
+def _note(tool: UpstreamTool) -> str:
+    return tool.problem or ("needs approval" if tool.requires_approval else "")

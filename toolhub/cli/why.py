@@ -1,0 +1,35 @@
+from typing import Annotated
+
+import typer
+
+from toolhub.cli.common import AsJson, load_tools, session, show
+from toolhub.cli.contexts import BudgetId, Custom, Mode, RunId, Task, context_of
+from toolhub.core.jsonvalues import parse
+from toolhub.runtime.why.explanation import explain
+
+app = typer.Typer()
+
+
+@app.command()
+def why(
+    name: str,
+    arguments: Annotated[str | None, typer.Argument(metavar="[JSON]", help="The call's arguments.")] = None,
+    caller: Annotated[str | None, typer.Option(help="A key, a person or an agent.")] = None,
+    mode: Mode = None,
+    task: Task = None,
+    input: Annotated[str | None, typer.Option(help="The context's input.")] = None,
+    recent: Annotated[list[str] | None, typer.Option(metavar="TOOL", help="A recently used tool.")] = None,
+    custom: Custom = None,
+    run_id: RunId = None,
+    budget_id: BudgetId = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show each gate's verdict on a call, without making it."""
+    parsed = None if arguments is None else parse(arguments, "The arguments' text")
+    context = context_of(mode, task, custom, input=input, recent_tools=recent or ())
+    hub, actor = session(with_tools=True)
+    if (entry := hub.catalog.tools.get(name)) and entry.provider and entry.predicates:
+        load_tools(hub)  # a predicate can be asked only where its code is
+    answer = explain(hub, actor, name, caller, context, arguments=parsed, run_id=run_id, budget_id=budget_id)
+    lines = [f"{gate.verdict:<8} {gate.gate:<11} {gate.detail}" for gate in answer.gates]
+    show(answer, as_json, "\n".join([f"{name}, called by {answer.caller}: {answer.summary}", "", *lines]))

@@ -1,0 +1,116 @@
+"""The ASGI application at /mcp: who may come in, before the SDK's transport takes over."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from sse_starlette.sse import AppStatus
+from starlette.requests import ClientDisconnect
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from toolhub.core import limits
+from toolhub.core.errors import ToolhubError, UnavailableError
+from toolhub.mcp import entry, sessions
+from toolhub.mcp.changes import ListChanges
+from toolhub.mcp.envelope import Envelope
+from toolhub.mcp.server import HubServer
+from toolhub.mcp.visits import Visit, Visits
+from toolhub.runtime.controls.keys import authenticate, bearer_key
+from toolhub.runtime.hub import Hub
+from toolhub.runtime.shutdown import hearing_shutdown
+
+logger = logging.getLogger(__name__)
+_SWEEP_SECONDS = 0.1
+_door: "Door | None" = None
+
+
+async def application(scope: Scope, receive: Receive, send: Send) -> None:
+    try:
+        if _door is None:
+            raise UnavailableError("This server is not ready.", retry_after=1)
+        with suppress(ClientDisconnect):
+            await _door.serve(scope, receive, send)
+    except ToolhubError as error:
+        await entry.refusal(error)(scope, receive, send)
+
+
+@asynccontextmanager
+async def lifespan(hub: Hub) -> AsyncIterator[None]:
+    global _door
+    # Left on, this cuts off the streamed answer to a running call at shutdown.
+    AppStatus.disable_automatic_graceful_drain()  # type: ignore[no-untyped-call]
+    door = Door(hub)
+    async with door.plain.run(), door.streaming.run():
+        sweeper = asyncio.create_task(door.sweep())
+        _door = door
+        try:
+            with hearing_shutdown(door.visits.shut_down):
+                yield
+        finally:
+            _door = None
+            sweeper.cancel()
+
+
+class Door:
+    def __init__(self, hub: Hub) -> None:
+        self._hub = hub
+        self._changes = ListChanges(hub)
+        self.visits = Visits()
+        server = HubServer(hub, self._changes)
+        self.plain, self.streaming = (
+            StreamableHTTPSessionManager(
+                server, json_response=as_json, stateless=True, max_request_body_size=limits.REQUEST_BYTES
+            )
+            for as_json in (True, False)
+        )
+
+    async def serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers: entry.Headers = dict(scope["headers"])
+        entry.check_address(headers)
+        key = bearer_key(headers.get(b"authorization", b""))
+        caller = await authenticate(self._hub, key, fresh=False)
+        envelope = await Envelope.read(headers, receive)
+        if envelope.method != "tools/call":  # the pipeline checks a call's key again by itself
+            caller = await authenticate(self._hub, key)
+        with Visit(self.visits, caller, key, headers, envelope.id) as visit:
+            scope["toolhub.visit"] = visit
+            sessions.check_owner(visit)
+            if scope["method"] == "POST":
+                await self._post(visit, envelope, scope, receive, send)
+            elif scope["method"] == "GET" and visit.session_id:
+                await sessions.stream(visit, self._changes, scope, receive, send)
+            else:
+                await Response(status_code=405, headers={"Allow": "POST"})(scope, receive, send)
+
+    async def sweep(self) -> None:
+        """Keys and timed switches run out with no event to say so, hence a poll. It reads only memory."""
+        while True:
+            await asyncio.sleep(_SWEEP_SECONDS)
+            self.visits.end_lapsed(self._hub.catalog)
+            try:
+                await self._changes.announce()
+            except Exception:
+                logger.exception("Clients could not be told of a changed list of tools.")
+
+    async def _post(
+        self, visit: Visit, envelope: Envelope, scope: Scope, receive: Receive, send: Send
+    ) -> None:
+        if envelope.method == "initialize":
+            send = sessions.opening(visit, self._changes, send)
+        elif envelope.method == "notifications/cancelled":
+            self.visits.cancel(visit.session_id, envelope.params.get("requestId"))
+        if _needs_stream(visit, envelope):
+            await self.streaming.handle_request(scope, envelope.receive, send)
+        else:
+            with visit.hearing_disconnect(receive):
+                await self.plain.handle_request(scope, envelope.receive, send)
+
+
+def _needs_stream(visit: Visit, envelope: Envelope) -> bool:
+    """Plain JSON costs half as much. A stream carries notifications, and pings a proxy during a long hold."""
+    if envelope.method == "tools/call":
+        return envelope.wants_progress or visit.caller.hold_seconds > limits.HOLD_SECONDS
+    return bool(envelope.method == "subscriptions/listen")

@@ -1,0 +1,57 @@
+"""What a client says about itself, in `Toolhub-` headers or `dev.toolhub/` entries of `_meta`."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from toolhub.core.conditions import SelectionContext
+from toolhub.core.fields import checking
+from toolhub.core.jsonvalues import checked_copy
+from toolhub.mcp.entry import Headers
+from toolhub.mcp.wire import PREFIX
+
+# A client sends the same headers with every call, so an idempotency key cannot be one.
+_HEADERS = {
+    f"toolhub-{name}".encode(): name
+    for name in ("mode", "current-task", "token-budget", "run-id", "budget-id")
+}
+
+
+class Claims(BaseModel):
+    # A misspelt idempotency key must not be ignored.
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, alias_generator=lambda name: name.replace("_", "-")
+    )
+
+    idempotency_key: str | None = None
+    run_id: str | None = None
+    budget_id: str | None = None
+    input: str | None = None
+    mode: str | None = None
+    current_task: str | None = None
+    recent_tools: list[str] = []
+    token_budget: int | None = Field(None, ge=0)
+    custom: Annotated[dict[str, Any], AfterValidator(lambda value: checked_copy(value))] = {}
+
+    @property
+    def context(self) -> SelectionContext | None:
+        if self.model_fields_set <= {"idempotency_key", "run_id", "budget_id"}:
+            return None
+        return SelectionContext(
+            self.input, self.mode, self.current_task, self.recent_tools, self.token_budget, self.custom
+        )
+
+
+_NONE = Claims.model_validate({})
+
+
+def read_claims(headers: Headers, meta: Mapping[str, Any] | None) -> Claims:
+    values = {_HEADERS[name]: headers[name].decode(errors="replace") for name in _HEADERS if name in headers}
+    values |= {
+        name.removeprefix(PREFIX): value for name, value in (meta or {}).items() if name.startswith(PREFIX)
+    }
+    if not values:
+        return _NONE
+    with checking("The request's Toolhub headers or _meta"):
+        return Claims.model_validate(values)

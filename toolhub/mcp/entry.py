@@ -1,0 +1,43 @@
+"""The checks on an HTTP request that come before its body is read."""
+
+import math
+from functools import lru_cache
+
+from django.conf import settings
+from django.http.request import split_domain_port, validate_host
+from mcp.types import INVALID_REQUEST
+from starlette.responses import JSONResponse
+
+from toolhub.core.errors import ForbiddenError, ToolhubError
+
+Headers = dict[bytes, bytes]
+
+_STATUSES = {"invalid_input": 400, "unauthorized": 401, "forbidden": 403, "not_found": 404, "too_large": 413}
+
+
+def check_address(headers: Headers) -> None:
+    """Keep out a web page that has pointed its own name, or its script, at this server."""
+    host = headers.get(b"host", b"").decode("latin-1")
+    if not _is_ours(host):
+        raise ForbiddenError(
+            f"This hub does not answer to the host {host[:200]!r}. Set TOOLHUB_URL to its address."
+        )
+    if origin := headers.get(b"origin", b"").decode("latin-1"):
+        scheme, _, address = origin.partition("://")
+        if scheme not in ("http", "https") or not _is_ours(address):
+            raise ForbiddenError(f"This hub takes no requests from pages at {origin[:200]!r}.")
+
+
+@lru_cache(maxsize=64)
+def _is_ours(address: str) -> bool:
+    return validate_host(split_domain_port(address)[0], settings.ALLOWED_HOSTS)
+
+
+def refusal(error: ToolhubError) -> JSONResponse:
+    """A JSON-RPC error, since that is the body whose message clients show."""
+    status = _STATUSES.get(error.code, 503)
+    headers = {"WWW-Authenticate": 'Bearer realm="toolhub"'} if status == 401 else {}
+    if error.retry_after:
+        headers["Retry-After"] = str(math.ceil(error.retry_after))
+    fault = {"code": INVALID_REQUEST, "message": error.message, "data": {"code": error.code}}
+    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": fault}, status, headers)

@@ -1,0 +1,120 @@
+"""The protocol's methods, answered from the hub."""
+
+from importlib.metadata import version
+from typing import Any
+
+from mcp import MCPError, types
+from mcp.server.lowlevel import NotificationOptions, Server
+from mcp.server.models import InitializationOptions
+
+from toolhub.core.conditions import SelectionContext
+from toolhub.core.errors import ToolhubError, UnauthorizedError, UnknownToolError
+from toolhub.core.jsonvalues import checked_copy, storable
+from toolhub.core.status import Status
+from toolhub.mcp import answers, wire
+from toolhub.mcp.changes import ListChanges
+from toolhub.mcp.claims import read_claims
+from toolhub.mcp.listing import WAIT_TOOL, described, offered
+from toolhub.mcp.visits import Visit
+from toolhub.mcp.wire import Context, Json
+from toolhub.runtime.calls.request import CallRequest, Ticket
+from toolhub.runtime.controls.keys import authenticate
+from toolhub.runtime.hub import Hub
+
+# A key that wants to hear "pending" at once still wants a quick tool's result, and must not spin on waits.
+_SHORTEST_WAIT_SECONDS = 3.0
+
+
+class HubServer(Server[Any]):
+    """Handlers return plain JSON, which the SDK checks once against the client's revision."""
+
+    def __init__(self, hub: Hub, changes: ListChanges) -> None:
+        super().__init__("toolhub", version=version("toolhub"), get_tool_input_schema=self._input_schema)
+        self._hub, self._changes = hub, changes
+        self.middleware.clear()  # tracing, which costs every call even with no exporter
+        self.add_request_handler("tools/list", types.PaginatedRequestParams, self._list)
+        self.add_request_handler("tools/call", types.CallToolRequestParams, self._call)
+        self.add_request_handler("subscriptions/listen", types.SubscriptionsListenRequestParams, self._listen)
+
+    def create_initialization_options(self, *given: Any, **named: Any) -> InitializationOptions:
+        return super().create_initialization_options(NotificationOptions(tools_changed=True))
+
+    def _input_schema(self, name: str) -> Json | None:
+        held = self._hub.registry.held.get(name)
+        return held.tool.parameters if held else None
+
+    async def _list(self, context: Context, params: types.PaginatedRequestParams) -> Json:
+        tools = offered(self._hub, _visit(context).caller, _claimed_context(context))
+        return wire.tool_list(context, [described(tool) for tool in tools])
+
+    async def _call(self, context: Context, params: types.CallToolRequestParams) -> Json:
+        visit = _visit(context)
+        arguments = (context.params or {}).get("arguments", {})
+        try:
+            if params.name == WAIT_TOOL.name:
+                ticket = await self._attach(visit, arguments)
+            else:
+                ticket = await self._submit(context, visit, params.name, arguments)
+            if context.meta and "progress_token" in context.meta:
+                ticket.on_progress = context.session.report_progress
+            await self._hold(visit, ticket, at_least=params.name == WAIT_TOOL.name)
+        except ToolhubError as error:
+            return wire.tool_result(context, answers.refusal(error))
+        call = ticket.call
+        if call.error_code == UnknownToolError.code and params.name != WAIT_TOOL.name:
+            raise MCPError(types.INVALID_PARAMS, call.error_message, {"code": call.error_code})
+        held = self._hub.registry.held.get(call.tool)
+        has_output_schema = held is not None and held.tool.output_schema is not None
+        result = answers.answer(call, replayed=ticket.replayed, has_output_schema=has_output_schema)
+        return wire.tool_result(context, result)
+
+    async def _submit(self, context: Context, visit: Visit, name: str, arguments: Any) -> Ticket:
+        claims = read_claims(visit.headers, context.meta)
+        request = CallRequest(
+            name,
+            arguments,
+            visit.caller,
+            door="mcp",
+            context=claims.context,
+            idempotency_key=claims.idempotency_key,
+            run_id=claims.run_id,
+            budget_id=claims.budget_id,
+        )
+        return await self._hub.calls.submit(request)
+
+    async def _attach(self, visit: Visit, arguments: Any) -> Ticket:
+        WAIT_TOOL.argument_schema.validate(checked_copy(arguments))
+        caller = await authenticate(self._hub, visit.key)
+        return await self._hub.calls.attach(caller, storable(arguments["call_id"]))
+
+    async def _hold(self, visit: Visit, ticket: Ticket, *, at_least: bool) -> None:
+        seconds = visit.caller.hold_seconds
+        if at_least or ticket.call.status != Status.PENDING:
+            seconds = max(seconds, _SHORTEST_WAIT_SECONDS)
+        # At shutdown the runtime ends this wait itself, unless the call is running here.
+        with visit.interruptible(outlasts_shutdown=True) as wait:
+            await self._hub.calls.wait(ticket, seconds)
+        if wait.cancelled_caught and visit.lapsed:
+            raise UnauthorizedError(f"The key {visit.caller.name!r} has expired or been revoked.")
+
+    async def _listen(self, context: Context, params: types.SubscriptionsListenRequestParams) -> Json:
+        visit = _visit(context)
+        with (
+            self._changes.following(visit.caller.id, _claimed_context(context)) as follower,
+            visit.interruptible(),
+        ):
+            await wire.relay_changes(context, params, follower)
+        return {"_meta": wire.subscription_meta(context), "resultType": "complete"}
+
+
+def _visit(context: Context) -> Visit:
+    assert context.request
+    visit: Visit = context.request.scope["toolhub.visit"]
+    return visit
+
+
+def _claimed_context(context: Context) -> SelectionContext | None:
+    try:
+        return read_claims(_visit(context).headers, context.meta).context
+    except ToolhubError as error:
+        raise MCPError(types.INVALID_PARAMS, error.message, {"code": error.code}) from None

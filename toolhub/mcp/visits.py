@@ -1,0 +1,94 @@
+"""The open HTTP requests, and ending their waits when the client, its key or the server goes."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Self
+
+import anyio
+from django.utils import timezone
+from starlette.types import Receive
+
+from toolhub.core.callers import Caller
+from toolhub.core.catalog import Catalog
+from toolhub.mcp.entry import Headers
+
+
+class Visit:
+    """One request. A 2025 handler runs apart from its request, and only learns here that the client left."""
+
+    def __init__(
+        self, visits: "Visits", caller: Caller, key: str, headers: Headers, request_id: object
+    ) -> None:
+        self.caller, self.key, self.headers, self.request_id = caller, key, headers, request_id
+        self.session_id = headers.get(b"mcp-session-id", b"").decode("latin-1") or None
+        self.left = False
+        self.lapsed = False
+        self._visits = visits
+        self._wait: anyio.CancelScope | None = None
+        self._outlasts_shutdown = False
+
+    def __enter__(self) -> Self:
+        self._visits.open.add(self)
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        self._visits.open.discard(self)
+        self.leave()
+
+    def leave(self) -> None:
+        self.left = True
+        self.interrupt_if_due()
+
+    @contextmanager
+    def hearing_disconnect(self, receive: Receive) -> Iterator[None]:
+        """For a transport that does not listen itself. After the body, only a disconnect can arrive."""
+        listening = asyncio.ensure_future(receive())
+        listening.add_done_callback(lambda _: self.leave())
+        try:
+            yield
+        finally:
+            listening.cancel()
+
+    @contextmanager
+    def interruptible(self, *, outlasts_shutdown: bool = False) -> Iterator[anyio.CancelScope]:
+        """Leave the block early, without raising, when there is no longer a reason to wait."""
+        with anyio.CancelScope() as self._wait:
+            self._outlasts_shutdown = outlasts_shutdown
+            self.interrupt_if_due()
+            try:
+                yield self._wait
+            finally:
+                self._wait = None
+
+    def interrupt_if_due(self) -> None:
+        shutting_down = self._visits.shutting_down and not self._outlasts_shutdown
+        if self._wait and (self.left or self.lapsed or shutting_down):
+            self._wait.cancel()
+
+
+class Visits:
+    def __init__(self) -> None:
+        self.open: set[Visit] = set()
+        self.shutting_down = False
+
+    def end_lapsed(self, catalog: Catalog) -> None:
+        now = timezone.now()
+        for visit in self.open:
+            caller = catalog.keys_by_id.get(visit.caller.id)
+            if caller is None or caller.has_expired(now):
+                visit.lapsed = True
+                visit.interrupt_if_due()
+
+    def cancel(self, session_id: str | None, request_id: object) -> None:
+        """A 2025 client says that it has given up, and leaves the request's connection open."""
+        if session_id is None or request_id is None:
+            return
+        for visit in self.open:
+            if (visit.session_id, visit.request_id) == (session_id, request_id):
+                visit.leave()
+
+    def shut_down(self) -> None:
+        self.shutting_down = True
+        for visit in self.open:
+            visit.interrupt_if_due()
