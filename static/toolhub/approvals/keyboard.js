@@ -1,0 +1,50 @@
+// A letter acts on the card that has the focus, and on no other: a push never hands the focus on.
+import { cards } from "./cards.js";
+
+const ON_THE_PAGE = { X: "#select-page", A: "#approve-selected", D: "#selection [name=reason]" };
+
+function move(from, step) {
+  const all = cards();
+  const inView = all.find((card) => card.getBoundingClientRect().bottom > 100);
+  const next = all.includes(from) ? all[all.indexOf(from) + step] : inView;
+  next?.focus({ preventScroll: true, focusVisible: true });
+  next?.scrollIntoView({ block: "nearest" });
+}
+
+function use(control) {
+  if (!control?.checkVisibility()) return;
+  if (control.matches(":read-write")) control.focus();
+  else control.click();
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
+  const card = event.target.closest(".approval");
+  const letter = event.key.toLowerCase();
+  if (event.target.matches(":read-write, select")) {
+    if (event.key === "Escape") card ? card.focus() : event.target.blur();
+    return;
+  }
+  if (letter === "j" || letter === "k") move(card, letter === "j" ? 1 : -1);
+  else if (!/^[a-z]$/.test(letter)) return;
+  // A key that is held down must not work its way through the inbox.
+  else if (event.repeat) return;
+  else if (event.shiftKey) use(document.querySelector(ON_THE_PAGE[letter.toUpperCase()] ?? ":not(*)"));
+  else use(card?.querySelector(`[data-key="${letter}"]`));
+  event.preventDefault();
+});
+
+// After a person's own decision, the focus goes on to the next card.
+document.addEventListener("htmx:beforeSend", ({ target, detail: { xhr, requestConfig } }) => {
+  const card = document.getElementById(target.closest("[data-decides]")?.dataset.decides);
+  if (!card || requestConfig.verb !== "post") return;
+  const all = cards();
+  const neighbours = [...all.slice(all.indexOf(card) + 1), ...all.slice(0, all.indexOf(card)).reverse()];
+  const byKeyboard = document.activeElement.matches(":focus-visible");
+  xhr.addEventListener("load", () => {
+    const focused = document.activeElement;
+    if (xhr.status !== 200 || !(focused === document.body || card.contains(focused))) return;
+    focused.blur();
+    if (byKeyboard) neighbours.find((each) => cards().includes(each))?.focus({ focusVisible: true });
+  });
+});

@@ -1,0 +1,1 @@
+"""A call's arguments as a person reads and edits them, guided by the tool's schema."""

@@ -1,0 +1,122 @@
+"""Arguments as rows to read: a path, what the schema says it means, and a value whose type can be told."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Literal, NamedTuple
+
+from toolhub.core.invisible import hides
+from toolhub.core.masking import MASK
+from toolhub.web.arguments.outline import Outline
+from toolhub.web.templatetags.formats import pretty
+
+_LINE_LENGTH = 120
+_ROWS_PER_ARGUMENT = 12  # one with more parts reads better as JSON
+_PLAIN_NAME = re.compile(r"[\w$-]+")
+_NEEDS_QUOTES = re.compile(r"(?s)|true|false|null|-?\d[\d.eE+-]*|[\s\"\[{].*|.*\s")
+
+Kind = Literal["text", "literal", "block", "secret"]
+
+
+class Row(NamedTuple):
+    path: str
+    description: str
+    kind: Kind
+    text: str
+    note: str
+
+
+@dataclass(frozen=True)
+class Layout:
+    rows: list[Row]
+    is_cut: bool
+
+    @property
+    def has_secrets(self) -> bool:
+        return any(MASK in row.text for row in self.rows)
+
+    @property
+    def has_hidden_characters(self) -> bool:
+        return any(hides(row.text) or hides(row.path) for row in self.rows)
+
+
+def lay_out(arguments: Any, schema: Any, *, most_rows: int, length: int) -> Layout:
+    """At most `most_rows` rows, which share `length` characters. Short values are served first."""
+    if not isinstance(arguments, dict):
+        arguments = {} if arguments is None else {"arguments": arguments}
+    rows = list(islice(_rows(arguments, Outline.of(schema)), most_rows + 1))
+    is_cut, rows = len(rows) > most_rows, rows[:most_rows]
+    for served, index in enumerate(sorted(range(len(rows)), key=lambda index: len(rows[index].text))):
+        row, share = rows[index], length // (len(rows) - served)
+        if len(row.text) > share or len(row.path) > share:
+            is_cut, rows[index] = (
+                True,
+                row._replace(path=row.path[:share], text=row.text[:share], note="Only the start"),
+            )
+        length -= len(rows[index].text)
+    return Layout(rows, is_cut)
+
+
+def in_a_line(value: Any) -> str:
+    """A glimpse of a value, for a list."""
+    if not isinstance(value, dict):
+        return "" if value is None else _json(value)
+    return ", ".join(f"{name}: {_json(item)}" for name, item in value.items())
+
+
+def _rows(arguments: dict[str, Any], outline: Outline) -> Iterator[Row]:
+    for name in outline.in_order(arguments):
+        argument = (_step(name), arguments[name], outline.child(name))
+        parts = list(islice(_parts(*argument), _ROWS_PER_ARGUMENT + 1))
+        yield from (_row(*part) for part in (parts if len(parts) <= _ROWS_PER_ARGUMENT else [argument]))
+
+
+def _parts(path: str, value: Any, outline: Outline) -> Iterator[tuple[str, Any, Outline]]:
+    if value and isinstance(value, dict):
+        for name in outline.in_order(value):
+            yield from _parts(f"{path}.{_step(name)}", value[name], outline.child(name))
+    elif isinstance(value, list) and not _is_short_list(value):
+        for index, item in enumerate(value):
+            yield from _parts(f"{path}[{index}]", item, outline.child(index))
+    else:
+        yield path, value, outline
+
+
+def _is_short_list(items: list[Any]) -> bool:
+    is_flat = len(items) < _LINE_LENGTH and not any(isinstance(item, dict | list) for item in items)
+    return is_flat and len(_json(items)) <= _LINE_LENGTH
+
+
+def _row(path: str, value: Any, outline: Outline) -> Row:
+    kind, text = _shown(value)
+    notes = (
+        [f"{text.count(chr(10)) + 1:,} lines, {len(text):,} characters"]
+        if text.count("\n") > 8 or len(text) > 800
+        else []
+    )
+    if "default" in outline.keywords and _json(outline.keywords["default"]) == _json(value):
+        notes.append("default")
+    return Row(path, outline.description[:300], kind, text, ", ".join(notes))
+
+
+def _shown(value: Any) -> tuple[Kind, str]:
+    if value == MASK:
+        return "secret", value
+    if not isinstance(value, str):
+        line = _json(value)
+        is_large = isinstance(value, dict | list) and len(line) > _LINE_LENGTH
+        return ("block", pretty(value)) if is_large else ("literal", line)
+    if "\n" in value or len(value) > _LINE_LENGTH:
+        return "block", value
+    # Quotes tell the text "5" from the number, and show spaces at either end.
+    return "text", f'"{value}"' if _NEEDS_QUOTES.fullmatch(value) else value
+
+
+def _step(name: str) -> str:
+    return name if _PLAIN_NAME.fullmatch(name) else f'"{name}"'
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

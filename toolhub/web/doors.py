@@ -1,0 +1,101 @@
+"""How a view is declared: `@page` for a GET, `@action` for a POST, and `done` for an action's answer."""
+
+from collections.abc import Callable, Mapping
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import redirect
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRedirect, reswap
+
+from toolhub.core.callers import Caller, Permission
+from toolhub.core.errors import ForbiddenError, InvalidInputError, ToolhubError
+from toolhub.runtime import opening
+from toolhub.store.database import OUTAGES, unavailable
+from toolhub.store.queries.people import caller_for
+from toolhub.web.failures import failure, from_script
+
+View = Callable[..., HttpResponseBase]
+
+
+def page(permission: Permission = Permission.READ) -> Callable[[View], View]:
+    """A GET view `f(request, hub, actor, **path_arguments)`. The hub's catalog is current."""
+    return lambda view: _guarded(view, permission, require_safe)
+
+
+def action(permission: Permission) -> Callable[[View], View]:
+    """A POST view, with the same arguments. A ToolhubError that it raises is shown to the person."""
+    return lambda view: _guarded(view, permission, require_POST)
+
+
+def done(
+    request: HttpRequest,
+    message: str = "",
+    *,
+    go: str = "",
+    undo: tuple[str, Mapping[str, str]] | None = None,
+) -> HttpResponse:
+    """Say that an action worked: live regions show the rest. `undo` is a path, and what to post there."""
+    if go or not from_script(request):
+        if message:
+            messages.success(request, message)
+        return HttpResponseClientRedirect(go) if from_script(request) else redirect(go or "/")
+    offer = undo and {"path": undo[0], "values": undo[1]}
+    return reswap(JsonResponse({"message": message, "undo": offer}), "none")
+
+
+def posted_switch(request: HttpRequest) -> bool:
+    """What a `{% switch %}` asks for."""
+    value = request.POST.get("enabled")
+    if value not in ("true", "false"):
+        raise InvalidInputError("The field 'enabled' must be true or false.")
+    return value == "true"
+
+
+def actor_of(request: HttpRequest) -> Caller | None:
+    user = getattr(request, "user", None)
+    return caller_for(user) if isinstance(user, User) else None
+
+
+def _guarded(view: View, permission: Permission, methods: Callable[[View], View]) -> View:
+    checked = methods(view)
+
+    @wraps(view)
+    def guard(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+        try:
+            if not request.user.is_authenticated:
+                return _ask_for_login(request)
+            actor = actor_of(request)
+            if actor is None:
+                raise ForbiddenError("Your account has no role yet. Ask an admin for one.")
+            actor.require(Permission.READ)
+            actor.require(permission)
+            _refuse_nul(request)
+            hub = opening.open()
+            hub.refresh()
+            return checked(request, hub, actor, **arguments)
+        except ToolhubError as error:
+            return failure(request, error)
+        except OUTAGES as error:
+            return failure(request, unavailable(error))
+
+    guard.permission = permission  # type: ignore[attr-defined]
+    guard.method = "POST" if methods is require_POST else "GET"  # type: ignore[attr-defined]
+    return never_cache(guard)
+
+
+def _ask_for_login(request: HttpRequest) -> HttpResponse:
+    if from_script(request):
+        return HttpResponse("Your login has ended.", status=401, content_type="text/plain")
+    return redirect_to_login(request.get_full_path())
+
+
+def _refuse_nul(request: HttpRequest) -> None:
+    """PostgreSQL cannot compare such text, and no name holds it."""
+    if "%00" in request.get_full_path():
+        raise InvalidInputError("An address cannot hold a NUL character.")

@@ -1,0 +1,44 @@
+"""What the pages that list a long history share: a filter in the address, and links that keep it."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+from urllib.parse import urlencode
+
+from django.http import HttpRequest
+from pydantic import BaseModel
+
+from toolhub.core.errors import NotFoundError
+from toolhub.core.fields import checking
+from toolhub.store.queries.exports import Format
+
+PAGE_ROWS = 50
+
+Filter = TypeVar("Filter", bound=BaseModel)
+
+
+def asked(request: HttpRequest, kind: type[BaseModel]) -> dict[str, str]:
+    """The address's parameters that a filter knows, and its cursor: plain JSON, so a region can take them."""
+    values = {name: request.GET.get(name, "").strip() for name in (*kind.model_fields, "cursor")}
+    return {name: value for name, value in values.items() if value}
+
+
+def checked(kind: type[Filter], query: Mapping[str, str]) -> Filter:
+    with checking("The filter"):
+        return kind.model_validate(query)
+
+
+def links(query: Mapping[str, str], following: str | None) -> dict[str, str | bool | None]:
+    """Query strings for the filter alone and for its next page."""
+    kept = {name: value for name, value in query.items() if name != "cursor"}
+    return {
+        "filter": urlencode(kept),
+        "is_first": "cursor" not in query,
+        "next": following and urlencode(kept | {"cursor": following}),
+    }
+
+
+def export_format(name: str) -> Format:
+    try:
+        return Format(name)
+    except ValueError:
+        raise NotFoundError(f"An export is 'csv' or 'jsonl', not {name[:50]!r}.") from None

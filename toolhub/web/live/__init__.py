@@ -1,0 +1,1 @@
+"""Regions of a page that the server renders again, and pushes, when they change."""

@@ -1,0 +1,1 @@
+"""Template tags. Those of `ui` and `formats` need no `{% load %}`."""

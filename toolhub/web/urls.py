@@ -1,0 +1,24 @@
+"""Every page. Each module under `views` brings its own full paths."""
+
+from django.urls import include, path
+
+_PAGES = (
+    "login",
+    "shell",
+    "overview",
+    "approvals",
+    "calls",
+    "breakers",
+    "tools",
+    "rules",
+    "limits",
+    "why",
+    "states",
+    "plugins",
+    "upstreams",
+    "keys",
+    "notifications",
+    "audit",
+)
+
+urlpatterns = [path("", include(f"toolhub.web.views.{page}")) for page in _PAGES]

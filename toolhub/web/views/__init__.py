@@ -1,0 +1,1 @@
+"""The pages: each module here exposes `urlpatterns`."""

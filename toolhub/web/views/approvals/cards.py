@@ -1,0 +1,93 @@
+"""Everything that one card says about a call that waits."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from toolhub.core import limits
+from toolhub.core.breaker import BreakerState
+from toolhub.core.catalog import Catalog
+from toolhub.core.governed import govern
+from toolhub.core.jsonvalues import compact
+from toolhub.core.masking import MASK, mask
+from toolhub.runtime.controls.rules import spans_for
+from toolhub.store.models import Call
+from toolhub.store.queries.history import Brief
+from toolhub.store.queries.inbox import Held
+from toolhub.web.arguments.layout import Layout, lay_out
+
+# Indented, or with its text escaped, a value is longer than it was in the request.
+WHOLE_LENGTH = 8 * limits.REQUEST_BYTES
+
+
+@dataclass(frozen=True)
+class Card:
+    call: Call
+    description: str
+    layout: Layout
+    is_cut: bool
+    hides_text: bool
+    parent: Brief | None
+    earlier: list[Brief]
+    caller_waits: bool
+    obstacle: str  # why it would be refused, were it approved now
+    spans: tuple[str, ...]
+
+
+def card(held: Held, catalog: Catalog, now: datetime, *, whole: bool = False) -> Card:
+    call = held.call
+    if whole:
+        layout = whole_layout(held.arguments, catalog, call)
+    else:
+        layout = lay_out(held.arguments, schema_of(catalog, call), most_rows=24, length=12_000)
+    return Card(
+        call=call,
+        description=_declaration(catalog, call).get("description", ""),
+        layout=layout,
+        is_cut=layout.is_cut or not held.is_whole,
+        hides_text=_hides_text(held),
+        parent=held.parent,
+        earlier=held.earlier,
+        caller_waits=bool(call.parent_id or (call.awaited_until and call.awaited_until > now)),
+        obstacle=_obstacle(catalog, call, now),
+        spans=spans_for(call),
+    )
+
+
+def whole_layout(arguments: Any, catalog: Catalog, call: Call) -> Layout:
+    layout = lay_out(arguments, schema_of(catalog, call), most_rows=500, length=WHOLE_LENGTH)
+    if layout.is_cut:  # too many for a row each, so they become one block of JSON
+        return lay_out({"arguments": arguments}, {}, most_rows=500, length=WHOLE_LENGTH)
+    return layout
+
+
+def schema_of(catalog: Catalog, call: Call) -> Any:
+    """A running tool's request has details of its own, which the tool's schema does not describe."""
+    return {} if call.action else _declaration(catalog, call).get("parameters", {})
+
+
+def _hides_text(held: Held) -> bool:
+    """Whether there are more masks than secret fields. A caller can hide any text by calling it a secret."""
+    secrets: list[Any] = []
+    shown = mask(held.arguments, held.call.sensitive or (), secrets)
+    return compact(shown).count(MASK) > len(secrets)
+
+
+def _declaration(catalog: Catalog, call: Call) -> Any:
+    entry = catalog.tools.get(call.tool)
+    return (entry and entry.declaration) or {}
+
+
+def _obstacle(catalog: Catalog, call: Call, now: datetime) -> str:
+    if call.caller_id.startswith("key:"):
+        key = catalog.keys_by_id.get(call.caller_id)
+        if key is None or key.has_expired(now):
+            return f"the caller's key has {'expired' if key else 'been revoked'}"
+    if catalog.pause:
+        return "all calls are paused"
+    # What a script's code declares is not the last word: its agent may have switched the tool on.
+    if (off := govern(catalog, call.tool).off(now)) and off.level != "code":
+        return str(off)
+    if not call.action and catalog.breaker_state(call.tool, now) == BreakerState.OPEN:
+        return "the tool's breaker is open"
+    return ""

@@ -1,0 +1,108 @@
+"""One call: how it went, what went in and what came out."""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from toolhub.core.callers import Caller
+from toolhub.core.errors import NotFoundError
+from toolhub.core.status import OPEN, Status
+from toolhub.runtime.calls.lookup import readable_call
+from toolhub.runtime.hub import Hub
+from toolhub.store.models import Call
+from toolhub.store.queries.history import briefs_by_id, call_with_decision, nested_calls
+from toolhub.store.queries.inbox import held_calls
+from toolhub.web.doors import page
+from toolhub.web.live.regions import region
+from toolhub.web.templatetags.formats import duration, pretty
+from toolhub.web.views.approvals.cards import WHOLE_LENGTH, card, whole_layout
+
+_RESULT_LENGTH = 50_000
+_NESTED_ROWS = 100
+
+
+class Step(NamedTuple):
+    at: datetime
+    title: str
+    detail: str = ""
+
+
+@page()
+def call(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpResponse:
+    brief = briefs_by_id([call_id]).get(call_id)
+    if brief is None:
+        raise NotFoundError(
+            f"There is no call {call_id[:100]!r}. It may be older than the history that is kept."
+        )
+    return render(request, "calls/call.html", {"brief": brief, "has_ended": brief.status not in OPEN})
+
+
+@region("calls/_call.html", calls=True)
+def story(hub: Hub, viewer: Caller, *, call_id: str) -> dict[str, Any]:
+    call, now = call_with_decision(call_id), timezone.now()
+    if call is None:
+        raise NotFoundError("This call is older than the history that is kept.")
+    nested, result = nested_calls(call.id, _NESTED_ROWS + 1), _result_text(call)
+    context = {
+        "call": call,
+        "steps": _timeline(call),
+        "parent": briefs_by_id([call.parent_id]).get(call.parent_id) if call.parent_id else None,
+        "nested": nested[:_NESTED_ROWS],
+        "has_more_nested": len(nested) > _NESTED_ROWS,
+        "result": result[:_RESULT_LENGTH],
+        "result_is_cut": len(result) > _RESULT_LENGTH,
+    }
+    if call.status == Status.PENDING and not call.is_overdue(now):
+        for held in held_calls(Call.objects.filter(id=call.id), 1, WHOLE_LENGTH).items:
+            return context | {"card": card(held, hub.catalog, now, whole=True)}
+    original = call.original_arguments
+    return context | {
+        "layout": whole_layout(call.arguments, hub.catalog, call),
+        "original": original is not None and whole_layout(original, hub.catalog, call),
+    }
+
+
+@page()
+def result(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpResponse:
+    found = readable_call(actor, call_id)
+    headers = {"Content-Disposition": f'attachment; filename="result-{found.id}.json"'}
+    return JsonResponse(found.result, safe=False, headers=headers)
+
+
+def _timeline(call: Call) -> list[Step]:
+    steps = [Step(call.created_at, f"{'Asked' if call.action else 'Called'} by {call.caller}")]
+    if call.hold_reason and call.expires_at:
+        steps.append(Step(call.created_at, "Held for approval", call.hold_reason))
+    if decision := getattr(call, "decision", None):
+        edited = " with edits" if call.original_arguments is not None else ""
+        verb = f"Approved{edited}" if decision.approved else "Denied"
+        waited = duration((decision.at - call.created_at).total_seconds())
+        steps.append(Step(decision.at, f"{verb} by {decision.by} after {waited}", decision.reason))
+    if call.started_at:
+        steps.append(Step(call.started_at, "Started"))
+    if call.ended_at and call.status != Status.DENIED:
+        took = f" after {duration(call.duration)}" if call.started_at else ""
+        steps.append(Step(call.ended_at, call.status.replace("_", " ").capitalize() + took))
+    return steps
+
+
+def _result_text(call: Call) -> str:
+    if call.result is None:
+        return "null" if call.status == Status.SUCCEEDED and not call.action else ""
+    if not call.rich:
+        return call.result if isinstance(call.result, str) and call.result else pretty(call.result)
+    parts = [_block_text(block) for block in call.result.get("content", ())]
+    if "structuredContent" in call.result:
+        parts.append(pretty(call.result["structuredContent"]))
+    return "\n\n".join(parts) or pretty(call.result)
+
+
+def _block_text(block: dict[str, Any]) -> str:
+    if block.get("type") == "text":
+        return str(block.get("text"))
+    if "data" in block:
+        return f"[{block.get('type')}: {block.get('mimeType')}, {len(str(block['data'])) * 3 // 4:,} bytes]"
+    return pretty(block)

@@ -1,0 +1,46 @@
+"""The latest calls as they come, and the earlier ones by filter."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+
+from toolhub.core.callers import Caller
+from toolhub.core.status import Status
+from toolhub.runtime.downloads import download
+from toolhub.runtime.hub import Hub
+from toolhub.store.queries.calls import CallFilter
+from toolhub.store.queries.exports import export_calls
+from toolhub.store.queries.history import made_at, search_calls
+from toolhub.web import listing
+from toolhub.web.doors import page
+from toolhub.web.live.regions import region
+
+_SUGGESTIONS = 500
+
+
+@page()
+def calls(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    context = {
+        "query": listing.asked(request, CallFilter),
+        "statuses": [(status.value, status.replace("_", " ").capitalize()) for status in Status],
+        "tools": sorted(hub.catalog.tools)[:_SUGGESTIONS],
+        "callers": sorted(key.name for key in hub.catalog.keys.values())[:_SUGGESTIONS],
+    }
+    return render(request, "calls/calls.html", context)
+
+
+@region("calls/_tail.html", calls=True)
+def tail(hub: Hub, viewer: Caller, *, query: dict[str, str]) -> dict[str, Any]:
+    found = search_calls(listing.checked(CallFilter, query), query.get("cursor"), listing.PAGE_ROWS)
+    stopped = found.next and len(found.items) < listing.PAGE_ROWS and made_at(found.next)
+    return {"calls": found.items, "stopped_at": stopped, "links": listing.links(query, found.next)}
+
+
+@page()
+def export(request: HttpRequest, hub: Hub, actor: Caller, format: str) -> HttpResponseBase:
+    wanted, chosen = (
+        listing.checked(CallFilter, listing.asked(request, CallFilter)),
+        listing.export_format(format),
+    )
+    return download(hub, "calls", chosen, export_calls(actor, wanted, chosen))

@@ -1,0 +1,53 @@
+"""A key's settings, from the posted form to what the runtime checks."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.http import QueryDict
+from django.utils import timezone
+from pydantic_core import from_json
+
+from toolhub.core.callers import Role
+from toolhub.core.errors import InvalidInputError
+
+ROLES = {
+    Role.AGENT: "lists and calls its tools",
+    Role.VIEWER: "reads everything, calls nothing",
+    Role.APPROVER: "reads, and decides approvals",
+    Role.OPERATOR: "also switches, sets rules and calls",
+    Role.ADMIN: "also manages keys and plugins",
+}
+LIFETIMES = {"1": "In a day", "7": "In a week", "30": "In 30 days", "90": "In 90 days", "365": "In a year"}
+
+
+def posted_settings(form: QueryDict) -> dict[str, Any]:
+    return {
+        "role": form.get("role"),
+        "namespaces": _namespaces(form),
+        "attributes": _attributes(form.get("attributes", "")),
+        "trusted": "trusted" in form,
+        "hold_seconds": form.get("hold_seconds"),
+        "rate_limit": form.get("rate_limit", "").strip() or None,
+        "budget": form.get("budget") or None,
+    } | _expiry(form.get("expires", ""))
+
+
+def _namespaces(form: QueryDict) -> list[str] | None:
+    if form.get("reach") == "all":
+        return None
+    return sorted({name.strip() for name in form.getlist("namespace")} - {""})
+
+
+def _attributes(text: str) -> Any:
+    try:
+        return from_json(text.strip() or "{}", allow_inf_nan=False)
+    except ValueError as error:
+        raise InvalidInputError(f'The attributes must be JSON, such as {{"team": "ops"}}: {error}.') from None
+
+
+def _expiry(choice: str) -> dict[str, Any]:
+    if choice in LIFETIMES:
+        return {"expires_at": timezone.now() + timedelta(days=int(choice))}
+    if choice not in ("never", "unchanged"):
+        raise InvalidInputError(f"The expiry must be never, or one of {', '.join(LIFETIMES)} days.")
+    return {"expires_at": None} if choice == "never" else {}

@@ -1,0 +1,114 @@
+"""Listing, creating, changing and revoking keys, and connecting a client with one."""
+
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path, reverse
+from django.utils import timezone
+
+from toolhub.core.callers import Caller, Permission, Role
+from toolhub.core.errors import InvalidInputError
+from toolhub.core.selection import select
+from toolhub.core.snippets import PLACEHOLDER, Snippet, snippets
+from toolhub.runtime.controls import keys
+from toolhub.runtime.hub import Hub
+from toolhub.store.models import ApiKey
+from toolhub.store.queries.keys import key_by_id, page_of_keys
+from toolhub.web.doors import action, done, page
+from toolhub.web.live.regions import region
+from toolhub.web.views.keys.form import LIFETIMES, ROLES, posted_settings
+
+_TOOLS_SHOWN = 40
+
+
+@region("keys/_table.html", permission=Permission.ADMINISTER)
+def table(hub: Hub, viewer: Caller, *, search: str, show: str, before: int | None) -> dict[str, Any]:
+    rows, older = page_of_keys(search, revoked=show == "revoked", before=before)
+    filters = {"search": search, "show": show, "before": before}
+    return {"keys": rows, "older": older, "now": timezone.now(), **filters}
+
+
+@region("keys/_facts.html", permission=Permission.ADMINISTER)
+def facts(hub: Hub, viewer: Caller, *, key_id: int) -> dict[str, Any]:
+    key, now = key_by_id(key_id), timezone.now()
+    caller = key.as_caller()
+    can_call = caller.may(Permission.CALL) and not (key.revoked_at or caller.has_expired(now))
+    tools = select(hub.registry.all(hub.catalog), caller, None, now) if can_call else []
+    return {"key": key, "now": now, "tools": tools[:_TOOLS_SHOWN], "more": len(tools[_TOOLS_SHOWN:])}
+
+
+@page(Permission.ADMINISTER)
+def listing(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    before = request.GET.get("before", "")
+    if before and not (before.isdecimal() and len(before) < 19):
+        raise InvalidInputError("The address's `before` must be a key's number.")
+    filters = {"search": request.GET.get("q", "").strip(), "show": request.GET.get("show", "")}
+    return render(request, "keys/list.html", filters | {"before": int(before) if before else None})
+
+
+@page(Permission.ADMINISTER)
+def new(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    return render(request, "keys/new.html", _form(hub, ApiKey(role=Role.AGENT)))
+
+
+@page(Permission.ADMINISTER)
+def detail(request: HttpRequest, hub: Hub, actor: Caller, key_id: int) -> HttpResponse:
+    key = key_by_id(key_id)
+    return render(request, "keys/detail.html", _form(hub, key) | {"snippets": _snippets(request, key)})
+
+
+@action(Permission.ADMINISTER)
+def create(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    """The key is in this answer alone: no redirect, session or address ever holds it."""
+    name = request.POST.get("name", "").strip()
+    key, secret = keys.create_key(hub, actor, {"name": name, **posted_settings(request.POST)})
+    context = {"key": key, "secret": secret, "snippets": _snippets(request, key, secret)}
+    return render(request, "keys/_created.html", context)
+
+
+@action(Permission.ADMINISTER)
+def change(request: HttpRequest, hub: Hub, actor: Caller, key_id: int) -> HttpResponse:
+    key = keys.change_key(hub, actor, _name_in_use(key_id), posted_settings(request.POST))
+    return done(request, f"Saved the key {key.name}.", go=reverse("key", args=[key_id]))
+
+
+@action(Permission.ADMINISTER)
+def revoke(request: HttpRequest, hub: Hub, actor: Caller, key_id: int) -> HttpResponse:
+    key = keys.revoke_key(hub, actor, _name_in_use(key_id))
+    return done(request, f"Revoked the key {key.name}.", go=reverse("keys"))
+
+
+def _name_in_use(key_id: int) -> str:
+    """A revoked key's name may belong to a newer key, which a stale page must not touch."""
+    key = key_by_id(key_id)
+    if key.revoked_at:
+        raise InvalidInputError(f"The key {key.name!r} has been revoked already.")
+    return key.name
+
+
+def _form(hub: Hub, key: ApiKey) -> dict[str, Any]:
+    namespaces = {tool.namespace for tool in hub.registry.all(hub.catalog)} | set(key.namespaces or ())
+    return {
+        "key": key,
+        "roles": ROLES,
+        "lifetimes": LIFETIMES,
+        "namespaces": sorted(namespaces),
+        "budgets": sorted({*hub.catalog.budgets, key.budget} - {""}),
+    }
+
+
+def _snippets(request: HttpRequest, key: ApiKey, secret: str = PLACEHOLDER) -> list[Snippet]:
+    address = settings.TOOLHUB_URL or f"{request.scheme}://{request.get_host()}"
+    return snippets(address, secret, key.hold_seconds)
+
+
+urlpatterns = [
+    path("keys/", listing, name="keys"),
+    path("keys/new/", new, name="key-new"),
+    path("keys/create/", create, name="key-create"),
+    path("keys/<int:key_id>/", detail, name="key"),
+    path("keys/<int:key_id>/change/", change, name="key-change"),
+    path("keys/<int:key_id>/revoke/", revoke, name="key-revoke"),
+]

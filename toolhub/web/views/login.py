@@ -1,0 +1,52 @@
+"""The pages that need no login: logging in and out, and creating the first admin."""
+
+from typing import Any
+
+from django.contrib import auth
+from django.contrib.auth.views import LoginView, LogoutView
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.utils.crypto import constant_time_compare
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from toolhub.core.errors import InvalidInputError, NotFoundError, ToolhubError
+from toolhub.runtime import opening
+from toolhub.runtime.controls.people import create_first_admin
+from toolhub.store.queries.people import has_admin
+from toolhub.web.failures import failure
+from toolhub.web.setup import setup_path
+
+
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def setup(request: HttpRequest, token: str) -> HttpResponse:
+    expected = setup_path()
+    if expected is None or not constant_time_compare(request.path, expected):
+        return failure(request, NotFoundError("This set-up link is wrong, or has been used already."))
+    if request.method != "POST":
+        return render(request, "login/setup.html")
+    name, password = request.POST.get("username", ""), request.POST.get("password", "")
+    try:
+        if password != request.POST.get("again"):
+            raise InvalidInputError("The two passwords differ.")
+        user = create_first_admin(opening.open(), name, password)
+    except ToolhubError as error:
+        return render(request, "login/setup.html", {"error": error.message, "username": name}, status=400)
+    auth.login(request, user, "django.contrib.auth.backends.ModelBackend")
+    return redirect("/")
+
+
+def locked_out(request: HttpRequest, *_: Any) -> HttpResponse:
+    context = {"heading": "Too many attempts", "message": "Wait five minutes, then log in again."}
+    return render(None, "login/notice.html", context, status=429)
+
+
+_login = LoginView.as_view(template_name="login/login.html", extra_context={"has_admin": has_admin})
+
+urlpatterns = [
+    path("login/", _login, name="login"),
+    path("logout/", LogoutView.as_view(), name="logout"),
+    path("setup/<str:token>/", setup, name="setup"),
+]

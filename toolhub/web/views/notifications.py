@@ -1,0 +1,83 @@
+"""Where notifications go, and how sending them has gone."""
+
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+
+from toolhub.core.callers import Caller, Permission
+from toolhub.runtime.controls import notifications
+from toolhub.runtime.hub import Hub
+from toolhub.runtime.notifications.sending import origin
+from toolhub.web.doors import action, done, page, posted_switch
+from toolhub.web.live.regions import region
+
+_TOPICS = {
+    "approval": "A call waits for approval",
+    "breaker": "A breaker opens",
+    "definition": "An upstream's definition is held for review",
+}
+
+
+@page(Permission.ADMINISTER)
+def index(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    context = {"topics": _TOPICS, "local_origin": not settings.TOOLHUB_URL and origin()}
+    return render(request, "notifications/index.html", context)
+
+
+@region("notifications/_list.html", permission=Permission.ADMINISTER)
+def listing(hub: Hub, viewer: Caller) -> dict[str, Any]:
+    return {"destinations": notifications.list_destinations(hub, viewer)}
+
+
+@action(Permission.ADMINISTER)
+def add(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    form = request.POST
+    spec = {
+        "name": form.get("name", "").strip(),
+        "url": form.get("url", ""),
+        "topics": form.getlist("topics"),
+    }
+    row, secret = notifications.add_destination(hub, actor, spec | {"kind": form.get("kind") or None})
+    if secret:
+        return render(request, "notifications/_secret.html", {"destination": row, "secret": secret})
+    return done(request, f"Added “{row.name}”. Send it a test.")
+
+
+@action(Permission.ADMINISTER)
+def change(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    form = request.POST
+    values = {"url": form.get("url") or None, "topics": form.getlist("topics")}
+    row = notifications.change_destination(hub, actor, form.get("name", ""), values)
+    return done(request, f"Changed “{row.name}”.")
+
+
+@action(Permission.ADMINISTER)
+def remove(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    name = request.POST.get("name", "")
+    notifications.remove_destination(hub, actor, name)
+    return done(request, f"Removed “{name}”.")
+
+
+@action(Permission.ADMINISTER)
+def switch(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
+    notifications.change_destination(hub, actor, name, {"enabled": posted_switch(request)})
+    return done(request)
+
+
+@action(Permission.ADMINISTER)
+def test(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
+    notifications.send_test(hub, actor, name)
+    return done(request, f"The test reached “{name}”.")
+
+
+urlpatterns = [
+    path("notifications/", index, name="notifications"),
+    path("notifications/add/", add, name="notification-add"),
+    path("notifications/change/", change, name="notification-change"),
+    path("notifications/remove/", remove, name="notification-remove"),
+    path("notifications/<str:name>/switch/", switch, name="notification-switch"),
+    path("notifications/<str:name>/test/", test, name="notification-test"),
+]

@@ -1,0 +1,63 @@
+"""The first page: does anything need me, how is the traffic, and what has changed?"""
+
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.utils import timezone
+
+from toolhub.core.callers import Caller
+from toolhub.runtime.hub import Hub
+from toolhub.store.queries import overview as queries
+from toolhub.store.queries.totals import ALL_TOOLS, PERIODS
+from toolhub.store.queries.upstreams import needing_attention
+from toolhub.web.charts import chosen_period, traffic
+from toolhub.web.doors import page
+from toolhub.web.live.regions import region
+
+_MOST_LISTED = 5
+
+
+@page()
+def overview(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    context = {
+        "period": chosen_period(request),
+        "periods": PERIODS,
+        "address": settings.TOOLHUB_URL or request.build_absolute_uri("/").rstrip("/"),
+    }
+    return render(request, "overview/page.html", context)
+
+
+@region("overview/_attention.html", calls=True)
+def attention(hub: Hub, viewer: Caller) -> dict[str, Any]:
+    now, plugins, upstreams = timezone.now(), queries.broken_plugins(), needing_attention()
+    breakers = queries.tripped_breakers(_MOST_LISTED)
+    return {
+        "waiting": queries.waiting(now),
+        "tripped": len(hub.catalog.tripped),
+        "breakers": [(row, row.circuit.at(now.timestamp())) for row in breakers],
+        "plugins": plugins,
+        "upstreams": upstreams,
+        "broken": len(plugins) + sum(each["status"] == "broken" for each in upstreams),
+        "held": sum(each["held"] for each in upstreams),
+    }
+
+
+@region("overview/_first_steps.html", calls=True)
+def first_steps(hub: Hub, viewer: Caller, *, address: str) -> dict[str, Any]:
+    return {"called": queries.any_call_made(), "has_key": bool(hub.catalog.keys), "address": address}
+
+
+@region("overview/_traffic.html", calls=True)
+def charts(hub: Hub, viewer: Caller, *, period: str) -> dict[str, Any]:
+    return traffic(ALL_TOOLS, period, timezone.now())
+
+
+@region("overview/_changes.html")
+def changes(hub: Hub, viewer: Caller) -> dict[str, Any]:
+    return {"events": queries.recent_changes(10)}
+
+
+urlpatterns = [path("", overview, name="overview")]

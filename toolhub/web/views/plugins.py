@@ -1,0 +1,71 @@
+"""The Plugins page. It switches and reloads code that is on the server already, and takes none."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path, reverse
+from django.utils import timezone
+
+from toolhub.builtin.plugin import BUILTIN
+from toolhub.core.callers import Caller, Permission
+from toolhub.core.errors import InvalidInputError
+from toolhub.core.governed import govern
+from toolhub.runtime.controls import groups, plugins
+from toolhub.runtime.hub import Hub
+from toolhub.runtime.plugins.discovery import default_folders, from_here
+from toolhub.store.queries.plugins import added_paths, list_plugins
+from toolhub.web.doors import action, done, page, posted_switch
+from toolhub.web.live.regions import region
+
+_MOST_TOOLS = 30
+
+
+@page()
+def index(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    return render(request, "plugins/page.html")
+
+
+@region("plugins/_list.html")
+def listing(hub: Hub, viewer: Caller) -> dict[str, Any]:
+    catalog, now = hub.catalog, timezone.now()
+    found = list_plugins(catalog)
+    for plugin in found:
+        shown = [name for name in plugin["tools"][:_MOST_TOOLS] if name in catalog.tools]
+        plugin["shown"] = [(name, govern(catalog, name).off(now)) for name in shown]
+        plugin["file"], plugin["error"] = from_here(plugin["file"]), from_here(plugin["error"] or "")
+        plugin["shadowed"] = [each | {"by": from_here(each["by"])} for each in plugin["shadowed"]]
+        plugin["more"] = len(plugin["tools"][_MOST_TOOLS:])
+    # Not by trouble first: a row must not jump away as its file is saved.
+    found.sort(key=lambda plugin: plugin["name"] == BUILTIN)
+    return {"plugins": found, "folders": default_folders(), "paths": added_paths()}
+
+
+@action(Permission.ADMINISTER)
+def switch(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
+    enabled = posted_switch(request)
+    groups.switch_provider(hub, actor, f"plugin:{name}", enabled)
+    undo = (request.path, {"enabled": "false" if enabled else "true"})
+    return done(request, f"{name} is {'on' if enabled else 'off'}.", undo=undo)
+
+
+@action(Permission.ADMINISTER)
+def reload(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
+    plugin = plugins.reload_plugin(hub, actor, name)
+    if plugin["status"] != "loaded":
+        raise InvalidInputError(f"{name} did not load. {plugin['error'] or 'Its file is gone.'}")
+    return done(request, f"{plugin['name']} {plugin['version']} is loaded.")
+
+
+@action(Permission.ADMINISTER)
+def unload(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
+    plugins.unload_plugin(hub, actor, name)
+    return done(request, f"{name} is unloaded.", undo=(reverse("plugin-reload", args=[name]), {}))
+
+
+urlpatterns = [
+    path("plugins/", index, name="plugins"),
+    path("plugins/<name>/switch/", switch, name="plugin-switch"),
+    path("plugins/<name>/reload/", reload, name="plugin-reload"),
+    path("plugins/<name>/unload/", unload, name="plugin-unload"),
+]

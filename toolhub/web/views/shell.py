@@ -1,0 +1,45 @@
+"""The frame around every page: the counts that need attention, and Pause all."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import path
+from django.utils import timezone
+
+from toolhub.core.callers import Caller, Permission
+from toolhub.runtime.controls import groups
+from toolhub.runtime.hub import Hub
+from toolhub.store.queries.shell import pending_count
+from toolhub.web.doors import action, done, page
+from toolhub.web.live.regions import region
+
+
+@region("shell/_status.html", calls=True)
+def status(hub: Hub, viewer: Caller) -> dict[str, Any]:
+    catalog = hub.catalog
+    return {"pending": pending_count(timezone.now()), "tripped": len(catalog.tripped), "pause": catalog.pause}
+
+
+@page()
+def whoami(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    """A page whose socket closed asks here whether the server or the login has gone."""
+    return JsonResponse({"role": actor.role})
+
+
+@action(Permission.OPERATE)
+def pause(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    groups.pause(hub, actor, request.POST.get("reason", ""))
+    return done(request)
+
+
+@action(Permission.OPERATE)
+def resume(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    groups.resume(hub, actor)
+    return done(request, "Calls are admitted again.")
+
+
+urlpatterns = [
+    path("whoami/", whoami, name="whoami"),
+    path("pause/", pause, name="pause"),
+    path("resume/", resume, name="resume"),
+]

@@ -1,0 +1,30 @@
+"""The list of tools, each tool's page, and namespaces."""
+
+from django.urls import path
+
+from toolhub.web.views.tools import bulk, conditions, detail, listing, settings, switches, trying
+
+# No tool's name starts with a hyphen.
+urlpatterns = [
+    path("tools/", listing.tools, name="tools"),
+    path("tools/-switch/", bulk.switch, name="tools-switch"),
+    path("tools/-move/", bulk.move, name="tools-move"),
+    path("tools/-tag/", bulk.tag, name="tools-tag"),
+    path("tools/-forget/", bulk.forget, name="tools-forget"),
+    path("tools/-undo/", bulk.undo, name="tools-undo"),
+    path("tools/-check-condition/", conditions.check, name="condition-check"),
+    path("tools/<str:name>/", detail.tool, name="tool"),
+    path("tools/<str:name>/switch/", switches.switch_tool, name="tool-switch"),
+    path("tools/<str:name>/settings/", settings.change_setting, name="tool-setting"),
+    path("tools/<str:name>/settings/<str:setting>/", settings.change_setting, name="tool-setting"),
+    path("tools/<str:name>/reset/", settings.reset_setting, name="tool-reset"),
+    path("tools/<str:name>/conditions/", conditions.save, name="condition-save"),
+    path("tools/<str:name>/conditions/remove/", conditions.remove, name="condition-remove"),
+    path("tools/<str:name>/forget/", detail.forget, name="tool-forget"),
+    path("tools/<str:name>/try/", trying.try_tool, name="tool-try"),
+    path("namespaces/create/", switches.create_namespace, name="namespace-create"),
+    path("namespaces/describe/", switches.describe_namespace, name="namespace-describe"),
+    path("namespaces/remove/", switches.delete_namespace, name="namespace-remove"),
+    path("namespaces/switch/", switches.switch_namespace, name="namespace-switch"),
+    path("namespaces/<str:name>/switch/", switches.switch_namespace, name="namespace-switch"),
+]

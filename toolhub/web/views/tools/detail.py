@@ -1,0 +1,108 @@
+"""A tool's own page. Each card that can change is a region."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils import timezone
+
+from toolhub.core.callers import Caller, Permission
+from toolhub.core.governed import govern
+from toolhub.runtime.controls.tools import forget_tools
+from toolhub.runtime.hub import Hub
+from toolhub.store.queries import tool_pages, totals
+from toolhub.store.queries.breakers import breaker_metrics
+from toolhub.store.queries.calls import CallFilter
+from toolhub.store.queries.history import search_calls
+from toolhub.web.charts import chosen_period, traffic
+from toolhub.web.doors import action, done, page
+from toolhub.web.live.regions import region
+from toolhub.web.views.tools import conditions, schema
+from toolhub.web.views.tools.settings import settings_of
+from toolhub.web.views.tools.standing import standing_of
+from toolhub.web.views.tools.trying import shape_of, trial_form
+
+
+@page()
+def tool(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
+    standing = standing_of(hub, name)
+    inputs = trial_form(standing.entry)
+    context = {
+        "tool": standing,
+        "period": chosen_period(request),
+        "periods": totals.PERIODS,
+        "condition_fields": conditions.FIELDS,
+        "condition_operators": conditions.OPERATORS,
+        "inputs": inputs,
+        "shape": shape_of(inputs),
+    }
+    return render(request, "tool/page.html", context)
+
+
+@action(Permission.OPERATE)
+def forget(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
+    forget_tools(hub, actor, [name])
+    return done(request, f"Forgot {name}.", go=reverse("tools"))
+
+
+@region("tool/_standing.html")
+def standing(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
+    return {"tool": standing_of(hub, name)}
+
+
+@region("tool/_definition.html")
+def definition(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
+    found = standing_of(hub, name)
+    declaration = found.entry.declaration or {}
+    rows = schema.parameters(declaration.get("parameters", {}))
+    return {
+        "tool": found,
+        "declaration": declaration,
+        "parameters": rows,
+        "cut": len(rows) == schema.MOST_ROWS,
+        "tokens": govern(found.catalog, name).token_cost,
+    }
+
+
+@region("tool/_settings.html")
+def settings(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
+    return {"name": name, "settings": settings_of(standing_of(hub, name).entry, breaker=False)}
+
+
+@region("tool/_guards.html")
+def guards(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
+    found = standing_of(hub, name)
+    return {
+        "name": name,
+        "declared": (found.entry.declaration or {}).get("conditions", ()),
+        "stored": tool_pages.stored_conditions(name),
+        "rules": found.rules,
+    }
+
+
+@region("tool/_breaker.html", calls=True)
+def breaker(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
+    found = standing_of(hub, name)
+    return {
+        "name": name,
+        "tool": found,
+        "metrics": breaker_metrics(name, found.entry.settings.breaker, found.now),
+        "settings": settings_of(found.entry, breaker=True),
+        "timeline": tool_pages.breaker_timeline(name),
+    }
+
+
+@region("tool/_traffic.html", calls=True)
+def figures(hub: Hub, viewer: Caller, *, name: str, period: str) -> dict[str, Any]:
+    return traffic(name, period, timezone.now())
+
+
+@region("tool/_calls.html", calls=True)
+def calls(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
+    return {"calls": search_calls(CallFilter(tool=name), None, 8).items}
+
+
+@region("tool/_history.html")
+def history(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
+    return {"events": tool_pages.tool_changes(name)}

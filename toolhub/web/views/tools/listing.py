@@ -1,0 +1,97 @@
+"""The Tools page."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+from urllib.parse import urlencode
+
+from django.core.paginator import Page, Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from toolhub.core.callers import Caller
+from toolhub.core.catalog import UNSET, Catalog
+from toolhub.runtime.hub import Hub
+from toolhub.store.queries.tool_pages import activity, namespace_descriptions
+from toolhub.store.queries.totals import PERIODS
+from toolhub.web.doors import page
+from toolhub.web.live.regions import region
+from toolhub.web.views.tools import search
+from toolhub.web.views.tools.standing import Standing, standings
+
+PAGE_SIZE = 50
+
+
+@page()
+def tools(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    context = {
+        "query": search.parse(request.GET),
+        "number": request.GET.get("page", "1")[:9],
+        "states": {value: label for value, (label, _) in search.STATES.items()},
+        "sorts": search.SORTS,
+    }
+    return render(request, "tools/list.html", context)
+
+
+@region("tools/_facets.html")
+def facets(hub: Hub, viewer: Caller, *, query: dict[str, str]) -> dict[str, Any]:
+    catalog = hub.catalog
+    every = standings(hub, timezone.now())
+    found = {name: {each for tool in every for each in read(tool)} for name, read in search.FACETS.items()}
+    found["namespace"].update(catalog.namespaces)
+    return {
+        "facets": [
+            (name, query.get(name), sorted(filter(None, values | {query.get(name)}), key=str.casefold))
+            for name, values in found.items()
+        ]
+    }
+
+
+@region("tools/_table.html", calls=True)
+def table(hub: Hub, viewer: Caller, *, query: dict[str, str], number: str) -> dict[str, Any]:
+    catalog, now = hub.catalog, timezone.now()
+    every = standings(hub, now)
+    found = search.ordered(search.matching(every, query), query.get("sort", ""))
+    shown = Paginator(found, PAGE_SIZE).get_page(number)
+    period = query.get("period", "hour")
+    calls = activity([tool.name for tool in shown], PERIODS[period], now)
+    if "sort" in query:
+        groups = [(None, list(shown))] if found else []
+    else:
+        groups = list(_by_namespace(catalog, every, shown, query, now))
+    return {
+        "groups": [(group, [(tool, calls[tool.name]) for tool in members]) for group, members in groups],
+        "page": shown,
+        "filter": urlencode(query),
+        "any_tools": bool(every),
+        "period": period,
+        "flat": "sort" in query,
+    }
+
+
+def _by_namespace(
+    catalog: Catalog, every: list[Standing], shown: "Page[Standing]", query: dict[str, str], now: datetime
+) -> Iterator[tuple[Any, list[Standing]]]:
+    sizes = Counter(tool.entry.settings.namespace for tool in every)
+    members: dict[str, list[Standing]] = {}
+    for tool in shown:
+        members.setdefault(tool.entry.settings.namespace, []).append(tool)
+    # An empty namespace has a switch too. These come last, unless a filter asks for something else.
+    if not shown.has_next() and query.keys() <= {"namespace", "period"}:
+        empty = [
+            name for name in catalog.namespaces if not sizes[name] and query.get("namespace", name) == name
+        ]
+        members |= {name: [] for name in sorted(empty, key=search.namespace_order)}
+    descriptions = namespace_descriptions()
+    for name, tools in members.items():
+        switch = catalog.namespaces.get(name, UNSET)
+        group = {
+            "name": name,
+            "description": descriptions.get(name, ""),
+            "size": sizes[name],
+            "on": switch.read(now) is not False,
+            "switch": switch,
+        }
+        yield group, tools

@@ -1,0 +1,153 @@
+"""A tool's settings: what holds, what its code declares, and changing or resetting one."""
+
+import json
+from typing import Any, Literal, NamedTuple
+
+from django.http import HttpRequest, HttpResponse
+
+from toolhub.core.callers import Caller, Permission
+from toolhub.core.catalog import ToolEntry
+from toolhub.core.errors import InvalidInputError, suggestion
+from toolhub.core.options import Settings
+from toolhub.runtime.controls.tools import change_tools, reset_tool
+from toolhub.runtime.hub import Hub
+from toolhub.web.doors import action, done, posted_switch
+from toolhub.web.templatetags.formats import duration
+from toolhub.web.views.tools.standing import standing_of
+
+
+class Field(NamedTuple):
+    label: str
+    kind: Literal["flag", "text", "list", "number", "seconds"]
+    hint: str
+
+
+FIELDS = {
+    "requires_approval": Field(
+        "Requires approval", "flag", "Each call waits for a person, unless a rule allows it."
+    ),
+    "approval_timeout": Field(
+        "Approval expires after", "seconds", "Seconds that a call waits for a decision."
+    ),
+    "timeout": Field("Timeout", "seconds", "Seconds that the function may run."),
+    "rate_limit": Field(
+        "Rate limit", "text", "Such as 10/minute, or by second, hour or day. Empty for none."
+    ),
+    "cost": Field("Cost", "number", "What one call takes from a budget."),
+    "idempotent": Field("Recognise retries", "flag", "A retry without a key joins the call that it repeats."),
+    "dedupe_seconds": Field(
+        "Replay results for",
+        "seconds",
+        "Seconds that an identical call gets the stored result. Empty for never.",
+    ),
+    "sensitive": Field("Sensitive arguments", "list", "Names to mask and erase, separated by commas."),
+    "namespace": Field("Namespace", "text", "The tool takes on that namespace's switch, rules and keys."),
+    "priority": Field("Priority", "number", "A higher one is offered first."),
+    "tags": Field("Tags", "list", "Separated by commas."),
+    "category": Field("Category", "text", "Empty for none."),
+    "source": Field("Source", "text", "Empty for none."),
+    "breaker.failure_threshold": Field(
+        "Failures to open", "number", "So many within the window open the breaker."
+    ),
+    "breaker.window": Field("Window", "seconds", "Seconds for which a failure counts."),
+    "breaker.reset_timeout": Field(
+        "Probe after", "seconds", "Seconds from opening until one call is let through."
+    ),
+    "breaker.success_threshold": Field(
+        "Successes to close", "number", "So many probes in a row close the breaker."
+    ),
+    "breaker.count_error_results": Field(
+        "Count error answers", "flag", "The tool's own error answers count as failures."
+    ),
+}
+
+
+class Setting(NamedTuple):
+    name: str
+    field: Field
+    value: Any
+    declared: Any
+    overridden: bool
+
+    @property
+    def shown(self) -> str:
+        return _shown(self.field, self.value)
+
+    @property
+    def shown_declared(self) -> str:
+        return _shown(self.field, self.declared)
+
+    @property
+    def typed(self) -> str:
+        return _typed(self.value)
+
+
+def settings_of(entry: ToolEntry, *, breaker: bool) -> list[Setting]:
+    found = []
+    for name, field in FIELDS.items():
+        if name.startswith("breaker.") == breaker:
+            value, declared = _read(entry.settings, name), _read(entry.declared, name)
+            found.append(Setting(name, field, value, declared, name in entry.overrides or value != declared))
+    return found
+
+
+@action(Permission.OPERATE)
+def change_setting(
+    request: HttpRequest, hub: Hub, actor: Caller, name: str, setting: str = ""
+) -> HttpResponse:
+    """A switch has the setting in its address; the dialog that serves all the others posts it."""
+    setting = setting or request.POST.get("setting", "")
+    field = _field(setting)
+    value = posted_switch(request) if field.kind == "flag" else _parsed(field, request.POST.get("value", ""))
+    group, _, part = setting.partition(".")
+    change_tools(hub, actor, {name: {group: {part: value} if part else value}})
+    return done(request)
+
+
+@action(Permission.OPERATE)
+def reset_setting(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
+    setting, entry = request.POST.get("setting", ""), standing_of(hub, name).entry
+    group, _, part = setting.partition(".")
+    # A breaker's settings are overridden as one, so the override goes only with the last that differs.
+    others = [each for each in settings_of(entry, breaker=True) if each.overridden and each.name != setting]
+    if part and _field(setting) and others:
+        change_tools(hub, actor, {name: {group: {part: _read(entry.declared, setting)}}})
+    else:
+        reset_tool(hub, actor, name, [group])
+    return done(request)
+
+
+def _field(setting: str) -> Field:
+    if setting not in FIELDS:
+        raise InvalidInputError(f"There is no setting {setting[:60]!r}.{suggestion(setting, FIELDS)}")
+    return FIELDS[setting]
+
+
+def _read(settings: Settings, name: str) -> Any:
+    group, _, part = name.partition(".")
+    return getattr(getattr(settings, group), part) if part else getattr(settings, group)
+
+
+def _parsed(field: Field, text: str) -> Any:
+    text = text.strip()
+    if field.kind == "list":
+        return list(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
+    if field.kind == "text" or not text:
+        return text or None
+    try:
+        number = float(text)
+    except ValueError:
+        raise InvalidInputError(f"{field.label} must be a number, not {text[:60]!r}.") from None
+    return int(number) if number.is_integer() else number
+
+
+def _typed(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(value)
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value).removesuffix(".0")
+
+
+def _shown(field: Field, value: Any) -> str:
+    if field.kind == "flag":
+        return "yes" if value else "no"
+    return duration(value) if field.kind == "seconds" and value else _typed(value) or "none"

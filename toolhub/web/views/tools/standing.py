@@ -1,0 +1,101 @@
+"""Where each tool stands right now: its own switch, its effective state, and the reason."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from django.utils import timezone
+
+from toolhub.core.breaker import BreakerState
+from toolhub.core.catalog import Catalog, ToolEntry
+from toolhub.core.errors import unknown_tool
+from toolhub.core.governed import Off, govern
+from toolhub.core.rules import Effect, Rule
+from toolhub.runtime.hub import Hub
+from toolhub.runtime.toolsets import Toolset
+
+
+@dataclass
+class Standing:
+    catalog: Catalog
+    entry: ToolEntry
+    now: datetime
+    held: Toolset  # it remembers what was worked out for the tools of this process
+
+    @property
+    def name(self) -> str:
+        return self.entry.name
+
+    @property
+    def description(self) -> str:
+        return str((self.entry.declaration or {}).get("description", ""))
+
+    @property
+    def provider(self) -> str:
+        return self.entry.provider or "script"
+
+    @property
+    def switched_on(self) -> bool:
+        """The tool's own switch, whatever its groups' say."""
+        value = self.entry.switch.read(self.now)
+        return self.entry.declared.enabled if value is None else value
+
+    @cached_property
+    def off(self) -> Off | None:
+        governed = self.held.governed(self.name, self.catalog) or govern(self.catalog, self.name)
+        return governed.off(self.now)
+
+    @property
+    def state(self) -> str:
+        if self.off:
+            return "needs set-up" if self.off.level == "setup" else "off"
+        if not self.entry.loaded:
+            return "not loaded"
+        if self.catalog.pause:
+            return "paused"
+        return "blocked" if self.breaker == BreakerState.OPEN else "on"
+
+    @property
+    def changes_at(self) -> datetime | None:
+        """When the timed switch behind this state runs out."""
+        until = (self.off.switch if self.off else self.entry.switch).until
+        return until if until and until > self.now and self.state in ("on", "off") else None
+
+    @property
+    def breaker(self) -> str:
+        return self.catalog.breaker_state(self.name, self.now)
+
+    @property
+    def retry_at(self) -> float | None:
+        circuit = self.catalog.tripped.get(self.name)
+        return circuit.at(self.now.timestamp()).retry_at if circuit else None
+
+    @property
+    def rules(self) -> list[Rule]:
+        """Those in force that reach the tool, for some caller at least."""
+        namespaces = ("", self.entry.settings.namespace)
+        near = (rule for rule in self.catalog.rules if rule.tool in ("", self.name))
+        return [rule for rule in near if rule.namespace in namespaces and not rule.has_expired(self.now)]
+
+    @property
+    def approval(self) -> str:
+        if self.entry.settings.requires_approval:
+            return "asks first"
+        return "may ask" if any(rule.effect == Effect.ASK for rule in self.rules) else ""
+
+    @property
+    def conditions(self) -> int:
+        return len(self.entry.conditions) + len((self.entry.declaration or {}).get("conditions", ()))
+
+
+def standings(hub: Hub, now: datetime) -> list[Standing]:
+    """Every tool that code has declared. Settings that only wait for a tool are not listed."""
+    catalog = hub.catalog
+    return [Standing(catalog, each, now, hub.registry) for each in catalog.tools.values() if each.declaration]
+
+
+def standing_of(hub: Hub, name: str) -> Standing:
+    catalog = hub.catalog
+    if name not in catalog.tools:
+        raise unknown_tool(name, catalog.tools)
+    return Standing(catalog, catalog.tools[name], timezone.now(), hub.registry)

@@ -1,0 +1,133 @@
+"""The Upstreams page, and each upstream's page with its held definitions side by side."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.template.defaultfilters import pluralize
+from django.urls import path, reverse
+
+from toolhub.core.callers import Caller, Permission
+from toolhub.core.errors import InvalidInputError
+from toolhub.core.upstreams.differences import differences
+from toolhub.core.upstreams.targets import checked_target, parse_headers
+from toolhub.runtime.controls import upstreams
+from toolhub.runtime.hub import Hub
+from toolhub.web.doors import action, done, page, posted_switch
+from toolhub.web.live.regions import region
+
+_PATIENCE_SECONDS = 3  # after this the page says "connecting", and follows from there
+_REVIEWED_AT_ONCE = 50
+_TOOLS_A_PAGE = 200
+
+
+@page()
+def index(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    return render(request, "upstreams/list.html")
+
+
+@region("upstreams/_table.html")
+def table(hub: Hub, viewer: Caller) -> dict[str, Any]:
+    return {"upstreams": upstreams.list_upstreams(hub, viewer)}
+
+
+@page()
+def detail(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
+    upstream = upstreams.describe_upstream(hub, actor, name)
+    return render(
+        request, "upstreams/detail.html", {"upstream": upstream, "after": request.GET.get("after", "")}
+    )
+
+
+@region("upstreams/_sheet.html")
+def sheet(hub: Hub, viewer: Caller, *, name: str, after: str) -> dict[str, Any]:
+    upstream = upstreams.describe_upstream(hub, viewer, name)
+    held = [tool for tool in upstream["tools"] if tool["change"]][:_REVIEWED_AT_ONCE]
+    for tool in held:
+        tool["parts"] = differences(tool["change"]["before"], tool["change"]["after"]).items()
+    tools = sorted(
+        (tool for tool in upstream["tools"] if tool["name"] > after), key=lambda tool: tool["name"]
+    )
+    later = tools[_TOOLS_A_PAGE - 1]["name"] if len(tools) > _TOOLS_A_PAGE else ""
+    return {
+        "upstream": upstream,
+        "held": held,
+        "tools": tools[:_TOOLS_A_PAGE],
+        "after": after,
+        "later": later,
+    }
+
+
+@action(Permission.ADMINISTER)
+def add(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    name = request.POST.get("name", "").strip()
+    url, headers, transport = _posted_address(request)
+    target = checked_target(transport=transport, url=url, headers=headers or {})
+    upstreams.add_upstream(hub, actor, name, target, auto_accept="auto_accept" in request.POST)
+    upstreams.await_connection(hub, [name], _PATIENCE_SECONDS)
+    return done(request, f"Added {name}.", go=reverse("upstream", args=[name]))
+
+
+@action(Permission.ADMINISTER)
+def edit(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
+    upstreams.change_address(hub, actor, name, *_posted_address(request))
+    return done(request, f"Saved. Connecting to {name} again.", go=reverse("upstream", args=[name]))
+
+
+@action(Permission.ADMINISTER)
+def switch(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
+    enabled = posted_switch(request)
+    upstreams.switch_upstream(hub, actor, name, enabled)
+    undo = (request.path, {"enabled": "false" if enabled else "true"})
+    return done(request, f"{name} is {'on' if enabled else 'off'}.", undo=undo)
+
+
+@action(Permission.OPERATE)
+def auto_accept(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
+    on = posted_switch(request)
+    upstreams.set_auto_accept(hub, actor, name, on)
+    return done(request, f"Changes of {name} are {'accepted automatically' if on else 'held for review'}.")
+
+
+@action(Permission.OPERATE)
+def accept(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
+    pairs = [each.partition(":") for each in request.POST.get("reviewed", "").split()]
+    if not pairs:
+        raise InvalidInputError("No definition was chosen.")
+    upstreams.accept(hub, actor, name, {tool: digest for tool, _, digest in pairs})
+    return done(request, f"Accepted {len(pairs)} definition{pluralize(len(pairs))}.")
+
+
+@action(Permission.OPERATE)
+def reconnect(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
+    upstreams.reconnect(hub, actor, name)
+    return done(request, f"Connecting to {name} again.")
+
+
+@action(Permission.ADMINISTER)
+def remove(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
+    upstreams.remove_upstream(hub, actor, name)
+    return done(request, f"Removed {name}.", go=reverse("upstreams"))
+
+
+def _posted_address(request: HttpRequest) -> tuple[str | None, dict[str, str] | None, str]:
+    """Never a command: that would let a browser run programs on the host."""
+    headers = parse_headers(request.POST.get("headers", "").splitlines())
+    return (
+        request.POST.get("url", "").strip() or None,
+        headers or None,
+        "sse" if "sse" in request.POST else "http",
+    )
+
+
+urlpatterns = [
+    path("upstreams/", index, name="upstreams"),
+    path("upstreams/-/add/", add, name="upstream-add"),
+    path("upstreams/<str:name>/", detail, name="upstream"),
+    path("upstreams/<str:name>/edit/", edit, name="upstream-edit"),
+    path("upstreams/<str:name>/switch/", switch, name="upstream-switch"),
+    path("upstreams/<str:name>/auto-accept/", auto_accept, name="upstream-auto-accept"),
+    path("upstreams/<str:name>/accept/", accept, name="upstream-accept"),
+    path("upstreams/<str:name>/reconnect/", reconnect, name="upstream-reconnect"),
+    path("upstreams/<str:name>/remove/", remove, name="upstream-remove"),
+]

@@ -1,0 +1,100 @@
+"""Why?: each gate's verdict on a call, beside the tools that its caller would be offered."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from pydantic import BaseModel, Field
+
+from toolhub.core.callers import Caller
+from toolhub.core.conditions import SelectionContext
+from toolhub.core.errors import InvalidInputError, ToolhubError
+from toolhub.core.fields import checking
+from toolhub.core.jsonvalues import checked_copy, parse
+from toolhub.runtime.hub import Hub
+from toolhub.runtime.why.callers import caller_named
+from toolhub.runtime.why.explanation import explain
+from toolhub.runtime.why.preview import preview
+from toolhub.web.doors import page
+from toolhub.web.live.regions import region
+
+_MOST_ROWS = 100
+_OUTCOMES = {"runs": "good", "waits": "warn", "refused": "bad", "depends": "info"}
+_VERDICTS = {"pass": "good", "hold": "warn", "refuse": "bad", "unknown": "info", "skipped": "plain"}
+
+
+class _Form(BaseModel):
+    tool: str = ""
+    caller: str = ""
+    mode: str = ""
+    current_task: str = ""
+    input: str = ""
+    recent_tools: str = ""
+    token_budget: int | None = Field(None, ge=0)
+    custom: str = ""
+    arguments: str = ""
+    run_id: str = ""
+    budget_id: str = ""
+
+    def context(self) -> SelectionContext:
+        custom = parse(self.custom or "{}", "Custom")
+        if not isinstance(custom, dict):
+            raise InvalidInputError('Custom must be a JSON object, such as {"role": "admin"}.')
+        recent = self.recent_tools.replace(",", " ").split()
+        return SelectionContext(
+            self.input, self.mode, self.current_task, recent, self.token_budget, checked_copy(custom)
+        )
+
+
+@page()
+def why(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    asked = {name: text for name in _Form.model_fields if (text := request.GET.get(name, "").strip())}
+    catalog = hub.catalog
+    choices = {
+        "tools": sorted(name for name, entry in catalog.tools.items() if entry.declaration),
+        "callers": sorted(key.name for key in catalog.keys.values()),
+    }
+    return render(request, "why/page.html", {"asked": asked, **choices})
+
+
+@region("why/_answer.html")
+def answer(hub: Hub, viewer: Caller, *, asked: dict[str, str]) -> dict[str, Any]:
+    try:
+        with checking("The question"):
+            form = _Form.model_validate(asked)
+        context = form.context()
+        selection = preview(hub, viewer, form.caller, context)
+    except ToolhubError as error:
+        return {"error": error.message}
+    groups = {"": selection.offered, "Left out": selection.left_out}
+    return {
+        "asked": asked,
+        "query": "".join(f"{urlencode([pair])}&" for pair in asked.items() if pair[0] != "tool"),
+        "ignores_custom": context.custom and not caller_named(hub.catalog, form.caller).trusted,
+        "preview": selection,
+        "groups": [
+            (heading, tools[:_MOST_ROWS], len(tools) - _MOST_ROWS) for heading, tools in groups.items()
+        ],
+        **(_verdicts(hub, viewer, form, context) if form.tool else {}),
+    }
+
+
+def _verdicts(hub: Hub, viewer: Caller, form: _Form, context: SelectionContext) -> dict[str, Any]:
+    try:
+        arguments = parse(form.arguments, "Arguments") if form.arguments else None
+        call = {"arguments": arguments, "run_id": form.run_id or None, "budget_id": form.budget_id or None}
+        explanation = explain(hub, viewer, form.tool, form.caller, context, **call)
+    except ToolhubError as error:
+        return {"tool_error": error.message}
+    return {
+        "explanation": explanation,
+        "tone": _OUTCOMES[explanation.outcome],
+        # Text between backticks is code: it lands on the odd places.
+        "gates": [(gate, _VERDICTS[gate.verdict], gate.detail.split("`")) for gate in explanation.gates],
+        "summary": explanation.summary.split("`"),
+    }
+
+
+urlpatterns = [path("why/", why, name="why")]
