@@ -1,0 +1,26 @@
+import os
+
+import pytest
+
+from tests.runtime.conftest import operator, rows  # noqa: F401
+from tests.support.models import ScriptedModel
+from toolhub import Agent
+
+
+@pytest.fixture(autouse=True)
+def _no_provider_settings(monkeypatch):
+    for name in [name for name in os.environ if name.startswith(("OPENAI_", "ANTHROPIC_"))]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture(params=["openai", "anthropic"])
+def model(request):
+    with ScriptedModel(request.param) as model:
+        yield model
+
+
+@pytest.fixture
+def create(hub, model):
+    return lambda *tools, **options: Agent.create(
+        model.connector, "scripted", tools, base_url=model.url, **options
+    )

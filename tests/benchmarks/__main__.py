@@ -1,0 +1,40 @@
+"""`make bench` runs all but the peer. `make bench ARGS="rest pages"` runs some."""
+
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.benchmarks import doors, embedded, footprint, pages, peer, scaling
+from tests.support.servers import Servers
+
+BENCHMARKS = {
+    "mcp": doors.mcp,
+    "rest": doors.rest,
+    "embedded": embedded.execute,
+    "selection": embedded.selection,
+    "approval": doors.approval,
+    "scaling": scaling.cost_per_call,
+    "ceiling": scaling.ceiling,
+    "footprint": footprint.footprint,
+    "pages": pages.pages,
+    "peer": peer.contextforge,
+}
+
+
+class Folders:
+    def __init__(self, root):
+        self._root = root
+
+    def mktemp(self, name):
+        return Path(tempfile.mkdtemp(prefix=name, dir=self._root))
+
+
+chosen = sys.argv[1:] or [name for name in BENCHMARKS if name != "peer"]
+if unknown := set(chosen) - set(BENCHMARKS):
+    sys.exit(f"There is no benchmark {min(unknown)!r}. There are: {', '.join(BENCHMARKS)}.")
+print(f"Python {platform.python_version()}, {os.cpu_count()} cores, shared with the load generator")
+for name in chosen:
+    with tempfile.TemporaryDirectory(prefix="toolhub-bench-") as root, Servers(Folders(root)) as servers:
+        BENCHMARKS[name](servers)

@@ -1,0 +1,82 @@
+"""Fills a project with tools, and with a week of calls. As a program, it writes the calls."""
+
+import random
+import sys
+from collections import Counter
+from datetime import timedelta
+
+import toolhub
+from tests.benchmarks.measuring import ECHO
+
+WEEK = timedelta(days=7)
+
+
+def filled(servers, tools, calls):
+    """A running server with that many tools and recorded calls."""
+    many = f"""
+        from toolhub import Plugin, Tool
+
+        schema = {{"type": "object", "properties": {{"text": {{"type": "string"}}}}}}
+        plugin = Plugin("many", tools=[
+            Tool(f"tool{{n}}", "A tool.", schema, print, namespace=f"group{{n % 40}}", tags=[f"tag{{n % 9}}"])
+            for n in range({tools})
+        ])
+    """
+    project = servers.project({"echo.py": ECHO, "many.py": many})
+    project.module(__name__, str(tools), str(calls), timeout=None)
+    return servers(beside=project)
+
+
+def _write_calls(tools, count):
+    toolhub.open()
+    from django.db import connection, transaction
+    from django.utils import timezone
+
+    from toolhub.store.models import Call, CallTotal
+    from toolhub.store.models.calls import first_id_at
+
+    chance, totals, start = random.Random(1), Counter(), timezone.now() - WEEK
+    model = Call(door="rest", arguments={"text": "some text"}, result="some text", fingerprint="f" * 64)
+    fixed = {
+        each.column: each.get_db_prep_save(getattr(model, each.attname), connection)
+        for each in Call._meta.fields
+    }
+
+    def rows():
+        for number in range(count):
+            at = start + WEEK * (number / count)
+            # Half of the calls go to a few busy tools, and the rest to all.
+            tool = chance.randrange(tools if number % 2 else 20)
+            status = chance.choices(["succeeded", "failed", "refused"], [96, 3, 1])[0]
+            bucket, moment = chance.choice([2, 3, 3, 4, 6]), int(at.timestamp())
+            for subject in (f"tool{tool}", ""):
+                for span in (0, 3600, 60)[: 3 if number > count * 5 / 7 else 2]:  # minutes are kept two days
+                    totals[subject, span, moment - moment % span if span else 0, status, bucket] += 1
+            stamp, caller = connection.ops.adapt_datetimefield_value(at), f"agent{number % 20}"
+            own = {
+                "id": f"{first_id_at(at)}{number:012x}",
+                "tool": f"tool{tool}",
+                "namespace": f"group{tool % 40}",
+            }
+            own |= {
+                "status": status,
+                "caller": caller,
+                "caller_id": f"key:{caller}",
+                "run_id": f"run{number // 10}",
+            }
+            yield list(
+                (fixed | own | dict.fromkeys(("created_at", "started_at", "ended_at"), stamp)).values()
+            )
+
+    with transaction.atomic(), connection.cursor() as cursor:
+        columns, marks = ", ".join(f'"{name}"' for name in fixed), ", ".join(["%s"] * len(fixed))
+        cursor.executemany(f"INSERT INTO {Call._meta.db_table} ({columns}) VALUES ({marks})", rows())
+        cursor.executemany(
+            f"INSERT INTO {CallTotal._meta.db_table} (tool, span, start, status, bucket, count, seconds) "
+            "VALUES (%s, %s, %s, %s, %s, %s, %s)",
+            [(*key, n, n * 0.01) for key, n in totals.items()],
+        )
+
+
+if __name__ == "__main__":
+    _write_calls(*map(int, sys.argv[1:]))

@@ -1,0 +1,89 @@
+"""A 2025 MCP server that does as it is told, wrong things too. It needs no SDK, so it starts at once.
+
+It lists the tools of `FOLDER/setup.json`, logs calls to `FOLDER/calls`, and obeys a call's argument `do`.
+"""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+
+def note(path, value):
+    with path.open("a") as log:
+        log.write(json.dumps(value) + "\n")
+
+
+def listing(setup, cursor):
+    start, size = int(cursor or 0), setup.get("page_size", 100_000)
+    page = {"tools": setup["tools"][start : start + size]}
+    if "stuck_cursor" in setup or start + size < len(setup["tools"]):
+        page["nextCursor"] = setup.get("stuck_cursor", str(start + size))
+    return page
+
+
+def call(folder, params, notify):
+    arguments = params.get("arguments", {})
+    note(folder / "calls", [params["name"], arguments])
+    match arguments.get("do"):
+        case "exit":
+            os._exit(3)
+        case "announce":
+            notify("notifications/tools/list_changed", {})
+        case "wait":
+            while not (folder / "go").exists():
+                time.sleep(0.01)
+        case "tell":
+            return {"result": {"content": [{"type": "text", "text": json.dumps(dict(os.environ))}]}}
+    echo = {"content": [{"type": "text", "text": params["name"]}], "structuredContent": arguments}
+    return arguments.get("reply", {"result": echo})
+
+
+def answer(folder, message, notify=lambda method, params: None):
+    setup, params = json.loads((folder / "setup.json").read_text()), message.get("params", {})
+    match message["method"]:
+        case "initialize":
+            hello = {"protocolVersion": "2025-11-25", "capabilities": {"tools": {"listChanged": True}}}
+            reply = {"result": hello | {"serverInfo": {"name": "fake", "version": "1.0"}}}
+        case "tools/list":
+            if setup.get("restless"):
+                notify("notifications/tools/list_changed", {})
+            reply = {"result": listing(setup, params.get("cursor"))}
+        case "tools/call":
+            reply = call(folder, params, notify)
+        case _ if setup.get("exits_on_unknown"):
+            os._exit(1)
+        case _:
+            reply = {"error": {"code": -32601, "message": "Method not found"}}
+    return {"jsonrpc": "2.0", "id": message["id"]} | reply
+
+
+def serve_stdio(folder):
+    lock, setup = threading.Lock(), json.loads((folder / "setup.json").read_text())
+
+    def send(message):
+        with lock:
+            print(json.dumps(message), flush=True)
+
+    def respond(message):
+        send(answer(folder, message, lambda method, params: send({"jsonrpc": "2.0", "method": method})))
+
+    note(folder / "pids", os.getpid())
+    if setup.get("has_child"):
+        note(folder / "pids", subprocess.Popen(["sleep", "300"], stdin=subprocess.DEVNULL).pid)
+    if "dies_saying" in setup:
+        sys.exit(setup["dies_saying"])
+    for line in sys.stdin:
+        if "id" in (message := json.loads(line)) and not setup.get("mute"):
+            threading.Thread(target=respond, args=(message,), daemon=True).start()
+    if setup.get("stubborn"):
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        time.sleep(300)
+
+
+if __name__ == "__main__":
+    serve_stdio(Path(sys.argv[1]))

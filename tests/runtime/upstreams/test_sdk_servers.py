@@ -1,0 +1,70 @@
+import sys
+import threading
+from contextlib import contextmanager
+
+import pytest
+import uvicorn
+
+from tests.runtime.upstreams import sdk_server
+from tests.support.servers import free_port
+from tests.support.waiting import wait_until
+from toolhub import ToolFailedError
+from toolhub.core.upstreams.targets import Target
+from toolhub.runtime.upstreams import link
+
+
+@contextmanager
+def serving(app, port):
+    config = uvicorn.Config(
+        app, port=port, log_config=None, ws="none", loop="asyncio", timeout_graceful_shutdown=0
+    )
+    server = uvicorn.Server(config)
+    thread = threading.Thread(target=server.run, daemon=True)
+    thread.start()
+    wait_until(lambda: server.started)
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        thread.join(30)
+
+
+@pytest.fixture(autouse=True)
+def no_polling(monkeypatch):
+    monkeypatch.setattr(link, "CHECK_SECONDS", 600)
+
+
+def works_and_announces_changes(desk, target):
+    added = desk.add(target)
+    assert (added["server"], added["protocol"]) == ("sdk 2.0", "2026-07-28")
+    assert desk.call("up__add", a=1, b=2)["structuredContent"] == {"result": 3}
+    assert desk.call("up__route", region="north")["structuredContent"] == {"result": "north"}
+    desk.call("up__grow")
+    assert list(wait_until(desk.held)) == ["up__grown"]
+
+
+def test_a_2026_server_works_over_stdio(desk):
+    works_and_announces_changes(
+        desk, Target(transport="stdio", command=[sys.executable, sdk_server.__file__])
+    )
+
+
+def test_a_2026_server_works_over_http_and_its_death_is_noticed_without_a_call(desk):
+    port = free_port()
+    with serving(sdk_server.make_server().streamable_http_app(), port):
+        works_and_announces_changes(desk, Target(url=f"http://127.0.0.1:{port}/mcp"))
+    wait_until(lambda: desk.describe()["status"] == "broken")
+    with pytest.raises(ToolFailedError, match="was not sent"):
+        desk.call("up__add", a=1, b=2)
+
+    with serving(sdk_server.make_server().streamable_http_app(), port):
+        assert desk.call("up__add", a=2, b=2)["structuredContent"] == {"result": 4}
+        desk.hub.close()
+
+
+def test_the_older_sse_transport_works(desk):
+    port = free_port()
+    with serving(sdk_server.make_server().sse_app(), port):
+        desk.add(Target(transport="sse", url=f"http://127.0.0.1:{port}/sse"))
+        assert desk.call("up__add", a=1, b=2)["structuredContent"] == {"result": 3}
+        desk.hub.close()

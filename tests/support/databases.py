@@ -1,0 +1,25 @@
+"""A database of its own for each server under test."""
+
+import os
+import secrets
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+POSTGRES_URL = os.environ.get("TEST_DATABASE_URL", "")
+
+
+@contextmanager
+def fresh_database():
+    """A value for `TOOLHUB_DATABASE_URL`: empty on SQLite, where the data folder holds the database."""
+    if not POSTGRES_URL:
+        yield ""
+        return
+    import psycopg
+
+    name = f"toolhub_{secrets.token_hex(6)}"
+    with psycopg.connect(POSTGRES_URL, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+        try:
+            yield urlsplit(POSTGRES_URL)._replace(path=f"/{name}").geturl()
+        finally:
+            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")

@@ -1,0 +1,44 @@
+"""Reading the dashboard's pages and addresses without a browser."""
+
+import re
+from html.parser import HTMLParser
+
+from django.urls import URLResolver, get_resolver
+
+
+class _Text(HTMLParser):
+    def __init__(self, element_id):
+        super().__init__()
+        self.element_id, self.tag, self.depth, self.parts = element_id, None, 0, []
+
+    def handle_starttag(self, tag, attributes):
+        if self.tag is None and dict(attributes).get("id") == self.element_id:
+            self.tag, self.depth = tag, 1
+        elif self.depth and tag == self.tag:
+            self.depth += 1
+
+    def handle_endtag(self, tag):
+        if self.depth and tag == self.tag:
+            self.depth -= 1
+
+    def handle_data(self, text):
+        if self.depth:
+            self.parts.append(text)
+
+
+def text_of(reply, element_id="main"):
+    """The words in the element with that id."""
+    parser = _Text(element_id)
+    parser.feed(reply.text)
+    assert parser.tag, f"The page has no #{element_id}."
+    return re.sub(r" ([,.])", r"\1", " ".join(" ".join(parser.parts).split()))
+
+
+def routes(patterns=None, prefix="/"):
+    """Each route of the dashboard with its view, as the URLconf has them. Django's admin is left out."""
+    for each in get_resolver("toolhub.web.urls").url_patterns if patterns is None else patterns:
+        route = prefix + str(each.pattern)
+        if isinstance(each, URLResolver):
+            yield from routes(each.url_patterns, route)
+        else:
+            yield route, each.callback

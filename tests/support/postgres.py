@@ -1,0 +1,56 @@
+"""A throwaway PostgreSQL cluster on loopback. As a program, it runs a command with its address set."""
+
+import glob
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.support.servers import free_port
+
+
+def programs():
+    """The folder with `initdb`, which Debian keeps off the PATH."""
+    found = shutil.which("initdb") or max(glob.glob("/usr/lib/postgresql/*/bin/initdb"), default=None)
+    return found and Path(found).resolve().parent
+
+
+class Cluster:
+    def __init__(self):
+        self.port = free_port()
+        self.url = f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
+        self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+
+    def __enter__(self):
+        assert programs(), "Install PostgreSQL's server first."
+        self._folder = Path(tempfile.mkdtemp(prefix="toolhub-postgres-"))
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        self._run("initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-sync")
+        self.start()
+        return self
+
+    def __exit__(self, *raised):
+        if (self._folder / "data" / "postmaster.pid").exists():
+            self.stop()
+        shutil.rmtree(self._folder)
+
+    def start(self):
+        options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c max_connections=400 -k {self._folder}"
+        self._run("pg_ctl", "start", "--wait", "--log=log", "--options", options)
+
+    def stop(self):
+        """As a crash would: with no checkpoint, and no goodbye to its clients."""
+        self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+    def _run(self, program, *arguments):
+        command = [programs() / program, "--pgdata=data", *arguments]
+        subprocess.run(command, cwd=self._folder, user=self._user, check=True, stdout=subprocess.DEVNULL)
+
+
+if __name__ == "__main__":
+    with Cluster() as cluster:
+        status = subprocess.run(sys.argv[1:], env=os.environ | {"TEST_DATABASE_URL": cluster.url}).returncode
+    sys.exit(status)

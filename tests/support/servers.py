@@ -1,0 +1,179 @@
+"""Real `toolhub serve` processes, each in a project folder of its own."""
+
+import itertools
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import textwrap
+from contextlib import ExitStack, suppress
+
+import httpx2
+
+from tests.support.databases import fresh_database
+from tests.support.waiting import wait_until
+
+TOOLHUB = [sys.executable, "-m", "toolhub"]
+PASSWORD = "correct horse battery"
+# Without cached bytecode, each command would compile Toolhub afresh.
+_NOT_INHERITED = ("TOOLHUB_", "DJANGO_", "PYTHONDONTWRITEBYTECODE")
+_numbers = itertools.count(1)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Project:
+    """A folder with plugins, where commands and scripts run as a user's would."""
+
+    def __init__(self, folder, database_url="", plugins=None, env=None):
+        self.folder = folder
+        self.home = folder / ".toolhub"
+        self.workspace = self.home / "files"
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
+        self.env = inherited | {"HOME": str(folder), "TOOLHUB_DATABASE_URL": database_url} | (env or {})
+        (folder / "plugins").mkdir(parents=True, exist_ok=True)
+        for name, source in (plugins or {}).items():
+            self.write(f"plugins/{name}", source)
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text))
+        return path
+
+    def run(self, command, *, check=True, input=None, timeout=100):
+        done = subprocess.run(
+            command,
+            cwd=self.folder,
+            env=self.env,
+            input=input,
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+        )
+        assert not check or done.returncode == 0, done.stdout + done.stderr
+        return done
+
+    def cli(self, *arguments, **options):
+        return self.run([*TOOLHUB, *arguments], **options)
+
+    def cli_json(self, *arguments):
+        return json.loads(self.cli(*arguments, "--json").stdout)
+
+    def module(self, name, *arguments, **options):
+        """Run one of the test suite's own modules here."""
+        return self.run([sys.executable, "-m", name, *arguments], **options)
+
+    def script(self, source, **options):
+        return self.run([sys.executable, self.write("script.py", source)], **options)
+
+
+class Server(Project):
+    def __init__(self, folder, database_url="", plugins=None, env=None, arguments=()):
+        super().__init__(folder, database_url, plugins, env)
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.process = None
+        self._arguments = arguments
+        self._log = folder / f"server-{self.port}.log"
+        self._clients = []
+        self._admin = None
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    def start(self, wait=True, command=None):
+        with self._log.open("a") as log:
+            self.process = subprocess.Popen(
+                command or [*TOOLHUB, "serve", "--port", str(self.port), *self._arguments],
+                cwd=self.folder,
+                env=self.env,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        if wait:
+            wait_until(self.is_ready, 90)
+        return self
+
+    def is_listening(self):
+        assert self.process.poll() is None, self.output
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    def is_ready(self):
+        if not self.is_listening():
+            return False
+        with suppress(httpx2.TransportError):
+            return httpx2.get(f"{self.url}/healthz", trust_env=False, verify=False).is_success
+
+    def kill(self):
+        """`kill -9`, workers included."""
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(60)
+
+    def client_for(self, key):
+        headers = {"Authorization": f"Bearer {key}"}
+        client = httpx2.Client(base_url=self.url, headers=headers, timeout=60, trust_env=False, verify=False)
+        client.key = key
+        self._clients.append(client)
+        return client
+
+    @property
+    def admin(self):
+        if self._admin is None:
+            name = f"admin-{next(_numbers)}"
+            self._admin = self.client_for(self.cli_json("key", "create", name, "--role", "admin")["key"])
+        return self._admin
+
+    def client(self, role="agent", **settings):
+        """A client with a new key, which is in its `key` attribute."""
+        reply = self.admin.post(
+            "/api/v1/keys", json={"name": f"{role}-{next(_numbers)}", "role": role} | settings
+        )
+        assert reply.is_success, reply.text
+        return self.client_for(reply.json()["key"])
+
+    def user(self, role="admin", name=None):
+        """The name of a new person, whose password is `PASSWORD`."""
+        name = name or f"{role}-{next(_numbers)}"
+        self.cli("user", "create", name, "--role", role, "--password-stdin", input=PASSWORD)
+        return name
+
+    def close(self):
+        for client in self._clients:
+            client.close()
+        if self.process:
+            self.kill()
+
+
+class Servers(ExitStack):
+    """Starts servers, and ends them all when it closes."""
+
+    def __init__(self, folders):
+        super().__init__()
+        self._folders = folders
+
+    def project(self, plugins=None, env=None):
+        return Project(self._folders.mktemp("project"), self.enter_context(fresh_database()), plugins, env)
+
+    def __call__(self, plugins=None, env=None, arguments=(), beside=None, wait=True, start=True):
+        """Start a server: in a new project, or `beside` another project or server, on the same database."""
+        project = beside or self.project()
+        env = project.env | (env or {})
+        server = Server(project.folder, env["TOOLHUB_DATABASE_URL"], plugins, env, arguments)
+        self.callback(server.close)
+        return server.start(wait) if start else server
