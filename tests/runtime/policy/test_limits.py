@@ -1,4 +1,5 @@
 import asyncio
+import threading
 
 import pytest
 from django.utils import timezone
@@ -9,6 +10,9 @@ from toolhub.runtime.controls import approvals, budgets, keys
 from toolhub.runtime.controls.tools import change_tools
 from toolhub.store.queries.limits import next_day
 from toolhub.store.queries.usage import budget_uses, rate_uses
+from toolhub.store.writer import Job
+from toolhub.store.writes import admission
+from toolhub.store.writes.budgets import reset
 
 
 @pytest.fixture
@@ -75,6 +79,35 @@ async def test_a_burst_in_one_transaction_is_counted_exactly(hub, register, runs
     calls += [hub.tools.execute("other", {}, budget_id="b") for _ in range(20)]
     await asyncio.gather(*calls, return_exceptions=True)
     assert len(runs) == 12
+
+
+def test_a_refusal_that_was_rolled_back_leaves_no_mark_on_its_call(
+    hub, operator, register, call, ended, budget, monkeypatch
+):
+    budget(max_calls=1)
+    register()
+    register("guarded", requires_approval=True)
+    call(budget_id="b")
+    send, blocked, queued = hub.writer.send, threading.Event(), threading.Event()
+
+    def bad_row(tx, items):
+        raise ValueError("a bad row")
+
+    def send_in_a_bad_batch(job):
+        if job.bulk is not admission.admit or queued.is_set():
+            return send(job)
+        send(Job(lambda tx: (blocked.set(), queued.wait(30))))
+        blocked.wait(30)
+        # Together, the call is judged before the reset. One by one, it is judged after it.
+        for each in (Job(lambda tx: reset(tx, "b", None)), job, Job(None, bad_row)):
+            send(each)
+        return queued.set()
+
+    monkeypatch.setattr(hub.writer, "send", send_in_a_bad_batch)
+    held = call({"n": 1}, "guarded", budget_id="b")
+    assert (held.status, held.error_code, held.ended_at) == ("pending", "", None)
+    approvals.approve(hub, operator, held.id)
+    assert ended(held).result == {"n": 1}
 
 
 def test_replays_and_refusals_are_free(register, call, key, budget, left):

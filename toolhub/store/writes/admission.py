@@ -1,6 +1,7 @@
 """Committing a verdict: the gates that need the database, and the row that lets a call run."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -48,7 +49,8 @@ def admit(tx: Transaction, admissions: list[Admission]) -> Iterator[Admitted | N
         if admission.revision < tx.gate:
             yield None
             continue
-        call, refusal = admission.call, admission.refusal
+        # A copy, since a batch that is rolled back is tried again, and may then end otherwise.
+        call, refusal = copy(admission.call), admission.refusal
         try:
             if earlier := retries.earlier_call(call, admission.key_hash, admission.settings):
                 yield Admitted(earlier, replayed=True)
