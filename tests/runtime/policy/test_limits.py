@@ -1,11 +1,12 @@
 import asyncio
+import json
 import threading
 
 import pytest
 from django.utils import timezone
 
 import toolhub
-from toolhub import BreakerConfig, Tool
+from toolhub import BreakerConfig, SelectionContext, Tool
 from toolhub.runtime.controls import approvals, budgets, keys
 from toolhub.runtime.controls.tools import change_tools
 from toolhub.store.queries.limits import next_day
@@ -108,6 +109,30 @@ def test_a_refusal_that_was_rolled_back_leaves_no_mark_on_its_call(
     assert (held.status, held.error_code, held.ended_at) == ("pending", "", None)
     approvals.approve(hub, operator, held.id)
     assert ended(held).result == {"n": 1}
+
+
+@pytest.mark.parametrize(
+    "bulk",
+    ["x" * 10**6, [0] * 10**5, [[]] * 10**5, dict.fromkeys(map(str, range(10**5))), {"k" * 10**6: 1}],
+    ids=["text", "numbers", "lists", "fields", "name"],
+)
+def test_a_caller_past_its_limit_leaves_only_small_rows(register, call, rows, bulk):
+    register(rate_limit="1/hour")
+    sent = {"n": 1, "answer": "done", "bulk": bulk}
+    for _ in range(2):
+        call(sent, context=SelectionContext(input="x" * 10**6, custom={"bulk": bulk}))
+    ran, refused = rows()
+    assert (ran.arguments, ran.note) == (sent, "")
+    assert len(json.dumps([refused.arguments, refused.context])) < 100_000
+    assert (refused.arguments["n"], type(refused.arguments["bulk"])) == (1, type(bulk))
+    assert "only the start" in refused.note
+
+
+def test_a_small_refused_call_is_kept_whole(register, call, rows):
+    register(enabled=False)
+    sent = {"text": "é" * 4000, "rows": [{"n": n, "on": True, "by": None} for n in range(200)]}
+    call(sent)
+    assert [(each.arguments, each.note) for each in rows(status="refused")] == [(sent, "")]
 
 
 def test_replays_and_refusals_are_free(register, call, key, budget, left):

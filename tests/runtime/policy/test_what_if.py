@@ -155,6 +155,19 @@ def test_it_cannot_tell_only_where_an_erased_value_matters(hub, operator, regist
     assert rules.try_rule(hub, operator, {"effect": "ask", "test": "args.n == 3"}).counts == {"held": 1}
 
 
+def test_it_cannot_tell_what_was_not_kept_of_a_refused_call(hub, operator, register, call):
+    register()
+    rule = rules.add_rule(hub, operator, {"effect": "deny"})
+    call({"n": 1, "text": "x" * 10**5 + "end", "many": [0] * 10**5, "last": 1})
+    for test, counts in {
+        "args.n == 2": {"run": 1},
+        'args.text.endsWith("end")': {"unknown": 1},
+        "size(args.many) > 50000": {"unknown": 1},
+        "has(args.last)": {"unknown": 1},
+    }.items():
+        assert rules.try_rule(hub, operator, {"test": test}, rule.pk).counts == counts, test
+
+
 def test_it_cannot_tell_what_a_python_condition_was_never_asked(hub, operator, register, call):
     register(conditions=[Condition("mode", lambda context: context.mode == "executing")])
     passed, failed = call(context=SelectionContext(mode="executing")), call()

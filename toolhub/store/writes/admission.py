@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from toolhub.core import limits
+from toolhub.core.abridging import abridge
 from toolhub.core.errors import TooLargeError, ToolhubError
 from toolhub.core.meters import Meters
 from toolhub.core.options import Settings
@@ -118,7 +119,17 @@ def _start(tx: Transaction, call: Call) -> None:
 def _refuse(tx: Transaction, call: Call, error: ToolhubError) -> None:
     call.status, call.ended_at, call.sealed, call.key_hash = Status.REFUSED, tx.now, None, None
     call.error_code, call.error_message, call.retry_after = error.code, error.message, error.retry_after
+    _keep_the_start(call)
     tx.count(call.tool if call.namespace else "", call.status)
+
+
+def _keep_the_start(call: Call) -> None:
+    """No rate limit or budget counts refusals, so whole ones could fill the disk in minutes."""
+    whole = (call.arguments, call.context)
+    call.arguments = abridge(call.arguments)
+    call.context = call.context and {name: abridge(fact) for name, fact in call.context.items()}
+    if (call.arguments, call.context) != whole:
+        call.note = "This call was large and was refused, so only the start of what it sent was kept."
 
 
 def _insert(tx: Transaction, calls: list[Call]) -> None:
