@@ -64,10 +64,18 @@ def test_a_sensitive_name_that_may_match_is_accepted():
     assert Tool("open", execute=print, sensitive=["pin"])
 
 
-def test_an_operators_stray_sensitive_name_breaks_nothing(hub, operator):
+def test_an_operators_mistyped_sensitive_name_is_refused(hub, operator):
     hub.tools.register(pay)
-    change_tools(hub, operator, {"pay": {"sensitive": ["pni"]}})
-    assert [each.sensitive for each in hub.tools.select_for_context()] == [["pni"]]
+    with pytest.raises(InvalidInputError, match="Did you mean 'pin'"):
+        change_tools(hub, operator, {"pay": {"sensitive": ["pni"], "priority": 3}})
+    assert [(each.sensitive, each.priority) for each in hub.tools.select_for_context()] == [([], 0)]
+
+
+def test_a_stray_sensitive_name_from_a_state_breaks_nothing(hub, operator):
+    hub.tools.register(pay)
+    states.import_state(hub, operator, hub.tools.get_state() | {"tools": {"pay": {"sensitive": ["pni"]}}})
+    change_tools(hub, operator, {"pay": {"sensitive": ["pni", "pin"]}})
+    assert [each.sensitive for each in hub.tools.select_for_context()] == [["pni", "pin"]]
 
 
 def test_a_mistyped_namespace_is_warned_about(tools, add, caplog):

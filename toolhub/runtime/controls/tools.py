@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 from pydantic import TypeAdapter
 
 from toolhub.core.callers import Caller, Permission
-from toolhub.core.catalog import Catalog
+from toolhub.core.catalog import Catalog, ToolEntry
 from toolhub.core.conditions import Condition
 from toolhub.core.errors import InvalidInputError, suggestion, unknown_tool
 from toolhub.core.fields import Seconds, checking
 from toolhub.core.options import Settings, checked_settings
+from toolhub.core.sensitive import refuse_unmatched
 from toolhub.store import models
 from toolhub.store.writes import breakers, tools
 
@@ -36,6 +37,13 @@ def _authorise(catalog: Catalog, actor: Caller, name: str) -> None:
     actor.require_over(Permission.OPERATE, entry.settings.namespace)
 
 
+def _refuse_near_misses(tool: ToolEntry, sensitive: Collection[str]) -> None:
+    """A declaration does not say whether the tool asks for approvals, whose details are masked too."""
+    added = [name for name in sensitive if name not in tool.settings.sensitive]
+    if added and tool.declaration:
+        refuse_unmatched(tool.name, added, dict(tool.declaration.get("parameters", {})), may_ask=True)
+
+
 def change_tools(
     hub: "Hub", actor: Caller, changes: Mapping[str, Mapping[str, Any]], seconds: float | None = None
 ) -> None:
@@ -47,6 +55,7 @@ def change_tools(
             # A breaker setting that is left out keeps its value.
             settings = {**settings, "breaker": {**vars(catalog.tools[name].settings.breaker), **breaker}}
         checked[name] = checked_settings(f"Tool {name!r}", settings)
+        _refuse_near_misses(catalog.tools[name], checked[name].get("sensitive", ()))
         if "namespace" in settings:
             actor.require_over(Permission.OPERATE, settings["namespace"])
     seconds = checked_duration(seconds, all("enabled" in settings for settings in checked.values()))
