@@ -212,4 +212,5 @@ def test_forgetting_takes_all_of_the_selection_or_none_and_other_pages_cope(hub,
     assert sorted(listed(operator)) == ["lookup", "purge", "refund"]
     assert operator.get("/tools/one/").status_code == 404
     for path in ("/", "/rules/", "/audit/", "/breakers/", "/calls/", f"/calls/{Call.objects.get().id}/"):
-        assert operator.get(path).status_code == 200, path
+        page = operator.get(path)
+        assert (page.status_code, 'href="/tools/one/"' in page.text) == (200, False), path

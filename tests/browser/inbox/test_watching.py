@@ -5,6 +5,20 @@ from playwright.sync_api import expect
 
 pytestmark = pytest.mark.slow
 
+SLOW_PLUGIN = """
+import os, time
+from toolhub import Plugin
+
+plugin = Plugin("slow", version="1")
+
+@plugin.tool(timeout=0.1)
+def slow() -> str:
+    "Outlast the timeout."
+    while not os.path.exists("go"):
+        time.sleep(0.02)
+    return "at last"
+"""
+
 
 def test_a_breaker_opens_admits_one_probe_and_closes_before_ones_eyes(open_page, server, agent):
     row = open_page(server, "/breakers/").locator("#breaker-flaky")
@@ -47,6 +61,15 @@ def test_the_tail_follows_calls_until_it_is_paused(open_page, server, agent):
     expect(tail).not_to_contain_text("second")
     page.keyboard.press("p")
     expect(tail).to_contain_text("second")
+
+
+def test_a_late_result_reaches_the_page_of_a_call_that_timed_out(open_page, start_server):
+    server = start_server({"slow.py": SLOW_PLUGIN})
+    call = server.client().post("/api/v1/calls", json={"tool": "slow", "arguments": {}}).json()
+    assert call["status"] == "timed_out"
+    page = open_page(server, f"/calls/{call['id']}/")
+    server.write("go", "")
+    expect(page.locator("#note")).to_contain_text("It returned at last")
 
 
 def test_filters_live_in_the_address_and_reach_the_export(open_page, server, agent):

@@ -59,7 +59,11 @@ def table(hub: Hub, viewer: Caller, *, q: str, tool: str, effect: str) -> dict[s
 
 def _shown(row: Rule, catalog: Catalog, now: datetime) -> dict[str, Any]:
     key = catalog.keys_by_id.get(row.caller)
-    return vars(row) | {"caller": key.name if key else row.caller, "expired": row.as_rule().has_expired(now)}
+    return vars(row) | {
+        "caller": key.name if key else row.caller,
+        "expired": row.as_rule().has_expired(now),
+        "tool_has_a_page": row.tool in catalog.tools,
+    }
 
 
 def _reaches(row: dict[str, Any], tool: str, catalog: Catalog) -> bool:

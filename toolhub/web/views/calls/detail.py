@@ -22,6 +22,7 @@ from toolhub.web.views.approvals.cards import WHOLE_LENGTH, card, whole_layout
 
 _RESULT_LENGTH = 50_000
 _NESTED_ROWS = 100
+_MAY_CHANGE = (*OPEN, Status.TIMED_OUT, Status.INTERRUPTED)  # those two may still get a late result
 
 
 class Step(NamedTuple):
@@ -37,7 +38,7 @@ def call(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpRes
         raise NotFoundError(
             f"There is no call {call_id[:100]!r}. It may be older than the history that is kept."
         )
-    return render(request, "calls/call.html", {"brief": brief, "has_ended": brief.status not in OPEN})
+    return render(request, "calls/call.html", {"brief": brief, "is_final": brief.status not in _MAY_CHANGE})
 
 
 @region("calls/_call.html", calls=True)
@@ -48,6 +49,7 @@ def story(hub: Hub, viewer: Caller, *, call_id: str) -> dict[str, Any]:
     nested, result = nested_calls(call.id, _NESTED_ROWS + 1), _result_text(call)
     context = {
         "call": call,
+        "tool_has_a_page": bool(call.namespace) and call.tool in hub.catalog.tools,
         "steps": _timeline(call),
         "parent": briefs_by_id([call.parent_id]).get(call.parent_id) if call.parent_id else None,
         "nested": nested[:_NESTED_ROWS],
