@@ -9,9 +9,11 @@ from urllib.parse import urlsplit
 
 import environ
 
+from toolhub.builtin.workspace import home_folder
 from toolhub.core import limits
+from toolhub.core.addresses import is_web_address
 from toolhub.core.errors import SetupFailedError
-from toolhub.store.home import DATABASE_FILE, generated_secret, home_folder, load_env_file, prepare_home
+from toolhub.store.home import DATABASE_FILE, generated_secret, load_env_file, prepare_home
 
 load_env_file()
 
@@ -63,17 +65,7 @@ DATABASES = {"default": _database(os.environ.get("TOOLHUB_DATABASE_URL", ""))}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 
-def _is_origin(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return (
-            parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and not parts.path
-        )
-    except ValueError:
-        return False
-
-
-if TOOLHUB_URL and not _is_origin(TOOLHUB_URL):
+if TOOLHUB_URL and (not is_web_address(TOOLHUB_URL) or urlsplit(TOOLHUB_URL).path):
     raise SetupFailedError(f"TOOLHUB_URL must look like https://tools.example.com, not {TOOLHUB_URL!r}.")
 _public = urlsplit(TOOLHUB_URL)
 _https = _public.scheme == "https"

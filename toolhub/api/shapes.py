@@ -15,6 +15,7 @@ from toolhub.core.options import Settings
 from toolhub.core.status import Status
 from toolhub.store import models
 from toolhub.store.queries.breakers import all_breaker_metrics
+from toolhub.store.queries.tool_pages import namespace_descriptions
 
 
 class Error(BaseModel):
@@ -82,7 +83,7 @@ class Tool(Settings):
             description=declaration.get("description", ""),
             parameters=declaration.get("parameters", {}),
             reason=off and str(off),
-            until=entry.switch.until if entry.switch.until and entry.switch.until > now else None,
+            until=entry.switch.reverts_at(now),
             provider=entry.provider or None,
             loaded=entry.loaded,
             breaker_state=catalog.breaker_state(tool.name, now),
@@ -112,14 +113,14 @@ class Namespace(BaseModel):
 def namespaces(catalog: Catalog, actor: Caller) -> list[Namespace]:
     now = timezone.now()
     sizes = Counter(entry.settings.namespace for entry in catalog.tools.values() if entry.declaration)
-    descriptions = dict(models.Namespace.objects.values_list("name", "description"))
+    descriptions = namespace_descriptions()
     switches = {name: catalog.namespaces.get(name, UNSET) for name in sorted({*sizes, *descriptions})}
     return [
         Namespace(
             name=name,
             enabled=switch.read(now) is not False,
             description=descriptions.get(name, ""),
-            until=switch.until if switch.until and switch.until > now else None,
+            until=switch.reverts_at(now),
             tools=sizes[name],
         )
         for name, switch in switches.items()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
+from toolhub.core.masking import MASK
 from toolhub.core.tool import Tool, tool
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def _brave(query: str, count: int) -> list[dict[str, str]] | str:
     if not reply.is_success:
         detail = reply.reason_phrase
         with suppress(ValueError, LookupError, TypeError):  # a proxy in between answers in its own way
-            detail = str(reply.json()["error"]["detail"]).replace(key, "[hidden]")
+            detail = str(reply.json()["error"]["detail"]).replace(key, MASK)
         return f"Brave Search answered {reply.status_code}: {detail}"
     # With no results, the reply has no `web` at all.
     results = _results(_json("Brave Search", reply).get("web") or {}, "description")

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from toolhub.builtin.workspace import home_folder
 from toolhub.core.errors import SetupFailedError, ToolhubError
 from toolhub.runtime.opening import configure_django, ease_collector
 from toolhub.store import home
@@ -69,13 +70,13 @@ def _refuse_wrong_folder(name: str, rest: list[str]) -> None:
     needs_a_hub = name in _NEED_A_HUB or (switches and not Path("plugins").is_dir())
     if needs_a_hub and "--help" not in rest:
         raise SetupFailedError(
-            f"There is no hub in {home.home_folder()}. Run this in the hub's folder, or set TOOLHUB_HOME."
+            f"There is no hub in {home_folder()}. Run this in the hub's folder, or set TOOLHUB_HOME."
         )
 
 
 def _announce_new_hub() -> None:
     if home.hub_exists():
-        print(f"Created a new hub in {home.home_folder()}.", file=sys.stderr)
+        print(f"Created a new hub in {home_folder()}.", file=sys.stderr)
 
 
 def load_command(name: str) -> Any:

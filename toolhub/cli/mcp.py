@@ -2,10 +2,10 @@
 
 import asyncio
 from typing import Annotated
-from urllib.parse import urlsplit
 
 import typer
 
+from toolhub.core.addresses import is_web_address
 from toolhub.core.errors import InvalidInputError
 
 app = typer.Typer()
@@ -31,11 +31,6 @@ def bridge(
 
 
 def _endpoint(url: str) -> str:
-    try:
-        parts = urlsplit(url)
-        is_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        is_address = False
-    if not is_address:
+    if not is_web_address(url):
         raise InvalidInputError(f"The hub's address must look like https://tools.example.com, not {url!r}.")
     return url.rstrip("/").removesuffix("/mcp") + "/mcp"

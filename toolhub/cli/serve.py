@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from toolhub.builtin.workspace import home_folder
 from toolhub.core.errors import SetupFailedError
 from toolhub.runtime import opening
 from toolhub.runtime.logs import LOGGING, configure_logging
@@ -44,7 +45,7 @@ def serve(
             stack.enter_context(running_demo(url))
         hub = opening.open()
         if is_new:
-            print(f"Created a new hub in {home.home_folder()}.", file=sys.stderr)
+            print(f"Created a new hub in {home_folder()}.", file=sys.stderr)
         print(hub.read(lambda: _greeting(url, host)), flush=True)
         if workers > 1:
             hub.close()

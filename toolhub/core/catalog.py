@@ -27,6 +27,10 @@ class Switch:
     def read(self, now: datetime) -> bool | None:
         return self.fallback if self.until is not None and now >= self.until else self.value
 
+    def reverts_at(self, now: datetime) -> datetime | None:
+        """The deadline of a timer that is still running."""
+        return self.until if self.until and self.until > now else None
+
 
 UNSET = Switch()
 

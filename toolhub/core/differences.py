@@ -1,7 +1,7 @@
 """What an event changed, field by field."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from toolhub.core.jsonvalues import shorten
@@ -21,6 +21,17 @@ class Difference(NamedTuple):
     def __str__(self) -> str:
         change = f"{self.before} → {self.after or 'unset'}" if self.before else self.after
         return f"{self.field}: {change}" if self.field else change
+
+
+def changed_fields(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
+    return [name for name in after if before.get(name) != after[name]]
+
+
+def sides_of(
+    fields: Collection[str], before: Mapping[str, Any], after: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """An event's `before` and `after`, which hold only the fields that it is about."""
+    return {name: before.get(name) for name in fields}, {name: after[name] for name in fields}
 
 
 def summary(before: Any, after: Any, data: Mapping[str, Any]) -> list[Difference]:

@@ -34,6 +34,9 @@ class Settings(BaseModel):
     breaker: BreakerConfig = BreakerConfig()
 
 
+DEFAULTS = Settings().model_dump(mode="json")
+
+
 class Options(TypedDict, total=False):
     """The keyword arguments that `Tool`, the decorators and `register` share."""
 

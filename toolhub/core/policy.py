@@ -75,8 +75,8 @@ def check_switches(question: Question) -> None:
         reason = f": {pause.reason}" if pause.reason else "."
         raise DisabledError(f"All tools were paused by {pause.by}{reason}")
     if off := question.tool.off(question.now):
-        ends = off.switch.until if off.switch.fallback is not False else None
-        wait = (ends - question.now).total_seconds() if ends and ends > question.now else None
+        ends = off.switch.reverts_at(question.now) if off.switch.fallback is not False else None
+        wait = (ends - question.now).total_seconds() if ends else None
         raise DisabledError(f"Tool {question.tool.name!r} is off: {off}.", retry_after=wait)
 
 

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import DatabaseError, connection
 
 from toolhub.core.errors import InvalidInputError
+from toolhub.store.home import DATABASE_FILE
 
 
 def back_up(folder: Path) -> Path:
@@ -37,7 +38,7 @@ def _copy(home: Path, draft: Path) -> None:
     draft.mkdir(mode=0o700)
     with connection.cursor() as cursor:
         # One read transaction: writers carry on, and the copy is of one moment.
-        cursor.execute("VACUUM INTO %s", [str(draft / "toolhub.sqlite3")])
+        cursor.execute("VACUUM INTO %s", [str(draft / DATABASE_FILE)])
     if (home / "secret.key").exists():
         shutil.copy2(home / "secret.key", draft)
     shutil.copytree(home / "files", draft / "files", symlinks=True)

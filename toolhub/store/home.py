@@ -7,6 +7,7 @@ from pathlib import Path
 from dotenv import load_dotenv
 from filelock import FileLock
 
+from toolhub.builtin.workspace import home_folder
 from toolhub.core.errors import SetupFailedError
 
 DATABASE_FILE = "toolhub.sqlite3"
@@ -17,10 +18,6 @@ def load_env_file() -> None:
         load_dotenv(".env", encoding="utf-8-sig", interpolate=False)
     except ValueError:
         raise SetupFailedError(f"{Path('.env').absolute()} is not UTF-8 text. Save it as UTF-8.") from None
-
-
-def home_folder() -> Path:
-    return Path(os.environ.get("TOOLHUB_HOME") or ".toolhub").expanduser().resolve()
 
 
 def hub_exists() -> bool:

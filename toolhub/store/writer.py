@@ -64,6 +64,11 @@ class Writer:
                 raise UnavailableError("This hub has been closed.")
             self._queue.put(job)
 
+    def send_if_open(self, write: Write) -> None:
+        """For a write that nobody waits for, and that may be lost when the hub is closing."""
+        with suppress(UnavailableError):
+            self.send(Job(write))
+
     def commit(self, job: Job) -> Job:
         job.done = done = Future[None]()
         self.send(job)

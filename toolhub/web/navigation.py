@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, resolve, reverse
+from django.urls import resolve, reverse
 
 from toolhub.core.callers import Caller, Permission, Role
 from toolhub.web.doors import actor_of
@@ -52,10 +52,7 @@ def _sections(role: Role) -> list[tuple[str, list[Link]]]:
     for title, pages in _SECTIONS.items():
         links = []
         for name, label, key in pages:
-            try:
-                path = reverse(name)
-            except NoReverseMatch:
-                continue
+            path = reverse(name)
             if viewer.may(resolve(path).func.permission):  # type: ignore[attr-defined]
                 links.append(Link(name, label, key, path))
         if links:

@@ -87,15 +87,12 @@ def _gates(question: policy.Question) -> tuple[Governed, object]:
     return question.tool, policy.rules_in_scope(question)
 
 
-def _declaration(catalog: Catalog, tool: str) -> dict[str, Any]:
-    return dict(catalog.tools[tool].declaration or {})
-
-
 def _with_schema_checked(call: Recorded, catalog: Catalog) -> Recorded:
     if call.passed_schema is not None:
         return call
+    declaration = catalog.tools[call.tool].declaration or {}
     try:
-        schema_for(_declaration(catalog, call.tool).get("parameters", {})).validate(call.arguments)
+        schema_for(declaration.get("parameters", {})).validate(call.arguments)
     except InvalidArgumentsError:
         return call if holds_mask(call.arguments) else replace(call, passed_schema=False)
     return replace(call, passed_schema=True)
@@ -107,8 +104,7 @@ def _rule_doubt(effect: Effect, test: str) -> Doubt:
 
 
 def _doubts(question: policy.Question, call: Recorded) -> Iterator[Doubt]:
-    declared = _declaration(question.catalog, call.tool).get("conditions", ())
-    if call.passed_predicates is None and any(each["python"] for each in declared):
+    if call.passed_predicates is None and question.catalog.tools[call.tool].predicates:
         yield _PREDICATES
     if call.passed_schema is None:
         yield _SCHEMA

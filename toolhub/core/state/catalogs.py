@@ -40,7 +40,7 @@ def state_of(catalog: Catalog, descriptions: Mapping[str, str], now: datetime) -
         }
         for kind in PROVIDERS.values()
     )
-    rules = (rule_entry(rule) for rule in catalog.rules if rule.expires_at is None or rule.expires_at > now)
+    rules = (rule_entry(rule) for rule in catalog.rules if not rule.has_expired(now))
     distinct = {rule_key(rule): rule for rule in rules}
     return State(tools, namespaces, plugins, upstreams, tuple(distinct.values()), complete=True)
 

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolhub.core.catalog import Catalog
-from toolhub.core.options import Settings
+from toolhub.core.options import DEFAULTS
 from toolhub.core.state.catalogs import rule_of
 from toolhub.core.state.document import SECTIONS, Entry, State, in_order, rule_key
-
-_DEFAULTS = Settings().model_dump(mode="json")
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class Change:
         return self._text(self.after, self.overridden)
 
     def _text(self, value: Any, overridden: bool) -> str:
-        declared = not overridden and self.kind == "tool" and self.setting in _DEFAULTS
+        declared = not overridden and self.kind == "tool" and self.setting in DEFAULTS
         return (in_words(self.setting, value) or "none") + (" (as declared)" if declared else "")
 
 
@@ -61,7 +59,7 @@ def declared(catalog: Catalog, section: str, name: str) -> Entry:
     if section != "tools":
         return {"enabled": True}
     tool = catalog.tools.get(name)
-    return tool.declaration["settings"] if tool and tool.declaration else _DEFAULTS
+    return tool.declaration["settings"] if tool and tool.declaration else DEFAULTS
 
 
 def changes_between(before: State, after: State, catalog: Catalog) -> list[Change]:

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from toolhub.core.addresses import is_web_address
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.fields import describe
 from toolhub.core.jsonvalues import storable
@@ -33,12 +34,7 @@ def checked_name(name: str) -> str:
 
 
 def _url(text: str) -> str:
-    try:
-        parts = urlsplit(text)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable or not text.isprintable() or " " in text:
+    if not is_web_address(text) or not text.isprintable() or " " in text:
         raise ValueError("must be an http:// or https:// address")
     return text
 

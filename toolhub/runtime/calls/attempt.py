@@ -73,7 +73,7 @@ class Attempt:
     def judge(self, catalog: Catalog) -> Admission:
         """Ask the gates about a new call."""
         call, admission = self.call, Admission(self.call, catalog.revision)
-        call.status, call.fingerprint, call.hold_reason, call.rule, call.rule_id = "", "", "", "", None
+        call.fingerprint, call.hold_reason, call.rule, call.rule_id = "", "", "", None
         try:
             caller = self._current_caller(catalog)
             caller.require(Permission.CALL)

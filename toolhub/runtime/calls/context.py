@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from django.utils import timezone
@@ -16,7 +16,6 @@ from toolhub.core.status import Status
 from toolhub.runtime.calls.once import OnceStore
 from toolhub.runtime.calls.request import CallRequest
 from toolhub.store.models import Call
-from toolhub.store.writer import Job
 from toolhub.store.writes import waiting
 
 if TYPE_CHECKING:
@@ -130,8 +129,7 @@ def _waiting_for_a_person(execution: "Execution", card_id: str) -> Iterator[None
             yield
         except asyncio.CancelledError:
             why, parent_id = "The tool stopped waiting for this.", execution.call.id
-            with suppress(errors.UnavailableError):
-                execution.hub.writer.send(
-                    Job(lambda tx: waiting.cancel_all(tx, why, id=card_id, parent_id=parent_id))
-                )
+            execution.hub.writer.send_if_open(
+                lambda tx: waiting.cancel_all(tx, why, id=card_id, parent_id=parent_id)
+            )
             raise

@@ -6,7 +6,6 @@ import logging
 import traceback
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import suppress
 from contextvars import copy_context
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,7 +17,6 @@ from toolhub.runtime.calls.attempt import Attempt
 from toolhub.runtime.calls.clock import Clock
 from toolhub.runtime.calls.context import CallContext
 from toolhub.runtime.logs import current_call, current_secrets
-from toolhub.store.writer import Job
 from toolhub.store.writes.outcomes import Outcome, note_late
 
 if TYPE_CHECKING:
@@ -114,8 +112,7 @@ class Execution:
     def _note_late(self, ending: Ending) -> None:
         if not isinstance(ending.error, asyncio.CancelledError):
             outcome = self._outcome(ending)
-            with suppress(errors.UnavailableError):
-                self.hub.writer.send(Job(lambda tx: note_late(tx, outcome)))
+            self.hub.writer.send_if_open(lambda tx: note_late(tx, outcome))
 
     def _outcome(self, ending: Ending) -> Outcome:
         if ending.error is not None:

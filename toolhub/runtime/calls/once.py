@@ -4,7 +4,6 @@ import asyncio
 import inspect
 import json
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from toolhub.core import errors
@@ -55,8 +54,7 @@ class OnceStore:
             value = function()
             return to_json(await value if inspect.isawaitable(value) else value)
         except (*_MAY_HAVE_TAKEN_EFFECT, asyncio.CancelledError):
-            with suppress(errors.UnavailableError):
-                self._hub.writer.send(Job(lambda tx: once.abandon(tx, key_hash)))
+            self._hub.writer.send_if_open(lambda tx: once.abandon(tx, key_hash))
             raise
         except Exception:
             await self._hub.calls.commit_stubbornly(Job(lambda tx: once.release(tx, key_hash)))

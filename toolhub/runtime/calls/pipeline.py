@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from toolhub.core.catalog import Catalog
@@ -77,8 +76,7 @@ class Pipeline:
             outcomes.interrupt(tx, Call.objects.filter(id=call_id, owner=process), "Its event loop ended.")
             waiting.cancel_all(tx, "The script stopped waiting for this call.", id=call_id, owner=process)
 
-        with suppress(UnavailableError):
-            self._hub.writer.send(Job(write))
+        self._hub.writer.send_if_open(write)
 
     async def _commit_verdict(
         self, judge: Callable[[Catalog], admission.Admission], as_job: Callable[[admission.Admission], Job]

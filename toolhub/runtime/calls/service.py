@@ -25,7 +25,7 @@ from toolhub.runtime.logs import current_call
 from toolhub.runtime.threads import DaemonPool
 from toolhub.runtime.toolsets import Toolset
 from toolhub.store.models import Call
-from toolhub.store.writer import Job, Write
+from toolhub.store.writer import Job
 from toolhub.store.writes import retries, waiting
 
 if TYPE_CHECKING:
@@ -231,11 +231,11 @@ class Calls:
             yield
             return
         until = call.expires_at if seconds is None else timezone.now() + timedelta(seconds=seconds)
-        self._send(lambda tx: waiting.note_awaited(tx, call.id, until))
+        self._hub.writer.send_if_open(lambda tx: waiting.note_awaited(tx, call.id, until))
         try:
             yield
         except asyncio.CancelledError:
-            self._send(lambda tx: waiting.note_left(tx, call.id, until))
+            self._hub.writer.send_if_open(lambda tx: waiting.note_left(tx, call.id, until))
             raise
 
     @contextmanager
@@ -253,7 +253,7 @@ class Calls:
 
     def _note_left(self, ticket: Ticket) -> None:
         if ticket.for_caller and ticket.call.status != Status.REFUSED:
-            self._send(lambda tx: retries.mark_uncollected(tx, ticket.call.id))
+            self._hub.writer.send_if_open(lambda tx: retries.mark_uncollected(tx, ticket.call.id))
 
     async def _note_delivery(self, ticket: Ticket) -> None:
         """Written before the answer leaves, so that the caller's next call is seen for what it is."""
@@ -264,10 +264,6 @@ class Calls:
             )
         if call.has_ended and call.join_until != call.repeat_until:
             await self._hub.acommit(SYSTEM, lambda tx: retries.mark_collected(tx, call.id))
-
-    def _send(self, write: Write) -> None:
-        with suppress(UnavailableError):
-            self._hub.writer.send(Job(write))
 
 
 async def _tell(listener: OnProgress, done: float, total: float | None) -> None:

@@ -8,11 +8,11 @@ from django.db.models.functions import Concat
 from django.db.models.lookups import Exact
 
 from toolhub.core.jsonvalues import storable
-from toolhub.core.status import Status
 from toolhub.store.models import Call
 from toolhub.store.queries.calls import CallFilter
 from toolhub.store.queries.history import Brief, briefs_by_id, partial_json, start_of
 from toolhub.store.queries.paging import Page
+from toolhub.store.queries.shell import pending_calls
 
 EARLIER_CALLS = 5
 _EARLIER = [f"earlier_{index}" for index in range(EARLIER_CALLS)]
@@ -31,7 +31,7 @@ class Held(NamedTuple):
 
 
 def pending(wanted: CallFilter, now: datetime) -> QuerySet[Call]:
-    waiting = Call.objects.filter(status=Status.PENDING, expires_at__gt=now)
+    waiting = pending_calls(now)
     # An expression uses no index. SQLite would read a tool's whole history to find its few waiting calls.
     return waiting.filter(
         *(

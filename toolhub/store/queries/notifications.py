@@ -7,11 +7,11 @@ from urllib.parse import quote
 from django.db.models import Q, QuerySet
 
 from toolhub.core.breaker import BreakerState
-from toolhub.core.errors import NotFoundError, suggestion
 from toolhub.core.jsonvalues import compact
 from toolhub.core.notices import MOST_LISTED, TOPICS, Notice, Topic
-from toolhub.core.status import Status
 from toolhub.store.models import Call, Destination, Event
+from toolhub.store.queries.names import row_named
+from toolhub.store.queries.shell import pending_calls
 
 GIVE_UP_AFTER = timedelta(days=1)
 _LARGEST_ARGUMENTS = 4096
@@ -24,11 +24,7 @@ _TOPIC_OF: dict[str, Topic] = {
 
 
 def destination_named(name: str) -> Destination:
-    row = Destination.objects.filter(name=name).first()
-    if row is None:
-        hint = suggestion(name, Destination.objects.values_list("name", flat=True))
-        raise NotFoundError(f"There is no destination named {name[:200]!r}.{hint}")
-    return row
+    return row_named(Destination.objects.all(), "destination", name)
 
 
 def outbox(row: Destination) -> QuerySet[Event]:
@@ -47,7 +43,7 @@ def ready(now: datetime, gathered_since: datetime) -> list[Destination]:
 def in_hand(row: Destination, now: datetime) -> tuple[dict[Topic, int], list[Notice]]:
     """How many notices the claimed message has, and the first of them. A call that was decided has none."""
     events = outbox(row).filter(revision__lte=row.batch_end, at__gt=now - GIVE_UP_AFTER)
-    pending = set(Call.objects.filter(status=Status.PENDING, expires_at__gt=now).values_list("id", flat=True))
+    pending = set(pending_calls(now).values_list("id", flat=True))
     counts: Counter[Topic] = Counter()
     listed = []
     for event in events.iterator():

@@ -82,7 +82,7 @@ def _describe(row: Plugin, catalog: Catalog) -> dict[str, Any]:
         "enabled": row.switch.read(now) is not False,
         "switched_by": row.switched_by or None,
         "switched_at": row.switched_at,
-        "until": row.switch_until if row.switch_until and row.switch_until > now else None,
+        "until": row.switch.reverts_at(now),
         "tools": row.tools,
         "needs_setup": {name: text for name, text in missing.items() if text},
         "shadowed": row.shadowed,

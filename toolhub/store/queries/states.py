@@ -3,10 +3,10 @@
 from datetime import datetime
 
 from toolhub.core.catalog import Catalog
-from toolhub.core.errors import NotFoundError, suggestion
 from toolhub.core.state.catalogs import state_of
 from toolhub.core.state.document import State
 from toolhub.store.models import Namespace, SavedState
+from toolhub.store.queries.names import row_named
 from toolhub.store.queries.paging import Page
 
 
@@ -22,8 +22,4 @@ def saved_states(cursor: int | None, limit: int, **filters: bool) -> Page[SavedS
 
 
 def saved_state(name: str) -> SavedState:
-    row = SavedState.objects.filter(name=name).first()
-    if row is None:
-        hint = suggestion(name, SavedState.objects.values_list("name", flat=True))
-        raise NotFoundError(f"There is no saved state named {name[:200]!r}.{hint}")
-    return row
+    return row_named(SavedState.objects.all(), "saved state", name)

@@ -8,10 +8,10 @@ from django.db.models import Count, Q
 from django.utils import timezone
 
 from toolhub.core.catalog import Catalog
-from toolhub.core.errors import NotFoundError, suggestion
 from toolhub.core.governed import govern
 from toolhub.store.models import Provision, Upstream, UpstreamLink, UpstreamTool
 from toolhub.store.models.upstreams import Health
+from toolhub.store.queries.names import row_named
 
 Described = dict[str, Any]
 _COLUMNS = (
@@ -23,11 +23,7 @@ _USABLE = Q(tools__offered__isnull=False, tools__held=False, tools__problem="")
 
 
 def upstream_row(name: str) -> Upstream:
-    row = Upstream.objects.filter(name=name).first()
-    if row is None:
-        known = Upstream.objects.values_list("name", flat=True)
-        raise NotFoundError(f"There is no upstream named {name[:200]!r}.{suggestion(name, known)}")
-    return row
+    return row_named(Upstream.objects.all(), "upstream", name)
 
 
 def list_upstreams(**filters: Any) -> list[Described]:

@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.db.models import Q
 
 from toolhub.core.callers import Role
+from toolhub.core.differences import sides_of
 from toolhub.core.errors import ForbiddenError, InvalidInputError, NotFoundError, suggestion
 from toolhub.core.masking import mask
 from toolhub.store.models import ApiKey, Person
@@ -50,9 +51,7 @@ def change_key(tx: Transaction, name: str, fields: Mapping[str, Any]) -> ApiKey:
     after = _described(key)
     if changed:
         key.save()
-        tx.record(
-            "key:changed", name, *({field: side[field] for field in changed} for side in (before, after))
-        )
+        tx.record("key:changed", name, *sides_of(changed, before, after))
     return key
 
 

@@ -3,6 +3,7 @@
 from django.contrib.auth.models import User
 
 from toolhub.core.callers import Role
+from toolhub.core.differences import changed_fields, sides_of
 from toolhub.core.errors import InvalidInputError, NotFoundError
 from toolhub.store.models import Person
 from toolhub.store.queries.people import caller_for
@@ -18,16 +19,12 @@ def role_of(user: User) -> str:
 def change_access(tx: Transaction, user_id: int, role: Role, *, active: bool) -> None:
     user = _user(user_id)
     before, after = {"role": role_of(user), "active": user.is_active}, {"role": role.value, "active": active}
-    if changed := [field for field in after if after[field] != before[field]]:
+    if changed := changed_fields(before, after):
         if role != Role.ADMIN or not active:
             _keep_an_admin(user)
         Person.objects.update_or_create(user=user, defaults={"role": role.value})
         User.objects.filter(pk=user.pk).update(is_active=active)
-        tx.record(
-            "person:changed",
-            user.username,
-            *({key: side[key] for key in changed} for side in (before, after)),
-        )
+        tx.record("person:changed", user.username, *sides_of(changed, before, after))
 
 
 def set_password(tx: Transaction, user_id: int, password_hash: str) -> None:

@@ -117,7 +117,7 @@ def _start(tx: Transaction, call: Call) -> None:
 
 
 def _refuse(tx: Transaction, call: Call, error: ToolhubError) -> None:
-    call.status, call.ended_at, call.sealed, call.key_hash = Status.REFUSED, tx.now, None, None
+    call.status, call.ended_at, call.sealed = Status.REFUSED, tx.now, None
     call.error_code, call.error_message, call.retry_after = error.code, error.message, error.retry_after
     _keep_the_start(call)
     tx.count(call.tool if call.namespace else "", call.status)

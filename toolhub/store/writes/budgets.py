@@ -3,9 +3,11 @@
 from typing import Any
 
 from toolhub.core import catalog
-from toolhub.core.errors import InvalidInputError, NotFoundError, suggestion
+from toolhub.core.differences import changed_fields, sides_of
+from toolhub.core.errors import InvalidInputError, NotFoundError
 from toolhub.core.meters import bucket_for
 from toolhub.store.models import ApiKey, Budget
+from toolhub.store.queries.names import row_named
 from toolhub.store.transaction import Transaction
 
 
@@ -15,11 +17,7 @@ def _described(row: Budget) -> dict[str, Any]:
 
 
 def _row(name: str) -> Budget:
-    row = Budget.objects.filter(name=name).first()
-    if row is None:
-        hint = suggestion(name, Budget.objects.values_list("name", flat=True))
-        raise NotFoundError(f"There is no budget named {name[:200]!r}.{hint}")
-    return row
+    return row_named(Budget.objects.all(), "budget", name)
 
 
 def put(tx: Transaction, budget: catalog.Budget, *, replace: bool) -> None:
@@ -33,10 +31,8 @@ def put(tx: Transaction, budget: catalog.Budget, *, replace: bool) -> None:
         tx.record("budget:created", row.name, after=_described(row))
         return
     before, after = _described(old), _described(row)
-    if changed := [name for name in after if after[name] != before[name]]:
-        tx.record(
-            "budget:changed", row.name, *({name: side[name] for name in changed} for side in (before, after))
-        )
+    if changed := changed_fields(before, after):
+        tx.record("budget:changed", row.name, *sides_of(changed, before, after))
     if "period" in changed:
         row.spends.all().delete()
 

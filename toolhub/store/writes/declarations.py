@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
+from toolhub.core.differences import changed_fields, sides_of
 from toolhub.store.models import Process, Provision, Tool
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes.tools import effective, tool_rows
@@ -55,10 +56,8 @@ def _store(tx: Transaction, row: Tool, provider: str, declaration: dict[str, Any
         enabled = settings["enabled"] if row.enabled is None else row.enabled
         tx.record("tool:registered", row.name, namespace=settings["namespace"], enabled=enabled)
         return
-    changed = [key for key in after if before.get(key) != after[key]]
-    tx.record(
-        "tool:redeclared", row.name, *({key: side.get(key) for key in changed} for side in (before, after))
-    )
+    changed = changed_fields(before, after)
+    tx.record("tool:redeclared", row.name, *sides_of(changed, before, after))
 
 
 def _flat(declaration: dict[str, Any] | None) -> dict[str, Any]:

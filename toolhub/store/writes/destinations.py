@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from toolhub.core.differences import changed_fields, sides_of
 from toolhub.core.errors import InvalidInputError, TooLargeError
 from toolhub.store.models import Destination
 from toolhub.store.queries.notifications import destination_named
@@ -38,11 +39,9 @@ def change(tx: Transaction, name: str, fields: Mapping[str, Any]) -> Destination
     if "sealed" in fields:
         row.attempts, row.due_at, row.last_error, row.failing_since = 0, tx.now, "", None
         before["address"], after["address"] = "the old one", "a new one"
-    if changed := [field for field in after if after[field] != before[field]]:
+    if changed := changed_fields(before, after):
         row.save()
-        tx.record(
-            "notification:changed", name, *({key: side[key] for key in changed} for side in (before, after))
-        )
+        tx.record("notification:changed", name, *sides_of(changed, before, after))
     return row
 
 

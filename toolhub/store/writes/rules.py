@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Q
 
 from toolhub.core import rules
+from toolhub.core.differences import changed_fields, sides_of
 from toolhub.core.errors import InvalidInputError, TooLargeError
 from toolhub.store.models import Rule
 from toolhub.store.queries.rules import rule_row
@@ -62,10 +63,10 @@ def change(tx: Transaction, rule_id: int, fields: Mapping[str, Any]) -> Rule:
     for name, value in fields.items():
         setattr(row, name, value)
     after = _described(row)
-    if changed := [name for name in after if after[name] != before[name]]:
+    if changed := changed_fields(before, after):
         _refuse_twin(tx, row)
         row.save()
-        _record(tx, "changed", row, *({name: side[name] for name in changed} for side in (before, after)))
+        _record(tx, "changed", row, *sides_of(changed, before, after))
     return row
 
 

@@ -4,14 +4,13 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from toolhub.core import limits
+from toolhub.core.differences import sides_of
 from toolhub.core.errors import InUseError, NotFoundError, TooLargeError, unknown_tool
-from toolhub.core.options import Settings
+from toolhub.core.options import DEFAULTS
 from toolhub.core.status import OPEN
 from toolhub.store.models import Breaker, Call, Condition, Namespace, Provision, Tool
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import breakers, switches
-
-_DEFAULTS = Settings().model_dump(mode="json")
 
 
 def _row(name: str) -> Tool:
@@ -32,7 +31,7 @@ def tool_rows(names: Collection[str]) -> dict[str, Tool]:
 
 
 def effective(row: Tool) -> dict[str, Any]:
-    return {**(row.declaration["settings"] if row.declaration else _DEFAULTS), **row.overrides}
+    return {**(row.declaration["settings"] if row.declaration else DEFAULTS), **row.overrides}
 
 
 def set_overrides(tx: Transaction, row: Tool, overrides: Mapping[str, Any]) -> None:
@@ -44,11 +43,11 @@ def set_overrides(tx: Transaction, row: Tool, overrides: Mapping[str, Any]) -> N
 
 def stage_overrides(tx: Transaction, row: Tool, overrides: Mapping[str, Any]) -> None:
     """The caller saves the row."""
-    touched = [name for name in _DEFAULTS if overrides.get(name, ...) != row.overrides.get(name, ...)]
+    touched = [name for name in DEFAULTS if overrides.get(name, ...) != row.overrides.get(name, ...)]
     before = effective(row)
     row.overrides = dict(overrides)
     after = effective(row)
-    tx.record("tool:changed", row.name, *({name: side[name] for name in touched} for side in (before, after)))
+    tx.record("tool:changed", row.name, *sides_of(touched, before, after))
     if shift := after["breaker"]["reset_timeout"] - before["breaker"]["reset_timeout"]:
         breakers.shift_retry(tx, row.name, shift)
 

@@ -58,8 +58,8 @@ class Standing:
     @property
     def changes_at(self) -> datetime | None:
         """When the timed switch behind this state runs out."""
-        until = (self.off.switch if self.off else self.entry.switch).until
-        return until if until and until > self.now and self.state in ("on", "off") else None
+        switch = self.off.switch if self.off else self.entry.switch
+        return switch.reverts_at(self.now) if self.state in ("on", "off") else None
 
     @property
     def breaker(self) -> str:
