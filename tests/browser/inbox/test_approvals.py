@@ -75,6 +75,18 @@ def test_a_push_does_not_move_the_button_under_the_pointer(page, server, agent):
     assert [agent.get(ids[1])["status"], agent.get(ids[2], wait=0)["status"]] == ["succeeded", "pending"]
 
 
+def test_the_editor_works_from_the_moment_that_it_opens(page, agent):
+    (call_id,), (card,) = hold(page, agent, 1)
+    page.locator("#editor").evaluate(
+        """(editor) => editor.addEventListener("focusin", () => {
+            queueMicrotask(() => editor.querySelector("form").requestSubmit());
+        }, { once: true })"""
+    )
+    card.get_by_role("button", name="Edit").click()
+    assert agent.get(call_id, wait=10)["status"] == "succeeded"
+    expect(page).to_have_url("/approvals/")
+
+
 def test_the_inbox_is_cleared_by_keyboard_alone(page, agent):
     ids, cards = hold(page, agent, 6)
     keys = page.keyboard
