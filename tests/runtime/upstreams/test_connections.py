@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -7,8 +9,9 @@ import pytest
 from tests.support.waiting import wait_until
 from toolhub import InterruptedError, TimedOutError, ToolFailedError
 from toolhub.core.upstreams.targets import Target
+from toolhub.runtime.controls import upstreams
 from toolhub.runtime.controls.tools import change_tools
-from toolhub.runtime.upstreams import connection, link
+from toolhub.runtime.upstreams import connection, link, tether
 
 
 def test_twenty_reconnections_leave_one_child_and_a_closed_hub_none(desk, fake):
@@ -19,6 +22,31 @@ def test_twenty_reconnections_leave_one_child_and_a_closed_hub_none(desk, fake):
     desk.call("up__work")
 
     assert server.living == server.logged("pids")[40:]
+    desk.hub.close()
+    wait_until(lambda: not server.living)
+
+
+def test_a_hub_that_closes_while_it_starts_a_child_leaves_none(desk, fake, monkeypatch):
+    server = fake("work", has_child=True)
+    closing, hand_to_loop = threading.Event(), desk.hub.loop.call_soon_threadsafe
+
+    class SlowStart(subprocess.Popen):
+        def __init__(self, command, **options):
+            super().__init__(command, **options)
+            if tether.__file__ in command:
+                closing.wait(30)
+
+    def hand_over_the_close(*arguments, **options):
+        hand_to_loop(*arguments, **options)
+        if desk.hub.closed:
+            closing.set()
+
+    monkeypatch.setattr(subprocess, "Popen", SlowStart)
+    monkeypatch.setattr(desk.hub.loop, "call_soon_threadsafe", hand_over_the_close)
+    upstreams.add_upstream(desk.hub, desk.admin, "up", server.target)
+    upstreams.await_connection(desk.hub, ["up"], 0)
+    wait_until(lambda: len(server.living) == 2)
+
     desk.hub.close()
     wait_until(lambda: not server.living)
 

@@ -127,8 +127,10 @@ async def _child(target: Target, stderr: Stderr) -> AsyncIterator[Streams]:
     if target.cwd and not os.path.isdir(target.cwd):
         raise ConnectionError(f"Its working folder {target.cwd} does not exist.")
     parameters = StdioServerParameters(command=command[0], args=command[1:], env=target.env, cwd=target.cwd)
-    with stderr.open() as log:
+    # Cancelled in mid-start, asyncio would kill the tether alone, and leave its pipes open.
+    with stderr.open() as log, anyio.CancelScope(shield=True) as starting:
         async with stdio_client(parameters, log) as streams:
+            starting.shield = False
             yield streams
 
 
