@@ -19,6 +19,11 @@ def visitor(hub):
     return visitor
 
 
+@pytest.fixture
+def admin(visitor):
+    return visitor("admin")
+
+
 class ScriptedClient(Client):
     def post(self, *arguments, **options):
         return super().post(*arguments, **{"headers": {"HX-Request": "true"}} | options)

@@ -15,11 +15,6 @@ from toolhub.store.queries.keys import PAGE_SIZE
 FORM = {"name": "support", "role": "agent", "reach": "all", "hold_seconds": "25", "expires": "never"}
 
 
-@pytest.fixture
-def admin(visitor):
-    return visitor("admin")
-
-
 def made(hub, name="support", **settings):
     return create_key(hub, SYSTEM, {"name": name, "role": "agent", **settings})[0]
 

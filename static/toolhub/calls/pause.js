@@ -1,4 +1,5 @@
 // Stops and restarts the pushes to the list, so that it can be read while calls pour in.
+import { isShortcut } from "../shell/keys.js";
 import { watch } from "../shell/live.js";
 
 const button = document.getElementById("pause-tail");
@@ -10,6 +11,5 @@ button.addEventListener("click", () => {
 });
 
 document.addEventListener("keydown", (event) => {
-  const isBusy = event.target.matches(":read-write, select") || document.querySelector("dialog[open]");
-  if (event.key === "p" && !isBusy && !event.ctrlKey && !event.metaKey && !event.altKey) button.click();
+  if (event.key === "p" && isShortcut(event)) button.click();
 });

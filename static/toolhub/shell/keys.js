@@ -1,6 +1,12 @@
 // The keys that work on every page: / searches, ? lists the keys, and g then a letter goes to a page.
 let going = false;
 
+/** Whether a key is meant for the page, and not for a field, a dialog or the browser. */
+export function isShortcut(event) {
+  const typing = event.target.matches(":read-write, select") || document.querySelector("dialog[open]");
+  return !(typing || event.ctrlKey || event.metaKey || event.altKey);
+}
+
 function search() {
   const field = document.querySelector("main input[type=search]");
   if (field) field.select();
@@ -11,8 +17,7 @@ function search() {
 document.addEventListener(
   "keydown",
   (event) => {
-    const typing = event.target.matches(":read-write, select") || document.querySelector("dialog[open]");
-    if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!isShortcut(event)) return;
     const wasGoing = going;
     going = !wasGoing && event.key === "g";
     if (wasGoing) document.querySelector(`[data-go="${CSS.escape(event.key)}"]`)?.click();

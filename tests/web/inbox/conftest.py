@@ -37,11 +37,6 @@ def ended():
 
 
 @pytest.fixture
-def admin(visitor):
-    return visitor("admin")
-
-
-@pytest.fixture
 def read(admin):
     """The words of a page's main part, as a person reads them."""
 
