@@ -56,7 +56,7 @@ def api(hub):
     from starlette.testclient import TestClient
 
     from toolhub.api.app import application
-    from toolhub.core.callers import SYSTEM
+    from toolhub.core.policy.callers import SYSTEM
     from toolhub.runtime.controls.keys import create_key
 
     with start_blocking_portal() as portal:

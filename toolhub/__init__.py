@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from toolhub.agent.agent import Agent as Agent
     from toolhub.builtin.workspace import workspace_path as workspace_path
-    from toolhub.core.breaker import BreakerConfig as BreakerConfig
-    from toolhub.core.conditions import Condition as Condition
-    from toolhub.core.conditions import SelectionContext as SelectionContext
-    from toolhub.core.context import ToolContext as ToolContext
+    from toolhub.core.tools.breaker import BreakerConfig as BreakerConfig
+    from toolhub.core.tools.conditions import Condition as Condition
+    from toolhub.core.tools.conditions import SelectionContext as SelectionContext
+    from toolhub.core.tools.context import ToolContext as ToolContext
     from toolhub.core.errors import *  # noqa: F403
-    from toolhub.core.events import Event as Event
-    from toolhub.core.formats import ToolDefinitions as ToolDefinitions
-    from toolhub.core.plugin import Plugin as Plugin
-    from toolhub.core.results import ToolResult as ToolResult
-    from toolhub.core.template import create_plugin_template as create_plugin_template
-    from toolhub.core.tool import Tool as Tool
-    from toolhub.core.tool import tool as tool
+    from toolhub.core.history.events import Event as Event
+    from toolhub.core.tools.formats import ToolDefinitions as ToolDefinitions
+    from toolhub.core.tools.plugin import Plugin as Plugin
+    from toolhub.core.tools.results import ToolResult as ToolResult
+    from toolhub.core.tools.template import create_plugin_template as create_plugin_template
+    from toolhub.core.tools.tool import Tool as Tool
+    from toolhub.core.tools.tool import tool as tool
     from toolhub.runtime.hub import Hub as Hub
     from toolhub.runtime.manager import ToolManager as ToolManager
     from toolhub.runtime.opening import open as open
@@ -26,22 +26,22 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Agent": "agent.agent",
-    "BreakerConfig": "core.breaker",
-    "Condition": "core.conditions",
-    "Event": "core.events",
+    "BreakerConfig": "core.tools.breaker",
+    "Condition": "core.tools.conditions",
+    "Event": "core.history.events",
     "Hub": "runtime.hub",
-    "Plugin": "core.plugin",
-    "SelectionContext": "core.conditions",
-    "Tool": "core.tool",
-    "ToolContext": "core.context",
-    "ToolDefinitions": "core.formats",
+    "Plugin": "core.tools.plugin",
+    "SelectionContext": "core.tools.conditions",
+    "Tool": "core.tools.tool",
+    "ToolContext": "core.tools.context",
+    "ToolDefinitions": "core.tools.formats",
     "ToolManager": "runtime.manager",
-    "ToolResult": "core.results",
-    "create_plugin_template": "core.template",
+    "ToolResult": "core.tools.results",
+    "create_plugin_template": "core.tools.template",
     "global_plugin_registry": "runtime.plugins.public",
     "load_plugins": "runtime.plugins.public",
     "open": "runtime.opening",
-    "tool": "core.tool",
+    "tool": "core.tools.tool",
     "workspace_path": "builtin.workspace",
 }
 

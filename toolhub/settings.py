@@ -11,7 +11,7 @@ import environ
 
 from toolhub.builtin.workspace import home_folder
 from toolhub.core import limits
-from toolhub.core.addresses import is_web_address
+from toolhub.core.values.addresses import is_web_address
 from toolhub.core.errors import SetupFailedError
 from toolhub.store.home import DATABASE_FILE, generated_secret, load_env_file, prepare_home
 

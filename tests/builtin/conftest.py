@@ -16,7 +16,7 @@ import pytest
 import toolhub
 from tests.support.databases import POSTGRES_URL
 from tests.support.tls import trusted_tls
-from toolhub.core.callers import Caller
+from toolhub.core.policy.callers import Caller
 from toolhub.runtime.controls import approvals
 from toolhub.runtime.plugins.public import load_default_plugins
 

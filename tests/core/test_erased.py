@@ -1,6 +1,6 @@
 import pytest
 
-from toolhub.core.masking import MASK
+from toolhub.core.secrets.masking import MASK
 from toolhub.core.replay.erased import depends_on_erased
 
 FACTS = {

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from toolhub import InvalidInputError, Tool
-from toolhub.core.formats import definitions, portable_name
+from toolhub.core.tools.formats import definitions, portable_name
 
 TEXT, DRAFT7 = {"type": "string"}, "http://json-schema.org/draft-07/schema#"
 NODE = {"type": "object", "properties": {"next": {"$ref": "#/$defs/node"}}, "required": ["next"]}

@@ -1,6 +1,6 @@
 import pytest
 
-from toolhub.core.invisible import spelled_out
+from toolhub.core.text.invisible import spelled_out
 
 
 @pytest.mark.parametrize(

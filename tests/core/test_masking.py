@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from toolhub.core.masking import MASK, holds_mask, mask, unmask
-from toolhub.core.scrubbing import Secrets
+from toolhub.core.secrets.masking import MASK, holds_mask, mask, unmask
+from toolhub.core.secrets.scrubbing import Secrets
 
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.sampled_from(["open sesame", "say open sesame", "a"]),

@@ -21,7 +21,7 @@ LEFT_BEHIND = """
 """
 FREEZES = """
     import os, signal, toolhub
-    from toolhub.core.callers import SYSTEM
+    from toolhub.core.policy.callers import SYSTEM
 
     def freeze(tx):
         print("locked", flush=True)

@@ -7,7 +7,7 @@ import wave
 
 import toolhub
 from toolhub import Plugin, Tool, ToolContext
-from toolhub.core.results import ToolResult
+from toolhub.core.tools.results import ToolResult
 
 plugin = Plugin("conformance")
 

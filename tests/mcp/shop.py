@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 
 from toolhub import Condition, Plugin, Tool, ToolContext
-from toolhub.core.results import ToolResult
+from toolhub.core.tools.results import ToolResult
 
 plugin = Plugin("shop")
 

@@ -5,7 +5,7 @@ from mcp import MCPError
 
 from tests.mcp.shop import ODD, RECEIPT
 from tests.support.mcp_clients import connected, meta, names, next_change
-from toolhub.core.snippets import snippets
+from toolhub.core.text.snippets import snippets
 
 
 def switch(server, path, **settings):

@@ -10,7 +10,7 @@ from threading import Thread
 import pytest
 
 from tests.support.node import installed_once, run_or_fail
-from toolhub.core.snippets import snippets
+from toolhub.core.text.snippets import snippets
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from tests.support.waiting import eventually
-from toolhub.core.callers import Caller
+from toolhub.core.policy.callers import Caller
 from toolhub.store.models import Call
 
 

@@ -12,7 +12,7 @@ from tests.support.tls import trusted_tls
 from tests.support.waiting import eventually, wait_until
 from toolhub import BreakerConfig
 from toolhub.core.errors import DeniedError, InvalidInputError, ToolFailedError, UnavailableError
-from toolhub.core.notices import Message, Notice
+from toolhub.core.text.notices import Message, Notice
 from toolhub.runtime.controls import approvals, notifications
 from toolhub.runtime.notifications import messengers, sending, service
 from toolhub.store.models import Destination, Event

@@ -6,7 +6,7 @@ import pytest
 import toolhub
 from tests.support.waiting import eventually
 from toolhub import ToolContext, tool
-from toolhub.core.callers import Caller
+from toolhub.core.policy.callers import Caller
 from toolhub.runtime.calls.request import CallRequest
 from toolhub.store.models import Call
 

@@ -13,7 +13,7 @@ from toolhub import (
     TimedOutError,
     ToolFailedError,
 )
-from toolhub.core.callers import SYSTEM
+from toolhub.core.policy.callers import SYSTEM
 from toolhub.runtime.controls import approvals, groups, rules
 from toolhub.runtime.controls.tools import change_tools
 from toolhub.store.models import Call

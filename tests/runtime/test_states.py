@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from toolhub import Agent, Condition, Tool
-from toolhub.core.callers import Role
+from toolhub.core.policy.callers import Role
 from toolhub.core.errors import DisabledError, ForbiddenError, InvalidInputError, NotFoundError, TooLargeError
 from toolhub.runtime.controls import groups, rules, states, tools
 from toolhub.store import models
@@ -83,7 +83,7 @@ def test_settings_wait_for_their_tool(hub, register, runs, operator):
     ],
 )
 def test_a_fault_halfway_changes_nothing(hub, register, operator, monkeypatch, fault, error):
-    monkeypatch.setattr("toolhub.core.rules.MOST_RULES", 1)
+    monkeypatch.setattr("toolhub.core.policy.rules.MOST_RULES", 1)
     register()
     before = hub.refresh().revision, hub.tools.get_state()
     with pytest.raises((InvalidInputError, TooLargeError), match=error):

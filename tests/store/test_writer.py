@@ -8,7 +8,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
 import toolhub
-from toolhub.core.callers import SYSTEM
+from toolhub.core.policy.callers import SYSTEM
 from toolhub.store.models import Call, CallTotal, Event, Namespace
 from toolhub.store.models.calls import first_id_at
 from toolhub.store.writer import Job

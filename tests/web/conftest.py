@@ -2,7 +2,7 @@ import pytest
 from django.test import Client
 
 from tests.support.servers import PASSWORD
-from toolhub.core.callers import SYSTEM
+from toolhub.core.policy.callers import SYSTEM
 from toolhub.runtime.controls.people import create_person
 
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from tests.support.servers import PASSWORD
 from toolhub import Tool
-from toolhub.core.callers import SYSTEM
+from toolhub.core.policy.callers import SYSTEM
 from toolhub.runtime.controls import keys, notifications, rules, states, tools
 from toolhub.store import models
 from toolhub.web.admin.records import TABLES

@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from toolhub import Tool
-from toolhub.core.callers import SYSTEM
+from toolhub.core.policy.callers import SYSTEM
 from toolhub.runtime.controls.keys import create_key, revoke_key
 from toolhub.store.models import ApiKey
 from toolhub.store.queries.keys import PAGE_SIZE

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter
 
-from toolhub.core.conditions import SelectionContext
-from toolhub.core.fields import Label, checking
+from toolhub.core.tools.conditions import SelectionContext
+from toolhub.core.values.fields import Label, checking
 from toolhub.runtime import opening
 from toolhub.runtime.manager import ToolManager, Tools, checked_context
 

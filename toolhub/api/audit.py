@@ -6,7 +6,7 @@ from django.http import HttpResponseBase
 from ninja import Query, Router
 
 from toolhub.api.doors import Page, Request, needs
-from toolhub.core.callers import Permission
+from toolhub.core.policy.callers import Permission
 from toolhub.runtime.downloads import download
 from toolhub.store.queries.audit import AuditEntry, AuditFilter, find_events
 from toolhub.store.queries.calls import CallFilter

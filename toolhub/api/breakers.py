@@ -2,7 +2,7 @@ from ninja import Router
 
 from toolhub.api import shapes
 from toolhub.api.doors import Page, Request, needs
-from toolhub.core.callers import Permission
+from toolhub.core.policy.callers import Permission
 from toolhub.runtime.controls import tools
 
 router = Router(tags=["breakers"])

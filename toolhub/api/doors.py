@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from ninja.security.http import HttpAuthBase
 from pydantic import BaseModel, ConfigDict
 
-from toolhub.core.callers import Caller, Permission
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.runtime.hub import Hub
 
 T = TypeVar("T")

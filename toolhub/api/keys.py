@@ -4,7 +4,7 @@ from ninja import Body, Router, Status
 
 from toolhub.api import shapes
 from toolhub.api.doors import Page, Request, needs
-from toolhub.core.callers import Permission
+from toolhub.core.policy.callers import Permission
 from toolhub.runtime.controls import keys
 from toolhub.store.models import ApiKey
 

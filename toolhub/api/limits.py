@@ -2,7 +2,7 @@ from django.utils import timezone
 from ninja import Router, Status
 
 from toolhub.api.doors import Page, Request, any_key, needs
-from toolhub.core.callers import Permission
+from toolhub.core.policy.callers import Permission
 from toolhub.runtime.controls import budgets
 from toolhub.store.queries.usage import BudgetUse, RateUse, budget_use, budget_uses, rate_uses
 

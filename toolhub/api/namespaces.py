@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from toolhub.api import shapes
 from toolhub.api.doors import Input, Page, Request, needs
-from toolhub.core.callers import Permission
-from toolhub.core.fields import Flag, Seconds
+from toolhub.core.policy.callers import Permission
+from toolhub.core.values.fields import Flag, Seconds
 from toolhub.runtime.controls import groups
 
 router = Router(tags=["switches"], auth=needs(Permission.OPERATE))

@@ -5,8 +5,8 @@ from ninja import Router, Status
 from pydantic import BaseModel, ConfigDict, Field
 
 from toolhub.api.doors import Page, Request, needs
-from toolhub.core.callers import Permission
-from toolhub.core.notices import Topic
+from toolhub.core.policy.callers import Permission
+from toolhub.core.text.notices import Topic
 from toolhub.runtime.controls import notifications
 from toolhub.store import models
 

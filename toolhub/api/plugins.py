@@ -7,8 +7,8 @@ from ninja import Router, Status
 from pydantic import BaseModel, Field
 
 from toolhub.api.doors import Input, Page, Request, needs
-from toolhub.core.callers import Permission
-from toolhub.core.fields import Flag, Seconds
+from toolhub.core.policy.callers import Permission
+from toolhub.core.values.fields import Flag, Seconds
 from toolhub.runtime.controls import groups, plugins
 from toolhub.store.queries import plugins as queries
 

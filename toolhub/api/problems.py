@@ -9,7 +9,7 @@ from ninja.errors import HttpError, ValidationError
 from pydantic import BaseModel
 
 from toolhub.core.errors import InvalidInputError, NotFoundError, ToolhubError
-from toolhub.core.jsonvalues import compact, place
+from toolhub.core.values.jsonvalues import compact, place
 from toolhub.store.database import OUTAGES, unavailable
 
 logger = logging.getLogger(__name__)

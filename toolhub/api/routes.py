@@ -13,8 +13,8 @@ from ninja.parser import Parser
 
 from toolhub.api import problems
 from toolhub.api.doors import any_key, needs
-from toolhub.core.callers import Permission
-from toolhub.core.jsonvalues import parse
+from toolhub.core.policy.callers import Permission
+from toolhub.core.values.jsonvalues import parse
 
 PREFIX = "/api/v1/"
 _MODULES = (

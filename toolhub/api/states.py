@@ -6,7 +6,7 @@ from ninja import Router, Status
 from pydantic import BaseModel, ConfigDict, StrictBool
 
 from toolhub.api.doors import Input, Page, Request, needs
-from toolhub.core.callers import Permission
+from toolhub.core.policy.callers import Permission
 from toolhub.core.state.changes import Change
 from toolhub.core.state.outcome import Outcome
 from toolhub.core.state.reading import parse_file

@@ -7,9 +7,9 @@ from ninja import Router, Status
 from pydantic import BaseModel, Field
 
 from toolhub.api.doors import Input, Page, Request, needs
-from toolhub.core.callers import Permission
+from toolhub.core.policy.callers import Permission
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.fields import Flag
+from toolhub.core.values.fields import Flag
 from toolhub.core.upstreams.import_record import ImportRecord
 from toolhub.core.upstreams.targets import checked_target
 from toolhub.runtime.controls import upstreams

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from toolhub.api.calls import Context
 from toolhub.api.doors import Input, Request, needs
-from toolhub.core.callers import Permission
+from toolhub.core.policy.callers import Permission
 from toolhub.runtime.why.explanation import Explanation, explain
 from toolhub.runtime.why.preview import Preview, preview
 

@@ -13,7 +13,7 @@ import httpx2
 from toolhub.builtin import addresses
 from toolhub.core import errors
 from toolhub.core.limits import MIB
-from toolhub.core.masking import mask
+from toolhub.core.secrets.masking import mask
 
 REPLY_BYTES = MIB
 REDIRECTS = 5

@@ -13,7 +13,7 @@ from pydantic import Field
 from toolhub.builtin.workspace import workspace_path
 from toolhub.core.errors import InvalidArgumentsError
 from toolhub.core.limits import MIB
-from toolhub.core.tool import tool
+from toolhub.core.tools.tool import tool
 
 READ_BYTES = 4 * MIB
 WorkspacePath = Annotated[str, Field(description="Relative to the workspace, like notes/today.txt.")]

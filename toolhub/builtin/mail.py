@@ -9,7 +9,7 @@ from pydantic import Field
 
 from toolhub.builtin import smtp
 from toolhub.core import errors
-from toolhub.core.tool import Tool, tool
+from toolhub.core.tools.tool import Tool, tool
 
 if TYPE_CHECKING:
     from email.message import EmailMessage

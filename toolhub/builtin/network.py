@@ -9,7 +9,7 @@ from pydantic import Field
 
 from toolhub.builtin import addresses
 from toolhub.core.errors import InvalidArgumentsError
-from toolhub.core.tool import Tool, tool
+from toolhub.core.tools.tool import Tool, tool
 
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _HEADER_VALUE = re.compile(r"([!-~]([ -~\t]*[!-~])?)?")

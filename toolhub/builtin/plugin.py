@@ -8,7 +8,7 @@ from toolhub.builtin.mail import send_email_tool
 from toolhub.builtin.network import api_call_tool
 from toolhub.builtin.sandbox import code_exec
 from toolhub.builtin.search import web_search_tool
-from toolhub.core.plugin import Plugin
+from toolhub.core.tools.plugin import Plugin
 
 BUILTIN = "builtin"
 

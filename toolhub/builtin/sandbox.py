@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from toolhub.core.limits import MIB
-from toolhub.core.tool import tool
+from toolhub.core.tools.tool import tool
 
 MEMORY_BYTES = 128 * MIB
 OUTPUT_CHARACTERS = 100_000

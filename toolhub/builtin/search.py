@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from toolhub.core.masking import MASK
-from toolhub.core.tool import Tool, tool
+from toolhub.core.secrets.masking import MASK
+from toolhub.core.tools.tool import Tool, tool
 
 if TYPE_CHECKING:
     import httpx2

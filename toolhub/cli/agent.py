@@ -9,9 +9,9 @@ from toolhub.agent.agent import MAX_STEPS, Agent
 from toolhub.agent.connectors import connector_named
 from toolhub.cli.common import AsJson, load_tools, session, show
 from toolhub.cli.contexts import BudgetId, Custom, Mode, RunId, Task, context_of
-from toolhub.core.conditions import SelectionContext
-from toolhub.core.events import Event
-from toolhub.core.formats import Format
+from toolhub.core.tools.conditions import SelectionContext
+from toolhub.core.history.events import Event
+from toolhub.core.tools.formats import Format
 
 app = typer.Typer()
 

@@ -4,8 +4,8 @@ import typer
 from django.utils import timezone
 
 from toolhub.cli.common import AsJson, session, show, show_list
-from toolhub.core.callers import Caller
-from toolhub.core.meters import exact, plain
+from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.meters import exact, plain
 from toolhub.runtime.controls import budgets
 from toolhub.runtime.hub import Hub
 from toolhub.store.queries.usage import BudgetUse, budget_use, budget_uses, rate_uses

@@ -11,10 +11,10 @@ from typing import Annotated, Any, TypeVar
 import typer
 from pydantic_core import to_json
 
-from toolhub.core.callers import Caller
-from toolhub.core.durations import parse_duration
+from toolhub.core.policy.callers import Caller
+from toolhub.core.values.durations import parse_duration
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.jsonvalues import parse
+from toolhub.core.values.jsonvalues import parse
 from toolhub.runtime import opening
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.logs import configure_logging

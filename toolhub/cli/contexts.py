@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from toolhub.cli.common import assignments
-from toolhub.core.conditions import SelectionContext
+from toolhub.core.tools.conditions import SelectionContext
 
 Mode = Annotated[str | None, typer.Option(help="The context's mode.")]
 Task = Annotated[str | None, typer.Option(help="The context's current task.")]

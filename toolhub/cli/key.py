@@ -7,7 +7,7 @@ from django.utils import timezone
 from toolhub.api import shapes
 from toolhub.cli.common import AsJson, Duration, assignments, session, show, show_list
 from toolhub.core import limits
-from toolhub.core.callers import Role
+from toolhub.core.policy.callers import Role
 from toolhub.runtime.controls import keys
 
 app = typer.Typer()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from toolhub.core.addresses import is_web_address
+from toolhub.core.values.addresses import is_web_address
 from toolhub.core.errors import InvalidInputError
 
 app = typer.Typer()

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from toolhub.cli.common import AsJson, Duration, session, show, show_list
-from toolhub.core.callers import Caller
+from toolhub.core.policy.callers import Caller
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.template import template_tool_name
+from toolhub.core.tools.template import template_tool_name
 from toolhub.runtime.controls import groups, plugins
 from toolhub.runtime.controls.plugins import Described
 from toolhub.runtime.hub import Hub

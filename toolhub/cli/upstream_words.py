@@ -5,7 +5,7 @@ from textwrap import indent
 from django.template.defaultfilters import pluralize
 
 from toolhub.api.upstreams import UpstreamDetail, UpstreamTool
-from toolhub.core.invisible import spelled_out
+from toolhub.core.text.invisible import spelled_out
 from toolhub.core.upstreams.client_files import Entry
 from toolhub.core.upstreams.differences import differences
 from toolhub.core.upstreams.import_record import ImportRecord

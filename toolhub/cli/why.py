@@ -4,7 +4,7 @@ import typer
 
 from toolhub.cli.common import AsJson, load_tools, session, show
 from toolhub.cli.contexts import BudgetId, Custom, Mode, RunId, Task, context_of
-from toolhub.core.jsonvalues import parse
+from toolhub.core.values.jsonvalues import parse
 from toolhub.runtime.why.explanation import explain
 
 app = typer.Typer()

@@ -10,7 +10,7 @@ from cel_expr_python.ext import ext_strings
 
 from toolhub.core import limits
 from toolhub.core.errors import InvalidInputError, TooLargeError
-from toolhub.core.jsonvalues import shorten, storable
+from toolhub.core.values.jsonvalues import shorten, storable
 
 Dialect = Literal["condition", "rule"]
 

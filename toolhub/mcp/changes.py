@@ -8,7 +8,7 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from toolhub.core.conditions import SelectionContext
+from toolhub.core.tools.conditions import SelectionContext
 from toolhub.mcp.listing import offered
 from toolhub.mcp.wire import Changes
 from toolhub.runtime.hub import Hub

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from toolhub.core.conditions import SelectionContext
-from toolhub.core.fields import checking
-from toolhub.core.jsonvalues import checked_copy
+from toolhub.core.tools.conditions import SelectionContext
+from toolhub.core.values.fields import checking
+from toolhub.core.values.jsonvalues import checked_copy
 from toolhub.mcp.entry import Headers
 from toolhub.mcp.wire import PREFIX
 

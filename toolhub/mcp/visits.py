@@ -9,8 +9,8 @@ import anyio
 from django.utils import timezone
 from starlette.types import Receive
 
-from toolhub.core.callers import Caller
-from toolhub.core.catalog import Catalog
+from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.catalog import Catalog
 from toolhub.mcp.entry import Headers
 
 

@@ -12,7 +12,7 @@ from concurrent.futures import Future
 from functools import partial
 
 from toolhub.core import limits
-from toolhub.core.callers import Caller
+from toolhub.core.policy.callers import Caller
 from toolhub.store.transaction import Transaction
 from toolhub.store.writer import Job, Writer
 from toolhub.store.writes.declarations import Declared

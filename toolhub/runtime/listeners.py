@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from toolhub.core.errors import InvalidInputError, suggestion
-from toolhub.core.events import Event
+from toolhub.core.history.events import Event
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from logging.config import dictConfig
 from typing import Any
 
-from toolhub.core.scrubbing import Secrets
+from toolhub.core.secrets.scrubbing import Secrets
 
 current_call: ContextVar[str] = ContextVar("toolhub_call", default="")
 current_secrets: ContextVar[Secrets | None] = ContextVar("toolhub_secrets", default=None)

@@ -17,7 +17,7 @@ from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from toolhub.core import limits
-from toolhub.core.callers import Caller
+from toolhub.core.policy.callers import Caller
 from toolhub.core.errors import ToolhubError, UnavailableError
 from toolhub.runtime.bursts import Burst
 from toolhub.store.models import Process

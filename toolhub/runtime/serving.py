@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from toolhub.core.errors import UnavailableError
-from toolhub.core.status import Status
+from toolhub.core.history.status import Status
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.notifications import service as notifications
 from toolhub.runtime.plugins import service as plugins

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from toolhub.core.catalog import Catalog
-from toolhub.core.conditions import Condition
-from toolhub.core.governed import Governed, Layer, govern
-from toolhub.core.tool import Tool
+from toolhub.core.policy.catalog import Catalog
+from toolhub.core.tools.conditions import Condition
+from toolhub.core.policy.governed import Governed, Layer, govern
+from toolhub.core.tools.tool import Tool
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 from cryptography.fernet import Fernet, InvalidToken
 
 from toolhub.core.errors import UnavailableError
-from toolhub.core.jsonvalues import compact
+from toolhub.core.values.jsonvalues import compact
 
 
 class Vault:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
-from toolhub.core import catalog
-from toolhub.core.breaker import BreakerState
-from toolhub.core.catalog import Catalog, ToolEntry
-from toolhub.core.conditions import Condition
-from toolhub.core.events import Event
+from toolhub.core.policy import catalog
+from toolhub.core.tools.breaker import BreakerState
+from toolhub.core.policy.catalog import Catalog, ToolEntry
+from toolhub.core.tools.conditions import Condition
+from toolhub.core.history.events import Event
 from toolhub.store import models
 
 _MOST_NAMED = 500

@@ -8,8 +8,8 @@ from typing import Any
 from django.db import connections, transaction
 from django.utils import timezone
 
-from toolhub.core.callers import SYSTEM, Caller
-from toolhub.core.latency import bucket_of
+from toolhub.core.policy.callers import SYSTEM, Caller
+from toolhub.core.history.latency import bucket_of
 from toolhub.store.models import Event, Revision
 
 # No verdict depends on these, so they make nobody decide again.

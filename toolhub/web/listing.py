@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from pydantic import BaseModel
 
 from toolhub.core.errors import NotFoundError
-from toolhub.core.fields import checking
+from toolhub.core.values.fields import checking
 from toolhub.store.queries.exports import Format
 
 PAGE_ROWS = 50

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from django.http import HttpRequest
 from django.urls import resolve, reverse
 
-from toolhub.core.callers import Caller, Permission, Role
+from toolhub.core.policy.callers import Caller, Permission, Role
 from toolhub.web.doors import actor_of
 
 # Each page's URL name, which also names its icon, its label, and the key that follows `g`.

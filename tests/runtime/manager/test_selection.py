@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from toolhub import Condition, ConditionFailedError, InvalidInputError, SelectionContext, Tool
-from toolhub.core.callers import Caller
-from toolhub.core.catalog import Catalog, Switch
-from toolhub.core.governed import govern
-from toolhub.core.selection import consider
+from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.catalog import Catalog, Switch
+from toolhub.core.policy.governed import govern
+from toolhub.core.policy.selection import consider
 
 NAMES, SPACES = [f"tool{'x' * size}" for size in range(8)], ["a", "b", "c"]
 # Each condition, with what it means.

@@ -2,7 +2,7 @@ import textwrap
 
 import pytest
 
-from toolhub.core.callers import Caller
+from toolhub.core.policy.callers import Caller
 from toolhub.runtime.controls import plugins as controls
 
 SHOP = """

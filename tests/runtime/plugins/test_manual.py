@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 import toolhub
-from toolhub.core.tool import ToolOptions
+from toolhub.core.tools.tool import ToolOptions
 from toolhub.runtime.controls import approvals
 
 ROOT = Path(__file__).parents[3]

@@ -3,8 +3,8 @@ import itertools
 import pytest
 
 import toolhub
-from toolhub.core import rules as core_rules
-from toolhub.core.conditions import SelectionContext
+from toolhub.core.policy import rules as core_rules
+from toolhub.core.tools.conditions import SelectionContext
 from toolhub.runtime.controls import approvals, rules
 
 OVER_100 = "has(args.amount) && args.amount > 100"

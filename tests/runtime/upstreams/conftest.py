@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from tests.runtime.upstreams.fakes import Fake, HttpFake
-from toolhub.core.callers import Caller
+from toolhub.core.policy.callers import Caller
 from toolhub.runtime.controls import upstreams
 from toolhub.store.models import Event
 

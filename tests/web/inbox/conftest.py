@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.desk import plugin
 from tests.support.waiting import wait_until
-from toolhub.core.callers import SYSTEM
+from toolhub.core.policy.callers import SYSTEM
 from toolhub.runtime.calls.request import CallRequest
 from toolhub.runtime.controls.keys import create_key
 from toolhub.store.models import Call

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from toolhub import InvalidArgumentsError
-from toolhub.core.jsonvalues import canonical
+from toolhub.core.values.jsonvalues import canonical
 from toolhub.web.arguments.form import inputs, parse
 from toolhub.web.arguments.layout import lay_out
 

@@ -4,7 +4,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from toolhub import Tool
-from toolhub.core.callers import SYSTEM
+from toolhub.core.policy.callers import SYSTEM
 from toolhub.runtime.controls import groups, keys, rules
 from toolhub.store.models import Call
 

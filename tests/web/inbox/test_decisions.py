@@ -1,6 +1,6 @@
 import pytest
 
-from toolhub.core.callers import SYSTEM
+from toolhub.core.policy.callers import SYSTEM
 from toolhub.runtime.controls import approvals
 from toolhub.store.models import Call, Event, Rule
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from toolhub.agent.connectors.base import Conversation, Ending, Outcome, Reply, ToolCall
-from toolhub.core.plain_schemas import Json
+from toolhub.core.schemas.plain import Json
 
 _MAX_TOKENS = 8192  # the API has no default
 _THINKING = ("thinking", "redacted_thinking")

@@ -7,7 +7,7 @@ from uuid import uuid4
 
 from toolhub.agent.connectors.base import Ending, Outcome, Reply
 from toolhub.agent.connectors.openai_common import OpenAISdkConversation, read_call, text_and_refusal
-from toolhub.core.plain_schemas import Json
+from toolhub.core.schemas.plain import Json
 
 # Compatible servers have words of their own for every end. A reason with none of these is a normal one.
 _ENDINGS = {

@@ -5,7 +5,7 @@ from typing import Any
 
 from toolhub.agent.connectors.base import Ending, Outcome, Reply
 from toolhub.agent.connectors.openai_common import OpenAISdkConversation, read_call, text_and_refusal
-from toolhub.core.plain_schemas import Json
+from toolhub.core.schemas.plain import Json
 
 _ENDINGS = {
     "completed": Ending.COMPLETE,

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from pydantic import Field
 
 from toolhub.builtin.workspace import workspace_path
-from toolhub.core.tool import Tool, tool
+from toolhub.core.tools.tool import Tool, tool
 
 Value = str | int | float | bool | None
 _SQLITE = "sqlite:///"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from toolhub.cli.demo.agent import ScriptedAgent
-from toolhub.core.callers import Caller
+from toolhub.core.policy.callers import Caller
 from toolhub.runtime import opening
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from toolhub.core import expressions
-from toolhub.core.masking import MASK, holds_mask
+from toolhub.core.secrets.masking import MASK, holds_mask
 
 _TEXT = (
     r"""[rR][bB]?(?:\"{3}.*?\"{3}|'{3}.*?'{3}|"[^"]*"|'[^']*')|(?P<q>\"{3}|'{3}|"|')(?:\\.|[^\\])*?(?P=q)"""

@@ -5,10 +5,10 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from toolhub.core.catalog import Catalog, Switch, ToolEntry
-from toolhub.core.conditions import Condition
-from toolhub.core.options import Settings
-from toolhub.core.rules import Effect, Rule
+from toolhub.core.policy.catalog import Catalog, Switch, ToolEntry
+from toolhub.core.tools.conditions import Condition
+from toolhub.core.tools.options import Settings
+from toolhub.core.policy.rules import Effect, Rule
 from toolhub.core.state.document import Entry, State, rule_key
 from toolhub.core.state.schema import written
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from toolhub.core.catalog import Catalog
-from toolhub.core.options import DEFAULTS
+from toolhub.core.policy.catalog import Catalog
+from toolhub.core.tools.options import DEFAULTS
 from toolhub.core.state.catalogs import rule_of
 from toolhub.core.state.document import SECTIONS, Entry, State, in_order, rule_key
 

@@ -6,7 +6,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
-from toolhub.core.options import Settings
+from toolhub.core.tools.options import Settings
 
 FORMAT = "toolhub-state"
 VERSION = 1

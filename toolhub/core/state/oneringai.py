@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from toolhub.core.fields import Flag, Label, Name, Priority, ToolName, checking
-from toolhub.core.jsonvalues import place
+from toolhub.core.values.fields import Flag, Label, Name, Priority, ToolName, checking
+from toolhub.core.values.jsonvalues import place
 from toolhub.core.state.document import State
 
 _SETTING_OF = {

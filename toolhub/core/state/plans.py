@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
-from toolhub.core.catalog import Catalog
-from toolhub.core.jsonvalues import digest
+from toolhub.core.policy.catalog import Catalog
+from toolhub.core.values.jsonvalues import digest
 from toolhub.core.state.catalogs import PROVIDERS
 from toolhub.core.state.changes import Change, changes_between
 from toolhub.core.state.document import SECTIONS, Entry, State, rule_key

@@ -7,9 +7,9 @@ from typing import Any
 
 from toolhub.core import limits
 from toolhub.core.errors import InvalidInputError, TooLargeError
-from toolhub.core.fields import checking
-from toolhub.core.jsonvalues import shorten
-from toolhub.core.rules import MOST_RULES
+from toolhub.core.values.fields import checking
+from toolhub.core.values.jsonvalues import shorten
+from toolhub.core.policy.rules import MOST_RULES
 from toolhub.core.state import oneringai
 from toolhub.core.state.document import FORMAT, SECTIONS, VERSION, State
 from toolhub.core.state.schema import Document

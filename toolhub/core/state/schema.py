@@ -13,13 +13,14 @@ from pydantic import (
     model_validator,
 )
 
-from toolhub.core import expressions, limits
-from toolhub.core.conditions import ConditionType
+from toolhub.core import expressions
+from toolhub.core import limits
+from toolhub.core.tools.conditions import ConditionType
 from toolhub.core.errors import InvalidInputError, ToolhubError
-from toolhub.core.fields import Flag, Label, Name, Prose, ToolName
-from toolhub.core.jsonvalues import storable
-from toolhub.core.options import Settings
-from toolhub.core.rules import Effect
+from toolhub.core.values.fields import Flag, Label, Name, Prose, ToolName
+from toolhub.core.values.jsonvalues import storable
+from toolhub.core.tools.options import Settings
+from toolhub.core.policy.rules import Effect
 from toolhub.core.state.document import SECTIONS, Entry, State, rule_key
 
 Id = Annotated[str, Field(max_length=limits.ID_LENGTH), AfterValidator(storable)]

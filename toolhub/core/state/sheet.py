@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from toolhub.core.breaker import BreakerConfig
-from toolhub.core.catalog import Catalog
-from toolhub.core.options import Settings
-from toolhub.core.spreadsheet import BOM, csv_text
+from toolhub.core.tools.breaker import BreakerConfig
+from toolhub.core.policy.catalog import Catalog
+from toolhub.core.tools.options import Settings
+from toolhub.core.text.spreadsheet import BOM, csv_text
 from toolhub.core.state.changes import declared, in_words
 from toolhub.core.state.document import SECTIONS, State
 

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from toolhub.core import limits
-from toolhub.core.formats import portable_name
-from toolhub.core.jsonvalues import checked_copy, compact, digest, shorten, storable
-from toolhub.core.tool import Tool
+from toolhub.core.tools.formats import portable_name
+from toolhub.core.values.jsonvalues import checked_copy, compact, digest, shorten, storable
+from toolhub.core.tools.tool import Tool
 
 Json = dict[str, Any]
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from toolhub.core.jsonvalues import storable
+from toolhub.core.values.jsonvalues import storable
 
 Text = Annotated[str, AfterValidator(storable)]
 

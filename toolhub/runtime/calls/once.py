@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from toolhub.core import errors
-from toolhub.core.callers import SYSTEM
-from toolhub.core.results import to_json
+from toolhub.core.policy.callers import SYSTEM
+from toolhub.core.tools.results import to_json
 from toolhub.store.writer import Job
 from toolhub.store.writes import once
 

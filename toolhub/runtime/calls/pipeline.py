@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from toolhub.core.catalog import Catalog
+from toolhub.core.policy.catalog import Catalog
 from toolhub.core.errors import UnavailableError
-from toolhub.core.status import Status
-from toolhub.core.tool import Tool
+from toolhub.core.history.status import Status
+from toolhub.core.tools.tool import Tool
 from toolhub.runtime.calls.attempt import Attempt
 from toolhub.runtime.calls.execution import Execution
 from toolhub.runtime.calls.request import Ticket

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from toolhub.core.callers import Caller
-from toolhub.core.conditions import SelectionContext
-from toolhub.core.results import ToolResult
+from toolhub.core.policy.callers import Caller
+from toolhub.core.tools.conditions import SelectionContext
+from toolhub.core.tools.results import ToolResult
 from toolhub.runtime.toolsets import Toolset
 from toolhub.store.models import Call
 

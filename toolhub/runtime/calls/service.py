@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 from django.utils import timezone
 
 from toolhub.core import limits
-from toolhub.core.callers import SYSTEM, Caller
+from toolhub.core.policy.callers import SYSTEM, Caller
 from toolhub.core.errors import UnavailableError
-from toolhub.core.events import Event
-from toolhub.core.status import Status
-from toolhub.core.tool import Tool
+from toolhub.core.history.events import Event
+from toolhub.core.history.status import Status
+from toolhub.core.tools.tool import Tool
 from toolhub.runtime.calls.attempt import Attempt
 from toolhub.runtime.calls.lookup import claimable, readable_call
 from toolhub.runtime.calls.pipeline import Pipeline

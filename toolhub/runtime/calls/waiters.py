@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from toolhub.core.status import Status
+from toolhub.core.history.status import Status
 from toolhub.store.models import Call
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from toolhub.builtin.plugin import BUILTIN
-from toolhub.core.callers import Caller, Permission
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.errors import InvalidInputError, UnavailableError
-from toolhub.core.template import create_plugin_template
+from toolhub.core.tools.template import create_plugin_template
 from toolhub.runtime.plugins import discovery
 from toolhub.runtime.plugins.public import load_default_plugins
 from toolhub.runtime.plugins.sources import BuiltinSource

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 from django.utils import timezone
 from pydantic import BaseModel
 
-from toolhub.core.callers import SYSTEM, Caller, Permission
-from toolhub.core.catalog import Catalog
+from toolhub.core.policy.callers import SYSTEM, Caller, Permission
+from toolhub.core.policy.catalog import Catalog
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.fields import Name, Prose, checking
+from toolhub.core.values.fields import Name, Prose, checking
 from toolhub.core.state.catalogs import catalog_with
 from toolhub.core.state.changes import Change, changes_between
 from toolhub.core.state.document import State, as_text

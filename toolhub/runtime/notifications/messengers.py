@@ -4,7 +4,7 @@ import logging
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from toolhub.core.notices import Message
+from toolhub.core.text.notices import Message
 
 if TYPE_CHECKING:
     from apprise import AppriseAsset, NotifyBase, NotifyLogEntry

@@ -9,9 +9,9 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from toolhub.core.callers import SYSTEM
+from toolhub.core.policy.callers import SYSTEM
 from toolhub.core.errors import UnavailableError
-from toolhub.core.notices import Message
+from toolhub.core.text.notices import Message
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.notifications import sending
 from toolhub.runtime.threads import DaemonPool

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from toolhub.builtin.plugin import BUILTIN
-from toolhub.core.callers import Caller
-from toolhub.core.jsonvalues import storable
+from toolhub.core.policy.callers import Caller
+from toolhub.core.values.jsonvalues import storable
 from toolhub.runtime.plugins import discovery, guarded
 from toolhub.runtime.plugins.lifecycle import Lifecycle
 from toolhub.runtime.plugins.offers import offer_tools

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from toolhub.core.errors import InvalidInputError, NotFoundError, suggestion
-from toolhub.core.plugin import Plugin
-from toolhub.core.tool import Tool
+from toolhub.core.tools.plugin import Plugin
+from toolhub.core.tools.tool import Tool
 from toolhub.runtime import opening
 from toolhub.runtime.plugins import discovery, guarded
 from toolhub.runtime.plugins.sources import ObjectSource

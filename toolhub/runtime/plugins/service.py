@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from toolhub.core.errors import UnavailableError
-from toolhub.core.events import Event
+from toolhub.core.history.events import Event
 from toolhub.runtime.plugins.discovery import stamps
 from toolhub.runtime.plugins.loader import Loader, loader_of
 from toolhub.store.queries.plugins import WISHES

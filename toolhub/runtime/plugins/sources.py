@@ -13,8 +13,8 @@ from typing import Protocol
 
 from toolhub.builtin.plugin import builtin_plugin
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.plugin import Plugin
-from toolhub.core.tool import Tool
+from toolhub.core.tools.plugin import Plugin
+from toolhub.core.tools.tool import Tool
 from toolhub.runtime.plugins.discovery import refuse_workspace, source_files
 from toolhub.runtime.plugins.snapshots import Snapshot
 

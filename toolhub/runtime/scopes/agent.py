@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from toolhub.core.callers import Caller
+from toolhub.core.policy.callers import Caller
 from toolhub.core.errors import unknown_tool
-from toolhub.core.events import Event
-from toolhub.core.options import Settings, checked_settings
+from toolhub.core.history.events import Event
+from toolhub.core.tools.options import Settings, checked_settings
 from toolhub.core.state.layers import layer_document, read_layer
-from toolhub.core.tool import Tool
+from toolhub.core.tools.tool import Tool
 from toolhub.runtime.controls.tools import change_tools, check_loaded_settings
 from toolhub.runtime.scopes.base import Scope, warn_if_mistyped
 from toolhub.runtime.scopes.registrations import Registration, for_agent

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from django.utils import timezone
 
-from toolhub.core.callers import Caller
-from toolhub.core.catalog import Catalog
+from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.catalog import Catalog
 from toolhub.core.errors import suggestion
-from toolhub.core.events import Event
-from toolhub.core.governed import Governed
-from toolhub.core.sensitive import near_misses
-from toolhub.core.tool import Tool
+from toolhub.core.history.events import Event
+from toolhub.core.policy.governed import Governed
+from toolhub.core.secrets.sensitive import near_misses
+from toolhub.core.tools.tool import Tool
 from toolhub.runtime.calls.request import CallRequest, Ticket
 from toolhub.runtime.controls.tools import reset_breaker
 from toolhub.runtime.listeners import Listeners

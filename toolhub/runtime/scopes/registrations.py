@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from toolhub.core.conditions import Condition
-from toolhub.core.options import checked_settings
-from toolhub.core.tool import Tool
+from toolhub.core.tools.conditions import Condition
+from toolhub.core.tools.options import checked_settings
+from toolhub.core.tools.tool import Tool
 from toolhub.runtime.toolsets import Held, Toolset
 
 

@@ -5,8 +5,8 @@ from typing import Any
 from mcp.types import ContentBlock
 from pydantic import TypeAdapter, ValidationError
 
-from toolhub.core.jsonvalues import shorten
-from toolhub.core.results import ToolResult, as_text
+from toolhub.core.values.jsonvalues import shorten
+from toolhub.core.tools.results import ToolResult, as_text
 from toolhub.core.upstreams.definitions import Json
 
 _BLOCK: TypeAdapter[ContentBlock] = TypeAdapter(ContentBlock)

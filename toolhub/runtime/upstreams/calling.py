@@ -4,8 +4,8 @@ import asyncio
 from typing import TYPE_CHECKING
 
 from toolhub.core import errors
-from toolhub.core.context import ToolContext
-from toolhub.core.results import ToolResult
+from toolhub.core.tools.context import ToolContext
+from toolhub.core.tools.results import ToolResult
 from toolhub.core.upstreams.definitions import Json
 from toolhub.runtime.upstreams.link import Link
 from toolhub.runtime.upstreams.shelf import Route

@@ -11,10 +11,11 @@ from mcp import Client, types
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
-from toolhub.core import errors, limits
-from toolhub.core.context import ToolContext
-from toolhub.core.jsonvalues import compact, shorten
-from toolhub.core.results import ToolResult
+from toolhub.core import errors
+from toolhub.core import limits
+from toolhub.core.tools.context import ToolContext
+from toolhub.core.values.jsonvalues import compact, shorten
+from toolhub.core.tools.results import ToolResult
 from toolhub.core.upstreams.definitions import Json, Listing, read_listing
 from toolhub.core.upstreams.targets import Target
 from toolhub.runtime.upstreams import failures

@@ -6,8 +6,8 @@ import httpx2
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from pydantic import ValidationError
 
-from toolhub.core.fields import describe
-from toolhub.core.jsonvalues import shorten
+from toolhub.core.values.fields import describe
+from toolhub.core.values.jsonvalues import shorten
 from toolhub.runtime.upstreams.http_client import TURNED_AWAY, OnlySseError, StatusError
 from toolhub.runtime.upstreams.messages import is_about_the_request, is_upstreams_own
 

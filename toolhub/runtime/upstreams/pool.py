@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 from django.utils import timezone
 
-from toolhub.core.callers import SYSTEM
-from toolhub.core.context import ToolContext
+from toolhub.core.policy.callers import SYSTEM
+from toolhub.core.tools.context import ToolContext
 from toolhub.core.errors import DisabledError, ToolhubError, UnavailableError
-from toolhub.core.events import Event
-from toolhub.core.results import ToolResult
+from toolhub.core.history.events import Event
+from toolhub.core.tools.results import ToolResult
 from toolhub.core.upstreams.definitions import Json, Listing
 from toolhub.core.upstreams.targets import Target
 from toolhub.runtime.upstreams.calling import call_over

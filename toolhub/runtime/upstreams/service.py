@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
-from toolhub.core.tool import Tool
+from toolhub.core.tools.tool import Tool
 from toolhub.runtime.upstreams.pool import Pool
 
 if TYPE_CHECKING:

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any, Literal
 from django.utils import timezone
 from pydantic import BaseModel
 
-from toolhub.core import policy
-from toolhub.core.callers import Caller, Permission
-from toolhub.core.conditions import SelectionContext
+from toolhub.core.policy import judging as policy
+from toolhub.core.policy.callers import Caller, Permission
+from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.errors import InvalidArgumentsError, unknown_tool
-from toolhub.core.governed import govern
-from toolhub.core.jsonvalues import checked_copy, storable
+from toolhub.core.policy.governed import govern
+from toolhub.core.values.jsonvalues import checked_copy, storable
 from toolhub.runtime.why import gates
 from toolhub.runtime.why.callers import caller_named
 from toolhub.runtime.why.gates import Gate

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 
 from toolhub.core import limits
-from toolhub.core.callers import Caller, Role
+from toolhub.core.policy.callers import Caller, Role
 from toolhub.store.models.fields import JSONText, Text
 
 _ROLES = [(role.value, role.value) for role in Role]

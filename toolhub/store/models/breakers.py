@@ -1,6 +1,6 @@
 from django.db import models
 
-from toolhub.core.breaker import BreakerState, Circuit
+from toolhub.core.tools.breaker import BreakerState, Circuit
 from toolhub.store.models.fields import JSONText, Text
 
 

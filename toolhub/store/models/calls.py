@@ -10,7 +10,7 @@ from django.db import models
 from django.db.models import Q
 
 from toolhub.core.errors import DeniedError, ToolhubError, error_class, with_advice
-from toolhub.core.status import OPEN, WAITING, Status
+from toolhub.core.history.status import OPEN, WAITING, Status
 from toolhub.store.models.fields import JSONText, Text, optional_text
 
 

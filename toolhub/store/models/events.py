@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from toolhub.core import events
+from toolhub.core.history import events
 from toolhub.store.models.fields import JSONText, Text
 
 

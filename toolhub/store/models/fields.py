@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.db import models
 
-from toolhub.core.jsonvalues import compact, storable
+from toolhub.core.values.jsonvalues import compact, storable
 
 if TYPE_CHECKING:
     _AnyField = models.Field[Any, Any]

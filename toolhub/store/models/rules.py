@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from toolhub.core import rules
+from toolhub.core.policy import rules
 from toolhub.store.models.fields import Text
 
 

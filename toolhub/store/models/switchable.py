@@ -1,6 +1,6 @@
 from django.db import models
 
-from toolhub.core.catalog import Switch
+from toolhub.core.policy.catalog import Switch
 from toolhub.store.models.fields import Text
 
 

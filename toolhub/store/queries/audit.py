@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import QuerySet, Subquery
 from pydantic import BaseModel
 
-from toolhub.core.callers import Caller, Permission
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.errors import InvalidInputError
 from toolhub.store.models import Event
 from toolhub.store.queries.calls import Moment

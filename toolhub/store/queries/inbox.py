@@ -7,7 +7,7 @@ from django.db.models import Count, Max, Min, OuterRef, QuerySet, Subquery, Text
 from django.db.models.functions import Concat
 from django.db.models.lookups import Exact
 
-from toolhub.core.jsonvalues import storable
+from toolhub.core.values.jsonvalues import storable
 from toolhub.store.models import Call
 from toolhub.store.queries.calls import CallFilter
 from toolhub.store.queries.history import Brief, briefs_by_id, partial_json, start_of

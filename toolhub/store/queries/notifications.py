@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 from django.db.models import Q, QuerySet
 
-from toolhub.core.breaker import BreakerState
-from toolhub.core.jsonvalues import compact
-from toolhub.core.notices import MOST_LISTED, TOPICS, Notice, Topic
+from toolhub.core.tools.breaker import BreakerState
+from toolhub.core.values.jsonvalues import compact
+from toolhub.core.text.notices import MOST_LISTED, TOPICS, Notice, Topic
 from toolhub.store.models import Call, Destination, Event
 from toolhub.store.queries.names import row_named
 from toolhub.store.queries.shell import pending_calls

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Count, Min
 
-from toolhub.core.breaker import BreakerState
+from toolhub.core.tools.breaker import BreakerState
 from toolhub.store.models import Breaker, Call, Event, Plugin
 from toolhub.store.queries.shell import pending_calls
 from toolhub.store.queries.totals import ended_count

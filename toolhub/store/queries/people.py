@@ -1,7 +1,7 @@
 from django.contrib.auth.models import User
 from django.db.models import Q
 
-from toolhub.core.callers import Caller, Role
+from toolhub.core.policy.callers import Caller, Role
 
 
 def has_admin() -> bool:

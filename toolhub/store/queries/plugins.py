@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from toolhub.core.catalog import Catalog
+from toolhub.core.policy.catalog import Catalog
 from toolhub.core.errors import NotFoundError, suggestion
 from toolhub.store.models import Plugin, PluginPath, PluginSync, Process, Revision
 

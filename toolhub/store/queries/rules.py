@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from toolhub.core.callers import Caller
+from toolhub.core.policy.callers import Caller
 from toolhub.core.errors import NotFoundError
 from toolhub.store.models import Call, Rule
 

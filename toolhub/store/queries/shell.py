@@ -8,8 +8,8 @@ from django.contrib.sessions.models import Session
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from toolhub.core.callers import Role
-from toolhub.core.status import OPEN, Status
+from toolhub.core.policy.callers import Role
+from toolhub.core.history.status import OPEN, Status
 from toolhub.store.models import Call, Event
 from toolhub.store.queries.totals import ended_count
 

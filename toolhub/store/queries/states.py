@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from toolhub.core.catalog import Catalog
+from toolhub.core.policy.catalog import Catalog
 from toolhub.core.state.catalogs import state_of
 from toolhub.core.state.document import State
 from toolhub.store.models import Namespace, SavedState

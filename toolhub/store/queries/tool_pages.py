@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.db.models import Q, Sum
 
-from toolhub.core.status import FAILURES
+from toolhub.core.history.status import FAILURES
 from toolhub.store.models import CallTotal, Condition, Event, Namespace
 from toolhub.store.queries.totals import Period
 

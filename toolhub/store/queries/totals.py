@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from django.db.models import Sum
 
-from toolhub.core import latency
-from toolhub.core.status import FAILURES, RAN
+from toolhub.core.history import latency
+from toolhub.core.history.status import FAILURES, RAN
 from toolhub.store.models import CallTotal
 
 ALL_TOOLS = ""

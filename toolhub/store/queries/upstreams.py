@@ -7,8 +7,8 @@ from typing import Any
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from toolhub.core.catalog import Catalog
-from toolhub.core.governed import govern
+from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.governed import govern
 from toolhub.store.models import Provision, Upstream, UpstreamLink, UpstreamTool
 from toolhub.store.models.upstreams import Health
 from toolhub.store.queries.names import row_named

@@ -11,11 +11,11 @@ from django.db.models import F, Window
 from django.db.models.functions import RowNumber
 from pydantic import BaseModel, Field
 
-from toolhub.core.callers import Caller, Permission
-from toolhub.core.catalog import Budget, Catalog
+from toolhub.core.policy.callers import Caller, Permission
+from toolhub.core.policy.catalog import Budget, Catalog
 from toolhub.core.errors import NotFoundError, suggestion
-from toolhub.core.meters import bucket_for, tool_meter
-from toolhub.core.rates import Rate
+from toolhub.core.policy.meters import bucket_for, tool_meter
+from toolhub.core.tools.rates import Rate
 from toolhub.store.models import Spend
 from toolhub.store.queries.limits import next_day
 

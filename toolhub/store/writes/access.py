@@ -7,10 +7,10 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db.models import Q
 
-from toolhub.core.callers import Role
-from toolhub.core.differences import sides_of
+from toolhub.core.policy.callers import Role
+from toolhub.core.history.differences import sides_of
 from toolhub.core.errors import ForbiddenError, InvalidInputError, NotFoundError, suggestion
-from toolhub.core.masking import mask
+from toolhub.core.secrets.masking import mask
 from toolhub.store.models import ApiKey, Person
 from toolhub.store.queries.people import has_admin
 from toolhub.store.transaction import Transaction

@@ -2,8 +2,8 @@
 
 from django.contrib.auth.models import User
 
-from toolhub.core.callers import Role
-from toolhub.core.differences import changed_fields, sides_of
+from toolhub.core.policy.callers import Role
+from toolhub.core.history.differences import changed_fields, sides_of
 from toolhub.core.errors import InvalidInputError, NotFoundError
 from toolhub.store.models import Person
 from toolhub.store.queries.people import caller_for

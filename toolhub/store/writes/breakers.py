@@ -4,10 +4,10 @@ import math
 
 from django.db.models import F
 
-from toolhub.core.breaker import BreakerConfig, BreakerState, Circuit
+from toolhub.core.tools.breaker import BreakerConfig, BreakerState, Circuit
 from toolhub.core.errors import BreakerOpenError
-from toolhub.core.jsonvalues import shorten
-from toolhub.core.status import Status
+from toolhub.core.values.jsonvalues import shorten
+from toolhub.core.history.status import Status
 from toolhub.store.models import Breaker, Call
 from toolhub.store.transaction import Transaction
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from toolhub.core import catalog
-from toolhub.core.differences import changed_fields, sides_of
+from toolhub.core.policy import catalog
+from toolhub.core.history.differences import changed_fields, sides_of
 from toolhub.core.errors import InvalidInputError, NotFoundError
-from toolhub.core.meters import bucket_for
+from toolhub.core.policy.meters import bucket_for
 from toolhub.store.models import ApiKey, Budget
 from toolhub.store.queries.names import row_named
 from toolhub.store.transaction import Transaction

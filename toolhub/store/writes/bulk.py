@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
 from typing import Any, Literal
 
-from toolhub.core.catalog import Switch
+from toolhub.core.policy.catalog import Switch
 from toolhub.store.models import Tool
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import switches

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from toolhub.core.differences import changed_fields, sides_of
-from toolhub.core.options import DEFAULTS
+from toolhub.core.history.differences import changed_fields, sides_of
+from toolhub.core.tools.options import DEFAULTS
 from toolhub.store.models import Process, Provision, Tool
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes.tools import effective, tool_rows

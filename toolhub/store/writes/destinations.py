@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from toolhub.core.differences import changed_fields, sides_of
+from toolhub.core.history.differences import changed_fields, sides_of
 from toolhub.core.errors import InvalidInputError, TooLargeError
 from toolhub.store.models import Destination
 from toolhub.store.queries.notifications import destination_named

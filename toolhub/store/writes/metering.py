@@ -1,6 +1,6 @@
 """Charging rate limits and budgets. Plain SQL, because this runs for every limited call."""
 
-from toolhub.core.meters import Meters, bucket_for
+from toolhub.core.policy.meters import Meters, bucket_for
 from toolhub.store.transaction import Transaction
 
 _CHARGE = """

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from toolhub.core.errors import CancelledError
-from toolhub.core.status import Status
+from toolhub.core.history.status import Status
 from toolhub.store.models import Call, OnceRecord
 from toolhub.store.transaction import Transaction
 

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from toolhub.core import limits
 from toolhub.core.errors import SetupFailedError
-from toolhub.core.status import OPEN
+from toolhub.core.history.status import OPEN
 from toolhub.store.models import Call, Process, Provision
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes.outcomes import interrupt

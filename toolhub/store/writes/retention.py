@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from toolhub.core.status import OPEN
+from toolhub.core.history.status import OPEN
 from toolhub.store.models import Call, CallTotal, Charge, Event, OnceRecord, Spend
 from toolhub.store.models.calls import first_id_at
 from toolhub.store.transaction import Transaction

@@ -6,8 +6,8 @@ from typing import Any
 
 from django.db.models import Q
 
-from toolhub.core import rules
-from toolhub.core.differences import changed_fields, sides_of
+from toolhub.core.policy import rules
+from toolhub.core.history.differences import changed_fields, sides_of
 from toolhub.core.errors import InvalidInputError, TooLargeError
 from toolhub.store.models import Rule
 from toolhub.store.queries.rules import rule_row

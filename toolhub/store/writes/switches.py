@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
-from toolhub.core.catalog import Switch
+from toolhub.core.policy.catalog import Switch
 from toolhub.core.errors import NotFoundError
 from toolhub.store.models import Namespace, Pause, Plugin, Tool, Upstream
 from toolhub.store.transaction import Transaction

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from toolhub.core import limits
-from toolhub.core.differences import sides_of
+from toolhub.core.history.differences import sides_of
 from toolhub.core.errors import InUseError, NotFoundError, TooLargeError, unknown_tool
-from toolhub.core.options import DEFAULTS
-from toolhub.core.status import OPEN
+from toolhub.core.tools.options import DEFAULTS
+from toolhub.core.history.status import OPEN
 from toolhub.store.models import Breaker, Call, Condition, Namespace, Provision, Tool
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import breakers, switches

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from toolhub.core import limits
 from toolhub.core.errors import AlreadyDecidedError, CancelledError, DeniedError, ExpiredError, ToolhubError
-from toolhub.core.status import WAITING, Status
+from toolhub.core.history.status import WAITING, Status
 from toolhub.store.models import Call, Decision
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import breakers

@@ -10,7 +10,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from toolhub.core.callers import Permission, Role
+from toolhub.core.policy.callers import Permission, Role
 from toolhub.core.errors import ToolhubError
 from toolhub.runtime import opening
 from toolhub.runtime.controls import accounts

@@ -11,9 +11,9 @@ from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.html import format_html
 from django.utils.text import slugify
 
-from toolhub.core.callers import Permission
-from toolhub.core.invisible import spelled_out
-from toolhub.core.jsonvalues import shorten
+from toolhub.core.policy.callers import Permission
+from toolhub.core.text.invisible import spelled_out
+from toolhub.core.values.jsonvalues import shorten
 from toolhub.runtime import opening
 from toolhub.runtime.downloads import download
 from toolhub.store import models

@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from toolhub.core.callers import Caller, Permission
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.errors import ForbiddenError
 from toolhub.runtime import opening
 from toolhub.runtime.controls.accounts import change_own_password

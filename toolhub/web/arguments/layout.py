@@ -8,10 +8,10 @@ from functools import reduce
 from itertools import islice
 from typing import Any, Literal, NamedTuple
 
-from toolhub.core.defaults import Default
-from toolhub.core.invisible import hides
-from toolhub.core.jsonvalues import shorten
-from toolhub.core.masking import MASK
+from toolhub.core.schemas.defaults import Default
+from toolhub.core.text.invisible import hides
+from toolhub.core.values.jsonvalues import shorten
+from toolhub.core.secrets.masking import MASK
 from toolhub.web.arguments.outline import Outline
 from toolhub.web.templatetags.formats import pretty
 

@@ -15,7 +15,7 @@ from django.core.signing import BadSignature
 from django.http.request import split_domain_port, validate_host
 from pydantic import Field, RootModel, ValidationError
 
-from toolhub.core.callers import Caller, Permission
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.runtime import opening
 from toolhub.web.live.broadcast import FRAME_SECONDS, Broadcaster
 from toolhub.web.live.logins import Login, login_of

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from toolhub.core.callers import Role
+from toolhub.core.policy.callers import Role
 from toolhub.store.queries.people import caller_for
 from toolhub.store.queries.shell import live_sessions, people_by_id
 

@@ -19,7 +19,7 @@ from django.core.signing import Signer
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
-from toolhub.core.callers import Caller, Permission, Role
+from toolhub.core.policy.callers import Caller, Permission, Role
 from toolhub.runtime.hub import Hub
 from toolhub.web.navigation import abilities
 

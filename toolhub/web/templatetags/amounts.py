@@ -1,6 +1,6 @@
 from django import template
 
-from toolhub.core.meters import exact, plain
+from toolhub.core.policy.meters import exact, plain
 
 register = template.Library()
 

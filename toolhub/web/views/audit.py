@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.urls import path
 
-from toolhub.core.callers import Caller
+from toolhub.core.policy.callers import Caller
 from toolhub.runtime.downloads import download
 from toolhub.runtime.hub import Hub
 from toolhub.store.queries.audit import AuditFilter, search_events

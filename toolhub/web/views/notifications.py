@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
-from toolhub.core.callers import Caller, Permission
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.runtime.controls import notifications
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.notifications.sending import origin

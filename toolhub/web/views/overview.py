@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.urls import path
 from django.utils import timezone
 
-from toolhub.core.callers import Caller
+from toolhub.core.policy.callers import Caller
 from toolhub.runtime.hub import Hub
 from toolhub.store.queries import overview as queries
 from toolhub.store.queries.totals import ALL_TOOLS, PERIODS

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import path
 from django.utils import timezone
 
-from toolhub.core.callers import Caller, Permission
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.runtime.controls import groups
 from toolhub.runtime.hub import Hub
 from toolhub.store.queries.shell import pending_count

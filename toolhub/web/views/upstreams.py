@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.template.defaultfilters import pluralize
 from django.urls import path, reverse
 
-from toolhub.core.callers import Caller, Permission
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.upstreams.differences import differences
 from toolhub.core.upstreams.targets import checked_target, parse_headers

@@ -8,11 +8,11 @@ from django.shortcuts import render
 from django.urls import path
 from pydantic import BaseModel, Field
 
-from toolhub.core.callers import Caller
-from toolhub.core.conditions import SelectionContext
+from toolhub.core.policy.callers import Caller
+from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.errors import InvalidInputError, ToolhubError
-from toolhub.core.fields import checking
-from toolhub.core.jsonvalues import checked_copy, parse
+from toolhub.core.values.fields import checking
+from toolhub.core.values.jsonvalues import checked_copy, parse
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.why.callers import caller_named
 from toolhub.runtime.why.explanation import explain

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.jsonvalues import storable
+from toolhub.core.values.jsonvalues import storable
 from toolhub.core.upstreams.client_files.documents import FILE_BYTES as FILE_BYTES
 from toolhub.core.upstreams.client_files.documents import Section, is_toml, read_document
 from toolhub.core.upstreams.client_files.launching import target_of

@@ -13,7 +13,7 @@ import json5
 from pydantic import TypeAdapter, ValidationError
 
 from toolhub.core.errors import InvalidInputError, TooLargeError
-from toolhub.core.fields import describe
+from toolhub.core.values.fields import describe
 from toolhub.core.state.reading import without_repeats
 
 T = TypeVar("T")

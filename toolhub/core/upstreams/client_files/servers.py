@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.fields import describe
-from toolhub.core.jsonvalues import compact
+from toolhub.core.values.fields import describe
+from toolhub.core.values.jsonvalues import compact
 from toolhub.core.upstreams.import_record import ImportRecord
 
 # Each client spells these its own way: `excludeTools`, `disabled_tools`.

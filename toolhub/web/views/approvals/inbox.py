@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from toolhub.core.callers import Caller
+from toolhub.core.policy.callers import Caller
 from toolhub.runtime.hub import Hub
 from toolhub.store.queries.calls import CallFilter
 from toolhub.store.queries.inbox import backlog, held_calls, pending

@@ -7,7 +7,7 @@ from django.http import QueryDict
 from django.utils import timezone
 from pydantic_core import from_json
 
-from toolhub.core.callers import Role
+from toolhub.core.policy.callers import Role
 from toolhub.core.errors import InvalidInputError
 
 ROLES = {

@@ -8,10 +8,10 @@ from django.shortcuts import render
 from django.urls import path, reverse
 from django.utils import timezone
 
-from toolhub.core.callers import Caller, Permission, Role
+from toolhub.core.policy.callers import Caller, Permission, Role
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.selection import select
-from toolhub.core.snippets import PLACEHOLDER, Snippet, snippets
+from toolhub.core.policy.selection import select
+from toolhub.core.text.snippets import PLACEHOLDER, Snippet, snippets
 from toolhub.runtime.controls import keys
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import ApiKey

@@ -9,8 +9,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from toolhub.core.callers import Caller, Permission
-from toolhub.core.conditions import Condition
+from toolhub.core.policy.callers import Caller, Permission
+from toolhub.core.tools.conditions import Condition
 from toolhub.core.errors import InvalidInputError, ToolhubError
 from toolhub.runtime.controls import tools
 from toolhub.runtime.hub import Hub

@@ -7,8 +7,8 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 
-from toolhub.core.callers import Caller, Permission
-from toolhub.core.governed import govern
+from toolhub.core.policy.callers import Caller, Permission
+from toolhub.core.policy.governed import govern
 from toolhub.runtime.controls.tools import forget_tools
 from toolhub.runtime.hub import Hub
 from toolhub.store.queries import tool_pages, totals

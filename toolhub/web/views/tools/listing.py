@@ -11,8 +11,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from toolhub.core.callers import Caller
-from toolhub.core.catalog import UNSET, Catalog
+from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.catalog import UNSET, Catalog
 from toolhub.runtime.hub import Hub
 from toolhub.store.queries.tool_pages import activity, namespace_descriptions
 from toolhub.store.queries.totals import PERIODS

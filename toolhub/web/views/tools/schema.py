@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from toolhub.core.jsonvalues import shorten
+from toolhub.core.values.jsonvalues import shorten
 from toolhub.web.arguments.outline import Outline
 
 MOST_ROWS = 200

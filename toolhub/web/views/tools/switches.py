@@ -2,7 +2,7 @@
 
 from django.http import HttpRequest, HttpResponse
 
-from toolhub.core.callers import Caller, Permission
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.errors import InvalidInputError
 from toolhub.runtime.controls.groups import change_namespace, known_namespaces, remove_namespace
 from toolhub.runtime.controls.tools import change_tools

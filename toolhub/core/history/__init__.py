@@ -1,0 +1,1 @@
+"""The words of the record: a call's states, events, and latencies."""

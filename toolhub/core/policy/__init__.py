@@ -1,0 +1,1 @@
+"""What operators control, and who is asking. The gates read these."""

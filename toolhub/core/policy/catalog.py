@@ -1,0 +1,107 @@
+"""An immutable picture of everything that operators control, as of one revision."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, Literal
+
+from toolhub.core.tools.breaker import BreakerState, Circuit
+from toolhub.core.policy.callers import Caller
+from toolhub.core.tools.conditions import Condition
+from toolhub.core.tools.options import Settings
+from toolhub.core.policy.rules import Rule
+
+
+@dataclass(frozen=True)
+class Switch:
+    """An operator's setting. None means that nobody has set it; a timed one ends by itself."""
+
+    value: bool | None = None
+    until: datetime | None = None
+    fallback: bool | None = None
+    by: str = ""
+    at: datetime | None = None
+
+    def read(self, now: datetime) -> bool | None:
+        return self.fallback if self.until is not None and now >= self.until else self.value
+
+    def reverts_at(self, now: datetime) -> datetime | None:
+        """The deadline of a timer that is still running."""
+        return self.until if self.until and self.until > now else None
+
+
+UNSET = Switch()
+
+
+@dataclass(frozen=True)
+class ToolEntry:
+    """A tool's row. It has no declaration while its settings wait for the tool to be registered."""
+
+    name: str
+    position: int = 0
+    provider: str = ""  # "plugin:NAME", "upstream:NAME", or empty for a script's tool
+    declaration: Mapping[str, Any] | None = None
+    overrides: Mapping[str, Any] = field(default_factory=dict)  # every setting but `enabled`
+    switch: Switch = UNSET
+    conditions: tuple[Condition, ...] = ()
+    clash: str = ""
+    loaded: bool = False
+
+    @cached_property
+    def declared(self) -> Settings:
+        return Settings.model_validate(self.declaration["settings"] if self.declaration else {})
+
+    @cached_property
+    def settings(self) -> Settings:
+        return overridden(self.declared, self.overrides)
+
+    @property
+    def predicates(self) -> list[str]:
+        """The names of its conditions in Python, which only a process that has the code can ask."""
+        return [each["text"] for each in (self.declaration or {}).get("conditions", ()) if each["python"]]
+
+
+def overridden(declared: Settings, overrides: Mapping[str, Any]) -> Settings:
+    if not overrides:
+        return declared
+    return Settings.model_validate(
+        {name: getattr(declared, name) for name in Settings.model_fields} | {**overrides}
+    )
+
+
+@dataclass(frozen=True)
+class Budget:
+    name: str
+    period: Literal["run", "day"]
+    max_calls: int | None = None
+    max_cost: Decimal | None = None
+
+
+@dataclass(frozen=True)
+class Pause:
+    by: str
+    at: datetime
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Catalog:
+    revision: int = -1
+    tools: Mapping[str, ToolEntry] = field(default_factory=dict)
+    namespaces: Mapping[str, Switch] = field(default_factory=dict)
+    providers: Mapping[str, Switch] = field(default_factory=dict)
+    rules: tuple[Rule, ...] = ()
+    budgets: Mapping[str, Budget] = field(default_factory=dict)
+    keys: Mapping[str, Caller] = field(default_factory=dict)  # by the hash of the key
+    tripped: Mapping[str, Circuit] = field(default_factory=dict)  # the breakers that are not closed
+    pause: Pause | None = None
+
+    @cached_property
+    def keys_by_id(self) -> dict[str, Caller]:
+        return {caller.id: caller for caller in self.keys.values()}
+
+    def breaker_state(self, tool: str, now: datetime) -> BreakerState:
+        circuit = self.tripped.get(tool)
+        return circuit.at(now.timestamp()).state if circuit else BreakerState.CLOSED

@@ -1,0 +1,137 @@
+"""A tool with every layer applied: its declaration, the operators' settings, and an agent's own."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Literal
+
+from toolhub.core.policy.catalog import UNSET, Catalog, Switch, ToolEntry, overridden
+from toolhub.core.tools.conditions import Condition
+from toolhub.core.tools.options import Settings
+from toolhub.core.tools.tool import Tool, token_cost
+
+# Once an operator has set one of these, no agent can set it otherwise.
+_OPERATORS_WIN = ("rate_limit", "cost", "breaker", "timeout", "approval_timeout")
+
+
+@dataclass(frozen=True)
+class Off:
+    """Why a tool is off."""
+
+    level: Literal["tool", "namespace", "plugin", "upstream", "code", "agent", "setup"]
+    name: str = ""
+    switch: Switch = UNSET
+
+    def __str__(self) -> str:
+        if self.level == "setup":
+            return f"it needs set-up: {self.name}"
+        if self.level == "code":
+            return (
+                "the file that it was imported from has it off" if self.name else "its code declares it off"
+            )
+        if self.level == "agent":
+            return f"this agent has {f'its namespace {self.name!r}' if self.name else 'it'} switched off"
+        subject = "it" if self.level == "tool" else f"its {self.level} {self.name!r}"
+        return f"{subject} was switched off" + (f" by {self.switch.by}" if self.switch.by else "")
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One agent's own settings for a tool."""
+
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    conditions: tuple[Condition, ...] = ()
+    off_namespaces: Collection[str] = ()
+
+
+@dataclass(frozen=True)
+class Governed:
+    name: str
+    settings: Settings
+    conditions: tuple[Condition, ...]
+    namespace: str  # where operators see the tool; `settings.namespace` is where its agent put it
+    token_cost: int
+    switches: tuple[tuple[Off, bool], ...]  # each with the value that holds while it is unset
+    tool: Tool | None = None  # None when the function lives in another process
+    upstream: str = ""  # the one that provides it, if any
+
+    @cached_property
+    def effective_tool(self) -> Tool:
+        """The Tool held here, with these settings in place of its declared ones."""
+        assert self.tool
+        changes = {
+            name: value
+            for name in Settings.model_fields
+            if (value := getattr(self.settings, name)) != getattr(self.tool, name)
+        }
+        return self.tool.with_options(**changes)
+
+    def off(self, now: datetime) -> Off | None:
+        for reason, default in self.switches:
+            value = reason.switch.read(now)
+            if value is False:
+                return reason
+            if value is None and not default:
+                return Off("code", self.upstream) if reason.level == "tool" else reason
+        return None
+
+
+def govern(catalog: Catalog, name: str, tool: Tool | None = None, layer: Layer | None = None) -> Governed:
+    """Apply the layers to the declaration held here or, without `tool`, to the stored one."""
+    entry = catalog.tools.get(name) or ToolEntry(name)
+    declaration = tool.declaration if tool else entry.declaration or {}
+    ceiling = overridden(tool, entry.overrides) if tool else entry.settings
+    settings = _narrowed(ceiling, entry, layer) if layer else ceiling
+    namespace = entry.settings.namespace if layer and entry.declaration else ceiling.namespace
+
+    switches = [(Off("tool", name, entry.switch), ceiling.enabled)]
+    for group in dict.fromkeys((namespace, settings.namespace)):
+        switches.append((Off("namespace", group, catalog.namespaces.get(group, UNSET)), True))
+    if entry.provider:
+        kind, _, provider = entry.provider.partition(":")
+        switch = catalog.providers.get(entry.provider, UNSET)
+        switches.append((Off("plugin" if kind == "plugin" else "upstream", provider, switch), True))
+    if declaration.get("needs_setup"):
+        switches.insert(0, (Off("setup", declaration["needs_setup"]), False))
+    if layer and layer.overrides.get("enabled") is False:
+        switches.append((Off("agent"), False))
+    if layer and settings.namespace in layer.off_namespaces:
+        switches.append((Off("agent", settings.namespace), False))
+
+    declared = tool.conditions if tool else _stored_conditions(declaration)
+    return Governed(
+        name=name,
+        settings=settings,
+        conditions=(*declared, *entry.conditions, *(layer.conditions if layer else ())),
+        namespace=namespace,
+        token_cost=tool.token_cost if tool else _stored_cost(name, declaration),
+        switches=tuple(each for each in switches if each[0].switch != UNSET or not each[1]),
+        tool=tool,
+        upstream=entry.provider.partition("upstream:")[2],
+    )
+
+
+def _narrowed(ceiling: Settings, entry: ToolEntry, layer: Layer) -> Settings:
+    own = {
+        name: value
+        for name, value in layer.overrides.items()
+        if not (name in _OPERATORS_WIN and name in entry.overrides)
+    }
+    if entry.overrides.get("requires_approval") or (entry.provider and ceiling.requires_approval):
+        own.pop("requires_approval", None)
+    if entry.provider or "not_sensitive" in entry.overrides:
+        own.pop("not_sensitive", None)
+    if "sensitive" in own:
+        own["sensitive"] = list(dict.fromkeys([*ceiling.sensitive, *own["sensitive"]]))
+    return overridden(ceiling, own)
+
+
+def _stored_conditions(declaration: Mapping[str, Any]) -> list[Condition]:
+    """The declared conditions that can be asked without the code."""
+    declared = declaration.get("conditions", ())
+    return [Condition(each["type"], each["text"]) for each in declared if not each["python"]]
+
+
+def _stored_cost(name: str, declaration: Mapping[str, Any]) -> int:
+    return token_cost(name, declaration.get("description", ""), declaration.get("parameters", {}))

@@ -1,0 +1,1 @@
+"""JSON Schema: reading a tool's parameters, and checking arguments against them."""

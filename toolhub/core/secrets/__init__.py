@@ -1,0 +1,1 @@
+"""Finding a call's secrets, and keeping them out of what is stored and shown."""

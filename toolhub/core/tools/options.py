@@ -1,0 +1,66 @@
+"""A tool's options: code declares them, and operators may override each one."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, TypedDict
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from toolhub.core import limits
+from toolhub.core.tools.breaker import BreakerConfig
+from toolhub.core.tools.conditions import Condition
+from toolhub.core.values.fields import Amount, Flag, Label, Name, Priority, Seconds, checking
+from toolhub.core.tools.rates import RateText
+
+
+class Settings(BaseModel):
+    """Every option that is plain data, with its default. Times are seconds."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    enabled: Flag = True
+    namespace: Name = "default"
+    priority: Priority = 0
+    tags: list[Label] = Field(default_factory=list, max_length=100)
+    category: Label | None = None
+    source: Label | None = None
+    requires_approval: Flag = False
+    approval_timeout: Seconds = 900
+    idempotent: Flag = True
+    dedupe_seconds: Annotated[float, Field(strict=True, ge=0, le=limits.LONGEST_SECONDS)] | None = None
+    timeout: Seconds = 60
+    rate_limit: RateText | None = None
+    cost: Amount = 0
+    sensitive: list[Label] = Field(default_factory=list, max_length=100)
+    not_sensitive: list[Label] = Field(default_factory=list, max_length=100)
+    breaker: BreakerConfig = BreakerConfig()
+
+
+DEFAULTS = Settings().model_dump(mode="json")
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments that `Tool`, the decorators and `register` share."""
+
+    enabled: bool
+    namespace: str
+    priority: int
+    conditions: Sequence[Condition]
+    tags: Sequence[str]
+    category: str | None
+    source: str | None
+    requires_approval: bool
+    approval_timeout: float
+    idempotent: bool
+    dedupe_seconds: float | None
+    timeout: float
+    rate_limit: str | None
+    cost: float
+    sensitive: Sequence[str]
+    not_sensitive: Sequence[str]
+    breaker: BreakerConfig
+
+
+def checked_settings(subject: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Validate some settings and give just those back, ready for JSON."""
+    with checking(subject):
+        return Settings.model_validate(values).model_dump(mode="json", include=set(values))

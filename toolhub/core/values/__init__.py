@@ -1,0 +1,1 @@
+"""JSON, typed fields, durations and addresses, as Toolhub accepts them."""
