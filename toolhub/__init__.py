@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from toolhub.agent.agent import Agent as Agent
     from toolhub.builtin.workspace import workspace_path as workspace_path
+    from toolhub.core.errors import *  # noqa: F403
+    from toolhub.core.history.events import Event as Event
     from toolhub.core.tools.breaker import BreakerConfig as BreakerConfig
     from toolhub.core.tools.conditions import Condition as Condition
     from toolhub.core.tools.conditions import SelectionContext as SelectionContext
     from toolhub.core.tools.context import ToolContext as ToolContext
-    from toolhub.core.errors import *  # noqa: F403
-    from toolhub.core.history.events import Event as Event
     from toolhub.core.tools.formats import ToolDefinitions as ToolDefinitions
     from toolhub.core.tools.plugin import Plugin as Plugin
     from toolhub.core.tools.results import ToolResult as ToolResult

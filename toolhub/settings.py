@@ -11,8 +11,8 @@ import environ
 
 from toolhub.builtin.workspace import home_folder
 from toolhub.core import limits
-from toolhub.core.values.addresses import is_web_address
 from toolhub.core.errors import SetupFailedError
+from toolhub.core.values.addresses import is_web_address
 from toolhub.store.home import DATABASE_FILE, generated_secret, load_env_file, prepare_home
 
 load_env_file()

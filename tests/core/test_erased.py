@@ -1,7 +1,7 @@
 import pytest
 
-from toolhub.core.secrets.masking import MASK
 from toolhub.core.replay.erased import depends_on_erased
+from toolhub.core.secrets.masking import MASK
 
 FACTS = {
     "args": {

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from toolhub import Agent, Condition, Tool
-from toolhub.core.policy.callers import Role
 from toolhub.core.errors import DisabledError, ForbiddenError, InvalidInputError, NotFoundError, TooLargeError
+from toolhub.core.policy.callers import Role
 from toolhub.runtime.controls import groups, rules, states, tools
 from toolhub.store import models
 from toolhub.store.writes import states as saving

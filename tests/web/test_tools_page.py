@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from tests.support.pages import text_of
 from toolhub import Tool
-from toolhub.core.policy.callers import SYSTEM
 from toolhub.core.errors import DisabledError
+from toolhub.core.policy.callers import SYSTEM
 from toolhub.runtime.controls.rules import add_rule
 from toolhub.store.models import Call, Namespace
 from toolhub.store.models import Tool as ToolRow

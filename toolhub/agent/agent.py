@@ -11,12 +11,12 @@ from toolhub.agent.connectors.base import Model
 from toolhub.agent.connectors.openai import NeedsResponsesApiError
 from toolhub.agent.context import AgentContext
 from toolhub.agent.run import Run
-from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.values.fields import Count, Label, checking
+from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.tools.formats import Format
 from toolhub.core.tools.options import Options
 from toolhub.core.tools.tool import Function, Tool
+from toolhub.core.values.fields import Count, Label, checking
 from toolhub.runtime import opening
 from toolhub.runtime.manager import ToolManager
 from toolhub.runtime.plugins.public import load_default_plugins

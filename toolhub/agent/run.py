@@ -6,11 +6,11 @@ from typing import Any
 
 from toolhub.agent.connectors.base import Conversation, Outcome, ToolCall
 from toolhub.core import limits
-from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.errors import StepLimitError, ToolhubError
+from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.tools.formats import Format, ToolDefinitions
-from toolhub.core.values.jsonvalues import storable
 from toolhub.core.tools.results import ToolResult, as_text, own_error, stored_result, to_json
+from toolhub.core.values.jsonvalues import storable
 from toolhub.runtime.manager import ToolManager
 
 

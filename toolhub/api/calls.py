@@ -9,11 +9,11 @@ from pydantic import AfterValidator, BaseModel, Field
 from toolhub.api import shapes
 from toolhub.api.doors import Input, Page, Request, any_key, needs
 from toolhub.core import limits
+from toolhub.core.errors import UnauthorizedError
+from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import Permission
 from toolhub.core.tools.conditions import SelectionContext
-from toolhub.core.errors import UnauthorizedError
 from toolhub.core.values.jsonvalues import checked_copy
-from toolhub.core.history.status import Status
 from toolhub.runtime.calls.request import CallRequest, Ticket
 from toolhub.runtime.controls import approvals
 from toolhub.store.queries.calls import CallFilter, find_calls

@@ -11,13 +11,13 @@ from django.utils import timezone
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 
+from toolhub.core.errors import UnavailableError
 from toolhub.core.history import latency
-from toolhub.core.tools.breaker import BreakerState
+from toolhub.core.history.status import OPEN, Status
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.errors import UnavailableError
 from toolhub.core.policy.governed import govern
-from toolhub.core.history.status import OPEN, Status
+from toolhub.core.tools.breaker import BreakerState
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import Call
 from toolhub.store.queries.processes import server_count

@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from toolhub.api.doors import Input, Page, Request, needs
 from toolhub.core.policy.callers import Permission
-from toolhub.core.replay import Replay
 from toolhub.core.policy.rules import Effect
+from toolhub.core.replay import Replay
 from toolhub.runtime.controls import rules
 from toolhub.runtime.whatif import USUAL_CALLS
 from toolhub.store import models

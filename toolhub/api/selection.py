@@ -9,8 +9,8 @@ from pydantic import Field
 from toolhub.api.calls import Context
 from toolhub.api.doors import Page, Request, needs
 from toolhub.core.policy.callers import Permission
-from toolhub.core.tools.formats import Alias, Format, definitions
 from toolhub.core.policy.selection import select
+from toolhub.core.tools.formats import Alias, Format, definitions
 from toolhub.core.tools.tool import Tool
 
 router = Router(tags=["selection"], auth=needs(Permission.CALL))

@@ -7,12 +7,12 @@ from typing import Any, Self
 from django.utils import timezone
 from pydantic import BaseModel, ConfigDict, Field
 
-from toolhub.core.tools.breaker import BreakerState
+from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import Caller, Role
 from toolhub.core.policy.catalog import UNSET, Catalog
 from toolhub.core.policy.governed import Governed, govern
+from toolhub.core.tools.breaker import BreakerState
 from toolhub.core.tools.options import Settings
-from toolhub.core.history.status import Status
 from toolhub.store import models
 from toolhub.store.queries.breakers import all_breaker_metrics
 from toolhub.store.queries.tool_pages import namespace_descriptions

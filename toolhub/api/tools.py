@@ -9,14 +9,14 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from toolhub.api import shapes
 from toolhub.api.doors import Input, Page, Request, any_key, needs
+from toolhub.core.errors import unknown_tool
 from toolhub.core.policy.callers import Permission
 from toolhub.core.policy.catalog import ToolEntry
-from toolhub.core.tools.conditions import ConditionType, SelectionContext
-from toolhub.core.errors import unknown_tool
-from toolhub.core.values.fields import Seconds
 from toolhub.core.policy.governed import govern
-from toolhub.core.tools.options import Settings
 from toolhub.core.policy.selection import select
+from toolhub.core.tools.conditions import ConditionType, SelectionContext
+from toolhub.core.tools.options import Settings
+from toolhub.core.values.fields import Seconds
 from toolhub.runtime.controls import tools
 from toolhub.store import models
 

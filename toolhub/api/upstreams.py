@@ -7,11 +7,11 @@ from ninja import Router, Status
 from pydantic import BaseModel, Field
 
 from toolhub.api.doors import Input, Page, Request, needs
-from toolhub.core.policy.callers import Permission
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.values.fields import Flag
+from toolhub.core.policy.callers import Permission
 from toolhub.core.upstreams.import_record import ImportRecord
 from toolhub.core.upstreams.targets import checked_target
+from toolhub.core.values.fields import Flag
 from toolhub.runtime.controls import upstreams
 from toolhub.runtime.controls.tools import checked_duration
 from toolhub.store.queries.upstreams import Described

@@ -9,8 +9,9 @@ from toolhub.agent.agent import MAX_STEPS, Agent
 from toolhub.agent.connectors import connector_named
 from toolhub.cli.common import AsJson, load_tools, session, show
 from toolhub.cli.contexts import BudgetId, Custom, Mode, RunId, Task, context_of
-from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.history.events import Event
+from toolhub.core.history.kinds import EventKind
+from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.tools.formats import Format
 
 app = typer.Typer()
@@ -49,8 +50,8 @@ def run(
         calls.append({"id": event.call_id, "tool": event.name, "status": event.status})
         typer.echo(f"{event.name}: {event.status}", err=True)
 
-    agent.tools.on("tool:executed", note)
-    agent.tools.on("approval:requested", _ask_for_approval)
+    agent.tools.on(EventKind.TOOL_EXECUTED, note)
+    agent.tools.on(EventKind.APPROVAL_REQUESTED, _ask_for_approval)
     with redirect_stdout(sys.stderr):  # a tool's `print` is no part of the answer
         answer = asyncio.run(agent.run(prompt, run_id=run_id, budget_id=budget_id, max_steps=max_steps))
     show({"answer": answer, "calls": calls}, as_json, answer.expandtabs(4))

@@ -4,9 +4,9 @@ import typer
 
 from toolhub.api import shapes
 from toolhub.cli.common import AsJson, session, show, show_list
-from toolhub.core.values.jsonvalues import parse, shorten
-from toolhub.core.tools.results import as_text
 from toolhub.core.history.status import Status
+from toolhub.core.tools.results import as_text
+from toolhub.core.values.jsonvalues import parse, shorten
 from toolhub.runtime.controls import approvals
 from toolhub.store.queries.calls import CallFilter, matching_calls
 from toolhub.store.queries.processes import a_server_runs

@@ -8,12 +8,12 @@ import typer
 from django.utils import timezone
 
 from toolhub.cli.common import AsJson, session, show_list
-from toolhub.core.history.differences import summary
-from toolhub.core.values.durations import parse_duration
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.history.differences import summary
+from toolhub.core.history.status import Status
+from toolhub.core.values.durations import parse_duration
 from toolhub.core.values.fields import checking
 from toolhub.core.values.jsonvalues import shorten
-from toolhub.core.history.status import Status
 from toolhub.store.queries.audit import AuditEntry, AuditFilter, find_events
 from toolhub.store.queries.calls import CallFilter
 from toolhub.store.queries.exports import Format, export_calls, export_events

@@ -11,9 +11,9 @@ from typing import Annotated, Any, TypeVar
 import typer
 from pydantic_core import to_json
 
+from toolhub.core.errors import InvalidInputError
 from toolhub.core.policy.callers import Caller
 from toolhub.core.values.durations import parse_duration
-from toolhub.core.errors import InvalidInputError
 from toolhub.core.values.jsonvalues import parse
 from toolhub.runtime import opening
 from toolhub.runtime.hub import Hub

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from toolhub.core.values.addresses import is_web_address
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.values.addresses import is_web_address
 
 app = typer.Typer()
 

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from toolhub.cli.common import AsJson, Duration, session, show, show_list
-from toolhub.core.policy.callers import Caller
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.policy.callers import Caller
 from toolhub.core.tools.template import template_tool_name
 from toolhub.runtime.controls import groups, plugins
 from toolhub.runtime.controls.plugins import Described

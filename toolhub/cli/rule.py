@@ -5,8 +5,8 @@ import typer
 from toolhub.api.rules import Rule
 from toolhub.cli.common import AsJson, Duration, assignments, session, show, show_list
 from toolhub.core.policy.callers import Caller
-from toolhub.core.replay import Replay
 from toolhub.core.policy.rules import Effect
+from toolhub.core.replay import Replay
 from toolhub.runtime.controls import rules
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.whatif import USUAL_CALLS

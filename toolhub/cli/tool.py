@@ -10,11 +10,11 @@ from toolhub.api import shapes
 from toolhub.cli import why
 from toolhub.cli.common import AsJson, Duration, assignments, load_tools, session, show, show_list
 from toolhub.cli.contexts import BudgetId, RunId
+from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.governed import govern
-from toolhub.core.values.jsonvalues import parse
 from toolhub.core.tools.results import as_text
-from toolhub.core.history.status import Status
+from toolhub.core.values.jsonvalues import parse
 from toolhub.runtime.calls.request import CallRequest, Ticket
 from toolhub.runtime.controls import tools
 from toolhub.runtime.hub import Hub

@@ -7,8 +7,8 @@ import typer
 from toolhub.api.upstreams import Upstream, UpstreamDetail
 from toolhub.cli import upstream_words as words
 from toolhub.cli.common import AsJson, Duration, session, show, show_list
-from toolhub.core.policy.callers import Caller
 from toolhub.core.errors import InvalidInputError, NotFoundError, suggestion
+from toolhub.core.policy.callers import Caller
 from toolhub.core.upstreams.client_files import read_client_file
 from toolhub.core.upstreams.targets import checked_target, parse_headers
 from toolhub.runtime.controls import upstreams

@@ -5,8 +5,8 @@ import typer
 from django.contrib.auth.models import User
 
 from toolhub.cli.common import AsJson, session, show, show_list
-from toolhub.core.policy.callers import Caller, Role
 from toolhub.core.errors import InvalidInputError, NotFoundError, suggestion
+from toolhub.core.policy.callers import Caller, Role
 from toolhub.runtime.controls import accounts, people
 
 app = typer.Typer()

@@ -7,8 +7,8 @@ from pydantic import ValidationError
 
 from toolhub.core import limits
 from toolhub.core.errors import ToolhubError
-from toolhub.core.tools.results import as_text
 from toolhub.core.history.status import Status
+from toolhub.core.tools.results import as_text
 from toolhub.mcp.listing import WAIT_TOOL
 from toolhub.mcp.wire import PREFIX, Json, failure, text_block
 from toolhub.store.models import Call

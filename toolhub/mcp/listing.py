@@ -6,14 +6,14 @@ from django.utils import timezone
 from mcp.types import ToolAnnotations
 from pydantic import ValidationError
 
-from toolhub.core.policy.callers import Caller, Permission
-from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.values.fields import describe
-from toolhub.core.tools.formats import portable_name
-from toolhub.core.schemas.schema import schema_for
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.selection import select
+from toolhub.core.schemas.schema import schema_for
+from toolhub.core.tools.conditions import SelectionContext
+from toolhub.core.tools.formats import portable_name
 from toolhub.core.tools.tool import Tool
+from toolhub.core.values.fields import describe
 from toolhub.mcp.wire import Json
 from toolhub.runtime.hub import Hub
 

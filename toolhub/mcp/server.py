@@ -8,8 +8,8 @@ from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.models import InitializationOptions
 
 from toolhub.core.errors import ToolhubError, UnauthorizedError, UnknownToolError
-from toolhub.core.values.jsonvalues import checked_copy, storable
 from toolhub.core.history.status import Status
+from toolhub.core.values.jsonvalues import checked_copy, storable
 from toolhub.mcp import answers, wire
 from toolhub.mcp.changes import ListChanges
 from toolhub.mcp.claims import Claims, read_claims

@@ -11,8 +11,8 @@ from mcp import types
 from sse_starlette import EventSourceResponse
 from starlette.types import Message, Receive, Scope, Send
 
-from toolhub.core.policy.callers import Caller
 from toolhub.core.errors import NotFoundError
+from toolhub.core.policy.callers import Caller
 from toolhub.mcp.changes import Follower, ListChanges
 from toolhub.mcp.claims import read_claims
 from toolhub.mcp.entry import Headers

@@ -10,9 +10,9 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
-from toolhub.core.tools.breaker import BreakerState
 from toolhub.core.errors import UnavailableError
 from toolhub.core.history.status import WAITING, Status
+from toolhub.core.tools.breaker import BreakerState
 from toolhub.store.database import OUTAGES, unavailable
 from toolhub.store.models import Call, Process
 from toolhub.store.writer import Job, Write

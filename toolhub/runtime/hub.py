@@ -9,9 +9,9 @@ from weakref import WeakSet
 
 from django.conf import settings
 
+from toolhub.core.history.events import Event
 from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.history.events import Event
 from toolhub.core.tools.tool import Tool
 from toolhub.runtime.calls.service import Calls
 from toolhub.runtime.housekeeping import Housekeeper

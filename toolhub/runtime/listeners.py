@@ -8,15 +8,26 @@ from typing import Any
 
 from toolhub.core.errors import InvalidInputError, suggestion
 from toolhub.core.history.events import Event
+from toolhub.core.history.kinds import EventKind
 
 logger = logging.getLogger(__name__)
 
 Listener = Callable[[Event], object]
 Loop = asyncio.AbstractEventLoop
 KINDS = (
-    *("tool:registered", "tool:unregistered", "tool:enabled", "tool:disabled", "tool:changed"),
-    *("tool:executed", "namespace:enabled", "namespace:disabled", "approval:requested", "approval:decided"),
-    *("breaker:opened", "breaker:half-open", "breaker:closed"),
+    EventKind.TOOL_REGISTERED,
+    EventKind.TOOL_UNREGISTERED,
+    EventKind.TOOL_ENABLED,
+    EventKind.TOOL_DISABLED,
+    EventKind.TOOL_CHANGED,
+    EventKind.TOOL_EXECUTED,
+    EventKind.NAMESPACE_ENABLED,
+    EventKind.NAMESPACE_DISABLED,
+    EventKind.APPROVAL_REQUESTED,
+    EventKind.APPROVAL_DECIDED,
+    EventKind.BREAKER_OPENED,
+    EventKind.BREAKER_HALF_OPEN,
+    EventKind.BREAKER_CLOSED,
 )
 
 

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from django.utils import timezone
 
+from toolhub.core.errors import InvalidInputError, UnknownToolError, unknown_tool
+from toolhub.core.policy.governed import Governed
+from toolhub.core.policy.selection import select
 from toolhub.core.tools import formats
 from toolhub.core.tools.breaker import BreakerConfig
 from toolhub.core.tools.conditions import SelectionContext
-from toolhub.core.errors import InvalidInputError, UnknownToolError, unknown_tool
-from toolhub.core.policy.governed import Governed
 from toolhub.core.tools.options import Options
-from toolhub.core.policy.selection import select
 from toolhub.core.tools.tool import Function, Tool, as_tool
 from toolhub.runtime.listeners import Listener, running_loop
 

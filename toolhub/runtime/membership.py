@@ -17,8 +17,8 @@ from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from toolhub.core import limits
-from toolhub.core.policy.callers import Caller
 from toolhub.core.errors import ToolhubError, UnavailableError
+from toolhub.core.policy.callers import Caller
 from toolhub.runtime.bursts import Burst
 from toolhub.store.models import Process
 from toolhub.store.writer import Job

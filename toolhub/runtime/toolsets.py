@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.tools.conditions import Condition
 from toolhub.core.policy.governed import Governed, Layer, govern
+from toolhub.core.tools.conditions import Condition
 from toolhub.core.tools.tool import Tool
 
 

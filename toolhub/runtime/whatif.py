@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from django.utils import timezone
 
+from toolhub.core.errors import InvalidInputError
+from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.tools.conditions import SelectionContext
-from toolhub.core.errors import InvalidInputError
-from toolhub.core.secrets.masking import mask
 from toolhub.core.replay.comparison import Comparison, Fate, Recorded
 from toolhub.core.replay.report import ChangedCall, Replay
-from toolhub.core.history.status import Status
+from toolhub.core.secrets.masking import mask
+from toolhub.core.tools.conditions import SelectionContext
 from toolhub.store.models import Call
 from toolhub.store.queries.rules import replayable_calls
 

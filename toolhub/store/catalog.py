@@ -5,14 +5,16 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
-from toolhub.core.policy import catalog
-from toolhub.core.tools.breaker import BreakerState
-from toolhub.core.policy.catalog import Catalog, ToolEntry
-from toolhub.core.tools.conditions import Condition
 from toolhub.core.history.events import Event
+from toolhub.core.history.kinds import EventTopic
+from toolhub.core.policy import catalog
+from toolhub.core.policy.catalog import Catalog, ToolEntry
+from toolhub.core.tools.breaker import BreakerState
+from toolhub.core.tools.conditions import Condition
 from toolhub.store import models
 
 _MOST_NAMED = 500
+_EVERYTHING = "everything"
 
 
 def load_catalog(revision: int) -> Catalog:
@@ -25,13 +27,13 @@ def caught_up(old: Catalog, revision: int, events: Iterable[Event]) -> Catalog:
     names: set[str] = set()
     changes: dict[str, Any] = {}
     for event in events:
-        if event.topic == "state":
+        # A topic that a newer peer wrote may have changed anything.
+        section = SECTION_OF.get(event.topic, _EVERYTHING)
+        if section == _EVERYTHING:
             return load_catalog(revision)
-        if event.topic in ("tool", "condition"):
-            names.add(event.name)
-        elif event.topic == "process":
-            names.update(event.data["tools"])
-        elif (section := _SECTION_OF.get(event.topic)) and section not in changes:
+        if section == "tools":
+            names.update(event.data["tools"] if event.topic == EventTopic.PROCESS else [event.name])
+        elif section and section not in changes:
             changes[section] = _SECTIONS[section]()
     if len(names) > _MOST_NAMED:
         changes["tools"] = _tools(None)
@@ -92,13 +94,21 @@ _SECTIONS: dict[str, Callable[[], Any]] = {
     },
     "pause": _pause,
 }
-_SECTION_OF = {
-    "namespace": "namespaces",
-    "plugin": "providers",
-    "upstream": "providers",
-    "rule": "rules",
-    "budget": "budgets",
-    "key": "keys",
-    "breaker": "tripped",
-    "hub": "pause",
+# The part of the catalog that each topic's events change.
+SECTION_OF: dict[str, str | None] = {
+    EventTopic.APPROVAL: None,
+    EventTopic.BREAKER: "tripped",
+    EventTopic.BUDGET: "budgets",
+    EventTopic.CONDITION: "tools",
+    EventTopic.HUB: "pause",
+    EventTopic.KEY: "keys",
+    EventTopic.NAMESPACE: "namespaces",
+    EventTopic.NOTIFICATION: None,
+    EventTopic.PERSON: None,
+    EventTopic.PLUGIN: "providers",
+    EventTopic.PROCESS: "tools",
+    EventTopic.RULE: "rules",
+    EventTopic.STATE: _EVERYTHING,
+    EventTopic.TOOL: "tools",
+    EventTopic.UPSTREAM: "providers",
 }

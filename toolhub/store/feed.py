@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from django.db import connection
 
-from toolhub.core.policy.catalog import Catalog
 from toolhub.core.history.events import Event
+from toolhub.core.policy.catalog import Catalog
 from toolhub.store import models
 from toolhub.store.catalog import caught_up, load_catalog
 from toolhub.store.database import OUTAGES, unavailable

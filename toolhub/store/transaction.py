@@ -8,12 +8,15 @@ from typing import Any
 from django.db import connections, transaction
 from django.utils import timezone
 
-from toolhub.core.policy.callers import SYSTEM, Caller
+from toolhub.core.history.kinds import EventKind, EventTopic, kinds_about
 from toolhub.core.history.latency import bucket_of
+from toolhub.core.policy.callers import SYSTEM, Caller
 from toolhub.store.models import Event, Revision
 
 # No verdict depends on these, so they make nobody decide again.
-_UNGATED_TOPICS = ("approval:", "process:", "notification:", "person:")
+_UNGATED = frozenset(
+    kinds_about(EventTopic.APPROVAL, EventTopic.PROCESS, EventTopic.NOTIFICATION, EventTopic.PERSON)
+)
 _SPANS = (0, 60, 3600)
 _ADD_TOTALS = """
     INSERT INTO toolhub_calltotal (span, tool, start, status, bucket, count, seconds)
@@ -42,13 +45,15 @@ class Transaction:
     def revision(self) -> int:
         return int(self._first_revision) + len(self.events)
 
-    def record(self, kind: str, name: str, /, before: Any = None, after: Any = None, **data: Any) -> None:
+    def record(
+        self, kind: EventKind, name: str, /, before: Any = None, after: Any = None, **data: Any
+    ) -> None:
         """Take the next revision and note who changed what."""
         self.events.append(
             Event(
                 revision=self.revision + 1,
                 at=self.now,
-                kind=kind,
+                kind=kind.value,
                 name=name,
                 actor=self.actor.name,
                 before=before,
@@ -77,7 +82,7 @@ class Transaction:
 
     def flush(self) -> None:
         if self.events:
-            gates = [event.revision for event in self.events if not event.kind.startswith(_UNGATED_TOPICS)]
+            gates = [event.revision for event in self.events if event.kind not in _UNGATED]
             Event.objects.bulk_create(self.events)
             Revision.objects.update(current=self.revision, gate=max(gates, default=self.gate))
         if self._ended:

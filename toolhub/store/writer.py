@@ -12,9 +12,9 @@ from typing import Any
 
 from django.db import connection, transaction
 
-from toolhub.core.policy.callers import SYSTEM, Caller
 from toolhub.core.errors import UnavailableError
 from toolhub.core.history.events import Event
+from toolhub.core.policy.callers import SYSTEM, Caller
 from toolhub.store.database import OUTAGES, unavailable
 from toolhub.store.transaction import Transaction
 

@@ -13,8 +13,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect, reswap
 
-from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.errors import ForbiddenError, InvalidInputError, ToolhubError
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.runtime import opening
 from toolhub.store.database import OUTAGES, unavailable
 from toolhub.store.queries.people import caller_for

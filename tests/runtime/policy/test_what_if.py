@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from toolhub import Condition
-from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.policy.rules import Rule
+from toolhub.core.tools.conditions import SelectionContext
 from toolhub.runtime.calls.request import CallRequest
 from toolhub.runtime.controls import approvals, groups, rules, states
 from toolhub.runtime.whatif import what_if

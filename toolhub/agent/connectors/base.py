@@ -11,9 +11,9 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Self
 from pydantic import BaseModel, Field
 
 from toolhub.core.errors import AnswerCutOffError, ModelFailedError, ModelRefusedError, SetupFailedError
+from toolhub.core.schemas.plain import Json
 from toolhub.core.values.fields import Label
 from toolhub.core.values.jsonvalues import shorten, storable
-from toolhub.core.schemas.plain import Json
 
 
 class Model(BaseModel):

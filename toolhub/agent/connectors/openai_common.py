@@ -6,8 +6,8 @@ from abc import abstractmethod
 from typing import Any
 
 from toolhub.agent.connectors.base import Conversation, ToolCall
-from toolhub.core.values.jsonvalues import compact, shorten
 from toolhub.core.schemas.plain import Json
+from toolhub.core.values.jsonvalues import compact, shorten
 
 logger = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from enum import StrEnum
 from typing import Any
 
 from toolhub.core import limits
-from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.errors import ForbiddenError
+from toolhub.core.tools.conditions import SelectionContext
 
 
 class Role(StrEnum):

@@ -7,11 +7,11 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal
 
-from toolhub.core.tools.breaker import BreakerState, Circuit
 from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.rules import Rule
+from toolhub.core.tools.breaker import BreakerState, Circuit
 from toolhub.core.tools.conditions import Condition
 from toolhub.core.tools.options import Settings
-from toolhub.core.policy.rules import Rule
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,6 @@ from functools import cached_property
 from typing import Any
 
 from toolhub.core import expressions
-from toolhub.core.policy.callers import Caller, Permission
-from toolhub.core.policy.catalog import Catalog
-from toolhub.core.tools.conditions import SelectionContext, first_objection
 from toolhub.core.errors import (
     ConditionFailedError,
     DisabledError,
@@ -18,9 +15,12 @@ from toolhub.core.errors import (
     RefusalError,
     ToolhubError,
 )
+from toolhub.core.policy.callers import Caller, Permission
+from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.governed import Governed
 from toolhub.core.policy.rules import Effect, Rule, deciding_rule
 from toolhub.core.schemas.schema import Schema, declared_schema
+from toolhub.core.tools.conditions import SelectionContext, first_objection
 from toolhub.core.tools.signatures import Signature
 
 

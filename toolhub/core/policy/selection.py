@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from toolhub.core.policy.callers import Caller
-from toolhub.core.tools.conditions import SelectionContext, first_objection
 from toolhub.core.policy.governed import Governed
+from toolhub.core.tools.conditions import SelectionContext, first_objection
 
 
 def select(

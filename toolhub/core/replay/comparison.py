@@ -6,15 +6,15 @@ from datetime import datetime
 from itertools import combinations
 from typing import Any, Literal
 
+from toolhub.core.errors import InvalidArgumentsError, RefusalError
 from toolhub.core.policy import judging as policy
 from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.tools.conditions import Condition, SelectionContext
-from toolhub.core.errors import InvalidArgumentsError, RefusalError
 from toolhub.core.policy.governed import Governed, govern
-from toolhub.core.secrets.masking import holds_mask
-from toolhub.core.replay.erased import depends_on_erased
 from toolhub.core.policy.rules import Effect
+from toolhub.core.replay.erased import depends_on_erased
+from toolhub.core.secrets.masking import holds_mask
+from toolhub.core.tools.conditions import Condition, SelectionContext
 
 Fate = Literal["run", "held", "denied", "refused", "unknown"]
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import BaseModel, Field, computed_field
 
-from toolhub.core.text.invisible import spelled_out
-from toolhub.core.values.jsonvalues import shorten
 from toolhub.core.replay.comparison import Fate
+from toolhub.core.text.invisible import spelled_out
 from toolhub.core.tools.results import as_text
+from toolhub.core.values.jsonvalues import shorten
 
 _PHRASES: dict[Fate, str] = {
     "held": "been held",

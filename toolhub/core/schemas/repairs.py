@@ -5,8 +5,8 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from toolhub.core.schemas.applying import Applying, Path, items_of, schemas_at, type_of
 from toolhub.core.errors import RefusalError
+from toolhub.core.schemas.applying import Applying, Path, items_of, schemas_at, type_of
 from toolhub.core.values.jsonvalues import checked_copy
 
 _MAY_BE_JSON = re.compile(r"\s*(?:[-\d\[{]|true|false|null)")

@@ -23,15 +23,15 @@ from jsonschema.exceptions import best_match
 from referencing import Registry
 from referencing.jsonschema import DRAFT202012, specification_with
 
+from toolhub.core.errors import InvalidArgumentsError, InvalidInputError, RefusalError
 from toolhub.core.schemas import patterns
 from toolhub.core.schemas.applying import Applying
 from toolhub.core.schemas.defaults import Default, Defaults
-from toolhub.core.errors import InvalidArgumentsError, InvalidInputError, RefusalError
-from toolhub.core.values.jsonvalues import checked_copy, compact, place, shorten
 from toolhub.core.schemas.keywords import extended, taking_nulls
 from toolhub.core.schemas.repairs import repaired
 from toolhub.core.schemas.spellings import respell
 from toolhub.core.schemas.subschemas import Json, Parts, parts_of, subschemas
+from toolhub.core.values.jsonvalues import checked_copy, compact, place, shorten
 
 _SCHEMA_FORMATS = FormatChecker(formats=())
 _SCHEMA_FORMATS.checks("regex", raises=regex.error)(

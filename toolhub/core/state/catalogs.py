@@ -6,11 +6,11 @@ from datetime import datetime
 from typing import Any
 
 from toolhub.core.policy.catalog import Catalog, Switch, ToolEntry
-from toolhub.core.tools.conditions import Condition
-from toolhub.core.tools.options import Settings
 from toolhub.core.policy.rules import Effect, Rule
 from toolhub.core.state.document import Entry, State, rule_key
 from toolhub.core.state.schema import written
+from toolhub.core.tools.conditions import Condition
+from toolhub.core.tools.options import Settings
 
 PROVIDERS = {"plugins": "plugin:", "upstreams": "upstream:"}
 _RULE_TEXTS = ("tool", "namespace", "caller", "run_id", "test", "reason")

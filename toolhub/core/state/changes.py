@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.tools.options import DEFAULTS
 from toolhub.core.state.catalogs import rule_of
 from toolhub.core.state.document import SECTIONS, Entry, State, in_order, rule_key
+from toolhub.core.tools.options import DEFAULTS
 
 
 @dataclass(frozen=True)

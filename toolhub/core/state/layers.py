@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from toolhub.core.tools.conditions import Condition
 from toolhub.core.state.catalogs import conditions_of, described, settings_of
 from toolhub.core.state.document import State
 from toolhub.core.state.reading import read_state
+from toolhub.core.tools.conditions import Condition
 
 
 def layer_document(

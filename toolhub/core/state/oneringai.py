@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from toolhub.core.state.document import State
 from toolhub.core.values.fields import Flag, Label, Name, Priority, ToolName, checking
 from toolhub.core.values.jsonvalues import place
-from toolhub.core.state.document import State
 
 _SETTING_OF = {
     "enabled": "enabled",

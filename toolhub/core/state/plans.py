@@ -6,10 +6,10 @@ from datetime import datetime
 from functools import cached_property
 
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.values.jsonvalues import digest
 from toolhub.core.state.catalogs import PROVIDERS
 from toolhub.core.state.changes import Change, changes_between
 from toolhub.core.state.document import SECTIONS, Entry, State, rule_key
+from toolhub.core.values.jsonvalues import digest
 
 _UNSET_WHEN_EMPTY = ("conditions", "description", "timer")
 

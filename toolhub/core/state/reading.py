@@ -7,12 +7,12 @@ from typing import Any
 
 from toolhub.core import limits
 from toolhub.core.errors import InvalidInputError, TooLargeError
-from toolhub.core.values.fields import checking
-from toolhub.core.values.jsonvalues import shorten
 from toolhub.core.policy.rules import MOST_RULES
 from toolhub.core.state import oneringai
 from toolhub.core.state.document import FORMAT, SECTIONS, VERSION, State
 from toolhub.core.state.schema import Document
+from toolhub.core.values.fields import checking
+from toolhub.core.values.jsonvalues import shorten
 
 # Read this much of a file: one byte more than the limit shows that it is too large.
 READ_BYTES = limits.STATE_FILE_BYTES + 1

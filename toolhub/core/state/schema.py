@@ -13,15 +13,14 @@ from pydantic import (
     model_validator,
 )
 
-from toolhub.core import expressions
-from toolhub.core import limits
-from toolhub.core.tools.conditions import ConditionType
+from toolhub.core import expressions, limits
 from toolhub.core.errors import InvalidInputError, ToolhubError
-from toolhub.core.values.fields import Flag, Label, Name, Prose, ToolName
-from toolhub.core.values.jsonvalues import storable
-from toolhub.core.tools.options import Settings
 from toolhub.core.policy.rules import Effect
 from toolhub.core.state.document import SECTIONS, Entry, State, rule_key
+from toolhub.core.tools.conditions import ConditionType
+from toolhub.core.tools.options import Settings
+from toolhub.core.values.fields import Flag, Label, Name, Prose, ToolName
+from toolhub.core.values.jsonvalues import storable
 
 Id = Annotated[str, Field(max_length=limits.ID_LENGTH), AfterValidator(storable)]
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from toolhub.core.tools.breaker import BreakerConfig
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.tools.options import Settings
-from toolhub.core.text.spreadsheet import BOM, csv_text
 from toolhub.core.state.changes import declared, in_words
 from toolhub.core.state.document import SECTIONS, State
+from toolhub.core.text.spreadsheet import BOM, csv_text
+from toolhub.core.tools.breaker import BreakerConfig
+from toolhub.core.tools.options import Settings
 
 _COLUMNS = (
     *("kind", "name"),

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.values.jsonvalues import digest
 from toolhub.core.schemas.plain import Json, plain_schema
 from toolhub.core.tools.tool import Tool
+from toolhub.core.values.jsonvalues import digest
 
 Format = Literal["openai", "openai-responses", "anthropic"]
 

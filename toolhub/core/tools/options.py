@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from toolhub.core import limits
 from toolhub.core.tools.breaker import BreakerConfig
 from toolhub.core.tools.conditions import Condition
-from toolhub.core.values.fields import Amount, Flag, Label, Name, Priority, Seconds, checking
 from toolhub.core.tools.rates import RateText
+from toolhub.core.values.fields import Amount, Flag, Label, Name, Priority, Seconds, checking
 
 
 class Settings(BaseModel):

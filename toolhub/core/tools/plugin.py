@@ -6,8 +6,8 @@ from typing import Any, TypeVar, Unpack, overload
 from pydantic import TypeAdapter
 
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.values.fields import Name, checking
 from toolhub.core.tools.tool import Function, Tool, ToolOptions, as_tool, tool
+from toolhub.core.values.fields import Name, checking
 
 Hook = TypeVar("Hook", bound=Callable[[], Any])
 _NAME = TypeAdapter(Name)

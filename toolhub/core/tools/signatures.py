@@ -9,10 +9,10 @@ from pydantic import ConfigDict, Field, PydanticUserError, ValidationError, crea
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
 
-from toolhub.core.tools.context import ToolContext
 from toolhub.core.errors import InvalidArgumentsError, InvalidInputError
-from toolhub.core.values.fields import describe
+from toolhub.core.tools.context import ToolContext
 from toolhub.core.tools.typed_dicts import admit_typed_dicts
+from toolhub.core.values.fields import describe
 
 
 class _Untitled(GenerateJsonSchema):

@@ -10,15 +10,15 @@ from typing import Annotated, Any, Unpack, overload
 
 from pydantic import AfterValidator, Field, InstanceOf
 
-from toolhub.core.tools.conditions import Condition
-from toolhub.core.tools.context import ToolContext
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.values.fields import Flag, ToolName, checking
-from toolhub.core.values.jsonvalues import digest, storable
-from toolhub.core.tools.options import Options, Settings
 from toolhub.core.schemas.schema import Schema, schema_for
 from toolhub.core.secrets.sensitive import refuse_unmatched
+from toolhub.core.tools.conditions import Condition
+from toolhub.core.tools.context import ToolContext
+from toolhub.core.tools.options import Options, Settings
 from toolhub.core.tools.signatures import Signature, is_async, name_of, runs_as, takes_context, unbound
+from toolhub.core.values.fields import Flag, ToolName, checking
+from toolhub.core.values.jsonvalues import digest, storable
 
 Function = Callable[..., Any]
 DEFINITION = ("description", "parameters", "title", "output_schema", "annotations")

@@ -7,8 +7,8 @@ from typing import Any
 
 from toolhub.core import limits
 from toolhub.core.tools.formats import portable_name
-from toolhub.core.values.jsonvalues import checked_copy, compact, digest, shorten, storable
 from toolhub.core.tools.tool import Tool
+from toolhub.core.values.jsonvalues import checked_copy, compact, digest, shorten, storable
 
 Json = dict[str, Any]
 

@@ -8,11 +8,11 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from toolhub.core.values.addresses import is_web_address
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.secrets.masking import is_secret
+from toolhub.core.values.addresses import is_web_address
 from toolhub.core.values.fields import describe
 from toolhub.core.values.jsonvalues import storable
-from toolhub.core.secrets.masking import is_secret
 
 NAME_LENGTH = 40
 _NAME = re.compile(rf"[A-Za-z0-9][A-Za-z0-9_-]{{0,{NAME_LENGTH - 1}}}")

@@ -1,4 +1,4 @@
-"""Lengths of time as people type them, such as `90s` and `2h`."""
+"""Lengths of time, as people type them."""
 
 import re
 

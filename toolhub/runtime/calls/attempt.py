@@ -6,10 +6,6 @@ from typing import Any
 from django.utils import timezone
 
 from toolhub.core import limits
-from toolhub.core.policy import judging as policy
-from toolhub.core.policy.callers import Caller, Permission
-from toolhub.core.policy.catalog import Catalog
-from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.errors import (
     DefinitionChangedError,
     ForbiddenError,
@@ -18,13 +14,17 @@ from toolhub.core.errors import (
     TooLargeError,
     unknown_tool,
 )
+from toolhub.core.policy import judging as policy
+from toolhub.core.policy.callers import Caller, Permission
+from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.governed import Governed
-from toolhub.core.values.jsonvalues import checked_copy, is_large, shorten, storable
-from toolhub.core.secrets.masking import mask
 from toolhub.core.policy.meters import meters_for
+from toolhub.core.secrets.masking import mask
+from toolhub.core.secrets.scrubbing import Secrets, find_secrets
+from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.tools.options import Settings
 from toolhub.core.tools.results import to_json
-from toolhub.core.secrets.scrubbing import Secrets, find_secrets
+from toolhub.core.values.jsonvalues import checked_copy, is_large, shorten, storable
 from toolhub.runtime.calls.request import CallRequest
 from toolhub.runtime.toolsets import Held, Toolset
 from toolhub.runtime.vault import Vault

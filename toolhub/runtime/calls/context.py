@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 from django.utils import timezone
 
 from toolhub.core import errors
+from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import SYSTEM
-from toolhub.core.values.jsonvalues import shorten, storable
 from toolhub.core.secrets.masking import mask
 from toolhub.core.tools.results import to_json
-from toolhub.core.history.status import Status
+from toolhub.core.values.jsonvalues import shorten, storable
 from toolhub.runtime.calls.once import OnceStore
 from toolhub.runtime.calls.request import CallRequest
 from toolhub.store.models import Call

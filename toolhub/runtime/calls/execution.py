@@ -10,9 +10,9 @@ from contextvars import copy_context
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from toolhub.core import errors
-from toolhub.core.values.jsonvalues import is_large, shorten, storable
-from toolhub.core.tools.results import ToolResult, own_error, stored_result, to_json
 from toolhub.core.history.status import Status
+from toolhub.core.tools.results import ToolResult, own_error, stored_result, to_json
+from toolhub.core.values.jsonvalues import is_large, shorten, storable
 from toolhub.runtime.calls.attempt import Attempt
 from toolhub.runtime.calls.clock import Clock
 from toolhub.runtime.calls.context import CallContext

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from toolhub.core.policy.callers import Caller, Permission, Role
 from toolhub.core.errors import NotFoundError
 from toolhub.core.history.status import Status
+from toolhub.core.policy.callers import Caller, Permission, Role
 from toolhub.store.models import Call, Provision
 from toolhub.store.queries.people import caller_by_id
 

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from toolhub.core.policy.catalog import Catalog
 from toolhub.core.errors import UnavailableError
 from toolhub.core.history.status import Status
+from toolhub.core.policy.catalog import Catalog
 from toolhub.core.tools.tool import Tool
 from toolhub.runtime.calls.attempt import Attempt
 from toolhub.runtime.calls.execution import Execution

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 from django.utils import timezone
 
 from toolhub.core import limits
-from toolhub.core.policy.callers import SYSTEM, Caller
 from toolhub.core.errors import UnavailableError
 from toolhub.core.history.events import Event
+from toolhub.core.history.kinds import EventKind, EventTopic
 from toolhub.core.history.status import Status
+from toolhub.core.policy.callers import SYSTEM, Caller
 from toolhub.core.tools.tool import Tool
 from toolhub.runtime.calls.attempt import Attempt
 from toolhub.runtime.calls.lookup import claimable, readable_call
@@ -116,17 +117,17 @@ class Calls:
 
     def hear(self, events: list[Event]) -> None:
         for event in events:
-            if event.topic == "approval":
+            if event.topic == EventTopic.APPROVAL:
                 self.waiters.wake(event.call_id)
                 if event.status == Status.APPROVED:
                     self.dispatch(event.call_id)
 
     def announce_executed(self, toolset: Toolset, call: Call) -> None:
         for scope in self._hub.scopes():
-            if "tool:executed" in scope.listeners and scope.toolset in (toolset, self._hub.registry):
+            if EventKind.TOOL_EXECUTED in scope.listeners and scope.toolset in (toolset, self._hub.registry):
                 data = {"call_id": call.id, "status": str(call.status), "duration": call.duration}
                 scope.listeners.emit(
-                    Event("tool:executed", call.tool, timezone.now(), call.caller, data=data)
+                    Event(EventKind.TOOL_EXECUTED, call.tool, timezone.now(), call.caller, data=data)
                 )
 
     async def report_progress(self, call_id: str, done: float, total: float | None) -> None:

@@ -6,8 +6,8 @@ from django.contrib.auth.hashers import make_password
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 
-from toolhub.core.policy.callers import Caller, Permission, Role
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.policy.callers import Caller, Permission, Role
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import accounts
 from toolhub.store.writes.accounts import role_of as role_of

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 from django.utils import timezone
 from pydantic import TypeAdapter
 
+from toolhub.core.errors import AlreadyDecidedError, ForbiddenError, InvalidArgumentsError, RefusalError
+from toolhub.core.history.status import Status
 from toolhub.core.policy import judging as policy
 from toolhub.core.policy.callers import Caller, Permission
-from toolhub.core.tools.conditions import SelectionContext
-from toolhub.core.errors import AlreadyDecidedError, ForbiddenError, InvalidArgumentsError, RefusalError
-from toolhub.core.values.fields import Prose, checking
 from toolhub.core.policy.governed import govern
-from toolhub.core.values.jsonvalues import canonical, checked_copy
-from toolhub.core.secrets.masking import MASK, holds_mask, unmask
 from toolhub.core.schemas.schema import declared_schema
-from toolhub.core.history.status import Status
+from toolhub.core.secrets.masking import MASK, holds_mask, unmask
+from toolhub.core.tools.conditions import SelectionContext
+from toolhub.core.values.fields import Prose, checking
+from toolhub.core.values.jsonvalues import canonical, checked_copy
 from toolhub.runtime.calls.attempt import held_secrets
 from toolhub.runtime.calls.lookup import readable_call
 from toolhub.store.models import Call

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from toolhub.core.errors import InvalidInputError
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Budget
-from toolhub.core.errors import InvalidInputError
-from toolhub.core.values.fields import Amount, Name, checking
 from toolhub.core.policy.meters import exact
+from toolhub.core.values.fields import Amount, Name, checking
 from toolhub.store.writes import budgets
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.errors import unknown_tool
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.tools.options import checked_settings
 from toolhub.runtime.controls.tools import checked_duration
 from toolhub.store.writes import bulk

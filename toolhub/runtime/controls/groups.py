@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
+from toolhub.core.errors import NotFoundError, suggestion
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.errors import NotFoundError, suggestion
 from toolhub.core.values.fields import Flag, Name, Prose, checking
 from toolhub.runtime.controls.tools import checked_duration
 from toolhub.store.writes import switches, tools

@@ -9,11 +9,11 @@ from django.utils import timezone
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from toolhub.core import limits
-from toolhub.core.policy.callers import Caller, Permission, Role
 from toolhub.core.errors import InvalidInputError, NotFoundError, UnauthorizedError, suggestion
+from toolhub.core.policy.callers import Caller, Permission, Role
+from toolhub.core.tools.rates import RateText
 from toolhub.core.values.fields import Flag, Name, checking
 from toolhub.core.values.jsonvalues import checked_copy
-from toolhub.core.tools.rates import RateText
 from toolhub.store.models import ApiKey
 from toolhub.store.writes import access
 

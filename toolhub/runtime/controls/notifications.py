@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 from django.utils import timezone
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
-from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.errors import InvalidInputError, UnavailableError
-from toolhub.core.values.fields import Flag, Name, describe
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.text.notices import TOPICS, Message, Topic
+from toolhub.core.values.fields import Flag, Name, describe
 from toolhub.runtime.notifications import messengers, sending, webhooks
 from toolhub.store.models import Destination
 from toolhub.store.queries.notifications import destination_named

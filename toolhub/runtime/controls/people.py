@@ -7,8 +7,8 @@ from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 
-from toolhub.core.policy.callers import SYSTEM, Caller, Permission, Role
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.policy.callers import SYSTEM, Caller, Permission, Role
 from toolhub.store.queries.people import caller_for as caller_for
 from toolhub.store.queries.people import has_admin as has_admin
 from toolhub.store.writes import access

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from toolhub.builtin.plugin import BUILTIN
-from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.errors import InvalidInputError, UnavailableError
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.tools.template import create_plugin_template
 from toolhub.runtime.plugins import discovery
 from toolhub.runtime.plugins.public import load_default_plugins

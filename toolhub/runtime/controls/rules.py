@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from django.utils import timezone
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field
 
-from toolhub.core import expressions
-from toolhub.core import limits
+from toolhub.core import expressions, limits
+from toolhub.core.errors import InvalidInputError, NotFoundError, suggestion, unknown_tool
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.errors import InvalidInputError, NotFoundError, suggestion, unknown_tool
-from toolhub.core.values.fields import Prose, Seconds, checking
-from toolhub.core.replay import Replay
 from toolhub.core.policy.rules import Effect, Rule
+from toolhub.core.replay import Replay
+from toolhub.core.values.fields import Prose, Seconds, checking
 from toolhub.runtime import whatif
 from toolhub.runtime.controls.approvals import decidable
 from toolhub.runtime.controls.groups import known_namespaces

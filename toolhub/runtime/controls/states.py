@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 from django.utils import timezone
 from pydantic import BaseModel
 
+from toolhub.core.errors import InvalidInputError
+from toolhub.core.history.kinds import EventKind
 from toolhub.core.policy.callers import SYSTEM, Caller, Permission
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.errors import InvalidInputError
-from toolhub.core.values.fields import Name, Prose, checking
 from toolhub.core.state.catalogs import catalog_with
 from toolhub.core.state.changes import Change, changes_between
 from toolhub.core.state.document import State, as_text
@@ -18,6 +18,7 @@ from toolhub.core.state.outcome import Outcome
 from toolhub.core.state.plans import Plan, make_plan
 from toolhub.core.state.reading import read_state
 from toolhub.core.state.sheet import as_csv
+from toolhub.core.values.fields import Name, Prose, checking
 from toolhub.runtime.controls.tools import check_loaded_settings
 from toolhub.runtime.whatif import what_if
 from toolhub.store.catalog import load_catalog
@@ -83,7 +84,7 @@ def restore_state(
     hub: "Hub", actor: Caller, name: str, *, dry_run: bool = False, expect: str | None = None
 ) -> Outcome:
     """Replace all overrides and rules with those of a saved state."""
-    load = _Load(actor, _named(hub, actor, name), True, "restored", name)
+    load = _Load(actor, _named(hub, actor, name), True, EventKind.STATE_RESTORED, name)
     return load.preview(hub) if dry_run else load.apply(hub, expect)
 
 
@@ -99,7 +100,7 @@ def import_state(
 ) -> Outcome:
     """Merge what a document names or, with `replace`, make it all that is set."""
     actor.require_over(Permission.READ)
-    load = _Load(actor, read_state(document), replace, "imported", source[:200])
+    load = _Load(actor, read_state(document), replace, EventKind.STATE_IMPORTED, source[:200])
     return load.preview(hub) if dry_run else load.apply(hub, expect)
 
 
@@ -115,7 +116,7 @@ class _Load:
     actor: Caller
     state: State
     replace: bool
-    verb: str
+    kind: EventKind
     source: str
 
     def preview(self, hub: "Hub") -> Outcome:
@@ -144,7 +145,8 @@ class _Load:
             )
         undo = None
         if plan.changes:
-            undo = states.save_automatic(tx, plan.before, f"Before {self.source} was {self.verb}").name
+            verb = "restored" if self.kind == EventKind.STATE_RESTORED else "imported"
+            undo = states.save_automatic(tx, plan.before, f"Before {self.source} was {verb}").name
             restoring.carry_out(tx, plan)
-            tx.record(f"state:{self.verb}", self.source, after={"changes": len(plan.changes), "undo": undo})
+            tx.record(self.kind, self.source, after={"changes": len(plan.changes), "undo": undo})
         return Outcome.of(plan, dry_run=False, undo=undo)

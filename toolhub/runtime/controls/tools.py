@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 
+from toolhub.core.errors import InvalidInputError, suggestion, unknown_tool
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog, ToolEntry
-from toolhub.core.tools.conditions import Condition
-from toolhub.core.errors import InvalidInputError, suggestion, unknown_tool
-from toolhub.core.values.fields import Seconds, checking
-from toolhub.core.tools.options import Settings, checked_settings
 from toolhub.core.secrets.sensitive import refuse_unmatched
+from toolhub.core.tools.conditions import Condition
+from toolhub.core.tools.options import Settings, checked_settings
+from toolhub.core.values.fields import Seconds, checking
 from toolhub.store import models
 from toolhub.store.writes import breakers, tools
 

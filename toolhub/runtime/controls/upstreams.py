@@ -4,8 +4,8 @@ import time
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
-from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.upstreams.import_record import ImportRecord
 from toolhub.core.upstreams.targets import Target, checked_name, checked_target
 from toolhub.runtime.controls.groups import switch_provider

@@ -8,9 +8,9 @@ from urllib.parse import unquote
 from django.conf import settings
 
 from toolhub.core.errors import UnavailableError
-from toolhub.core.values.jsonvalues import shorten
-from toolhub.core.text.notices import Message
 from toolhub.core.secrets.scrubbing import Secrets
+from toolhub.core.text.notices import Message
+from toolhub.core.values.jsonvalues import shorten
 from toolhub.runtime.notifications import messengers, webhooks
 from toolhub.runtime.notifications.messengers import Outcome
 from toolhub.runtime.vault import Vault

@@ -9,8 +9,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from toolhub.core.policy.callers import SYSTEM
 from toolhub.core.errors import UnavailableError
+from toolhub.core.policy.callers import SYSTEM
 from toolhub.core.text.notices import Message
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.notifications import sending

@@ -10,8 +10,8 @@ from django.utils import timezone
 from standardwebhooks import Webhook
 
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.values.jsonvalues import compact
 from toolhub.core.text.notices import Message
+from toolhub.core.values.jsonvalues import compact
 
 _PREFIX = "whsec_"
 

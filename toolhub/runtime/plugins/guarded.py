@@ -12,8 +12,8 @@ from threading import Thread
 from typing import Any
 
 from toolhub.core.errors import ToolhubError
-from toolhub.core.values.jsonvalues import shorten, storable
 from toolhub.core.tools.signatures import is_async
+from toolhub.core.values.jsonvalues import shorten, storable
 from toolhub.runtime.plugins.sources import Code, Source
 
 IMPORT_SECONDS = 20.0

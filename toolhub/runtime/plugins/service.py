@@ -12,7 +12,7 @@ from toolhub.core.errors import UnavailableError
 from toolhub.core.history.events import Event
 from toolhub.runtime.plugins.discovery import stamps
 from toolhub.runtime.plugins.loader import Loader, loader_of
-from toolhub.store.queries.plugins import WISHES
+from toolhub.store.queries.plugins import SYNC_EVENTS
 
 if TYPE_CHECKING:
     from toolhub.runtime.hub import Hub
@@ -49,7 +49,7 @@ class Watcher:
         self._stopped = threading.Event()
 
     def hear(self, events: list[Event]) -> None:
-        if any(event.kind in WISHES for event in events):
+        if any(event.kind in SYNC_EVENTS for event in events):
             self._asked.set()
 
     def stop(self) -> None:

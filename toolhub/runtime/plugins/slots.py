@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from toolhub.core.values.jsonvalues import storable
 from toolhub.core.tools.tool import Tool
+from toolhub.core.values.jsonvalues import storable
 from toolhub.runtime.plugins.sources import Code
 from toolhub.store.writes.plugins import Finding
 

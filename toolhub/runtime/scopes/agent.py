@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from toolhub.core.policy.callers import Caller
 from toolhub.core.errors import unknown_tool
 from toolhub.core.history.events import Event
-from toolhub.core.tools.options import Settings, checked_settings
+from toolhub.core.history.kinds import EventKind, EventTopic
+from toolhub.core.policy.callers import Caller
 from toolhub.core.state.layers import layer_document, read_layer
+from toolhub.core.tools.options import Settings, checked_settings
 from toolhub.core.tools.tool import Tool
 from toolhub.runtime.controls.tools import change_tools, check_loaded_settings
 from toolhub.runtime.scopes.base import Scope, warn_if_mistyped
@@ -89,7 +90,7 @@ class AgentScope(Scope):
             toolset.overrides[name] = {**toolset.overrides.get(name, {}), **checked}
             toolset.changed(name)
         if "enabled" not in checked and self._settings(name) != before:
-            self.emit("tool:changed", name)
+            self.emit(EventKind.TOOL_CHANGED, name)
 
     def switch_namespace(self, name: str, enabled: bool) -> None:
         checked_settings("The namespace", {"namespace": name})
@@ -116,13 +117,13 @@ class AgentScope(Scope):
             toolset.changed()
 
     def hears(self, event: Event) -> bool:
-        if event.topic == "namespace":
+        if event.topic == EventTopic.NAMESPACE:
             return event.name in self._used_namespaces() and self.toolset.namespaces.get(event.name, True)
-        if event.topic == "approval":
+        if event.topic == EventTopic.APPROVAL:
             return bool(event.caller_id == self.caller.id)
-        if event.name not in self.toolset.held or event.kind == "tool:registered":
+        if event.name not in self.toolset.held or event.kind == EventKind.TOOL_REGISTERED:
             return False
-        return event.kind not in ("tool:enabled", "tool:disabled") or self._is_on(event.name)
+        return event.kind not in (EventKind.TOOL_ENABLED, EventKind.TOOL_DISABLED) or self._is_on(event.name)
 
     def _used_namespaces(self) -> set[str]:
         tools = self.listed(self.hub.catalog)
@@ -162,7 +163,7 @@ class AgentScope(Scope):
         yield
         for name, was_on in tools.items():
             if self._is_on(name) != was_on:
-                self.emit("tool:disabled" if was_on else "tool:enabled", name)
+                self.emit(EventKind.TOOL_DISABLED if was_on else EventKind.TOOL_ENABLED, name)
         for name, on in self.toolset.namespaces.copy().items():
             if on != namespaces.get(name, True):
-                self.emit("namespace:enabled" if on else "namespace:disabled", name)
+                self.emit(EventKind.NAMESPACE_ENABLED if on else EventKind.NAMESPACE_DISABLED, name)

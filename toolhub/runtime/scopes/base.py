@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from django.utils import timezone
 
-from toolhub.core.policy.callers import Caller
-from toolhub.core.policy.catalog import Catalog
 from toolhub.core.errors import suggestion
 from toolhub.core.history.events import Event
+from toolhub.core.history.kinds import EventKind
+from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.governed import Governed
 from toolhub.core.secrets.sensitive import near_misses
 from toolhub.core.tools.tool import Tool
@@ -127,11 +128,11 @@ class Scope(ABC):
     def announce(self, new: Collection[str], gone: Collection[str] = ()) -> None:
         """Outside the lock, since a listener may wait for another thread that uses these tools."""
         for name in gone:
-            self.emit("tool:unregistered", name)
-        for name in new if "tool:registered" in self.listeners else ():
+            self.emit(EventKind.TOOL_UNREGISTERED, name)
+        for name in new if EventKind.TOOL_REGISTERED in self.listeners else ():
             if tool := self.toolset.governed(name, self.hub.catalog):
                 enabled = not tool.off(timezone.now())
-                self.emit("tool:registered", name, namespace=tool.settings.namespace, enabled=enabled)
+                self.emit(EventKind.TOOL_REGISTERED, name, namespace=tool.settings.namespace, enabled=enabled)
 
-    def emit(self, kind: str, name: str, **data: Any) -> None:
-        self.listeners.emit(Event(kind, name, timezone.now(), self.caller.name, data=data))
+    def emit(self, kind: EventKind, name: str, **data: Any) -> None:
+        self.listeners.emit(Event(kind.value, name, timezone.now(), self.caller.name, data=data))

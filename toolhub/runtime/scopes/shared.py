@@ -4,9 +4,9 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from toolhub.core.history.events import Event
 from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.history.events import Event
 from toolhub.core.policy.governed import Governed, govern
 from toolhub.core.tools.tool import Tool
 from toolhub.runtime.controls.groups import change_namespace

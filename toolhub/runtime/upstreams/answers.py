@@ -5,9 +5,9 @@ from typing import Any
 from mcp.types import ContentBlock
 from pydantic import TypeAdapter, ValidationError
 
-from toolhub.core.values.jsonvalues import shorten
 from toolhub.core.tools.results import ToolResult, as_text
 from toolhub.core.upstreams.definitions import Json
+from toolhub.core.values.jsonvalues import shorten
 
 _BLOCK: TypeAdapter[ContentBlock] = TypeAdapter(ContentBlock)
 _OWN_META = ("io.modelcontextprotocol/", "dev.toolhub/")

@@ -11,13 +11,12 @@ from mcp import Client, types
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
-from toolhub.core import errors
-from toolhub.core import limits
+from toolhub.core import errors, limits
 from toolhub.core.tools.context import ToolContext
-from toolhub.core.values.jsonvalues import compact, shorten
 from toolhub.core.tools.results import ToolResult
 from toolhub.core.upstreams.definitions import Json, Listing, read_listing
 from toolhub.core.upstreams.targets import Target
+from toolhub.core.values.jsonvalues import compact, shorten
 from toolhub.runtime.upstreams import failures
 from toolhub.runtime.upstreams.answers import error_answer, read_answer
 from toolhub.runtime.upstreams.messages import is_about_the_request

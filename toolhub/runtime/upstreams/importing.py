@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from toolhub.core.policy.callers import Caller
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.policy.callers import Caller
 from toolhub.core.upstreams.client_files import Entry
 from toolhub.runtime.controls import upstreams
 

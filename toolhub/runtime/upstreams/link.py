@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from toolhub.core.values.jsonvalues import shorten, storable
 from toolhub.core.secrets.scrubbing import Secrets
 from toolhub.core.upstreams.definitions import Listing
 from toolhub.core.upstreams.targets import Target
+from toolhub.core.values.jsonvalues import shorten, storable
 from toolhub.runtime.logs import current_secrets
 from toolhub.store.models.upstreams import Health
 

@@ -11,8 +11,8 @@ from typing import Any
 from mcp.shared.exceptions import MCPError
 from mcp.types import INTERNAL_ERROR, PARSE_ERROR, jsonrpc_message_adapter
 
-from toolhub.core.values.jsonvalues import storable
 from toolhub.core.tools.results import as_text
+from toolhub.core.values.jsonvalues import storable
 
 # A child's output passes through a codec, which is the SDK's only hook on it.
 MENDING_CODEC = "toolhub_mcp"

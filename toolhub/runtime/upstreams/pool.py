@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 from django.utils import timezone
 
-from toolhub.core.policy.callers import SYSTEM
-from toolhub.core.tools.context import ToolContext
 from toolhub.core.errors import DisabledError, ToolhubError, UnavailableError
 from toolhub.core.history.events import Event
+from toolhub.core.history.kinds import EventTopic
+from toolhub.core.policy.callers import SYSTEM
+from toolhub.core.tools.context import ToolContext
 from toolhub.core.tools.results import ToolResult
 from toolhub.core.upstreams.definitions import Json, Listing
 from toolhub.core.upstreams.targets import Target
@@ -78,7 +79,9 @@ class Pool:
         self.closed = True
 
     def _hear(self, events: list[Event]) -> None:
-        if not self.closed and any(event.topic in ("upstream", "state") for event in events):
+        if not self.closed and any(
+            event.topic in (EventTopic.UPSTREAM, EventTopic.STATE) for event in events
+        ):
             self.poke()
 
     def _wake(self) -> None:

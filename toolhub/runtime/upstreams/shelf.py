@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from toolhub.core.tools.context import ToolContext
 from toolhub.core.errors import DefinitionChangedError, TooLargeError
+from toolhub.core.tools.context import ToolContext
 from toolhub.core.tools.tool import Tool
 from toolhub.core.upstreams.definitions import Json, Listing, fingerprint, make_tool
 from toolhub.core.upstreams.import_record import ImportRecord

@@ -2,9 +2,9 @@
 
 from django.contrib.auth.models import User
 
+from toolhub.core.errors import NotFoundError, suggestion
 from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.errors import NotFoundError, suggestion
 from toolhub.core.values.jsonvalues import storable
 from toolhub.store.models import ApiKey, Call
 from toolhub.store.queries.people import caller_for

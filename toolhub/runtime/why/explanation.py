@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any, Literal
 from django.utils import timezone
 from pydantic import BaseModel
 
+from toolhub.core.errors import InvalidArgumentsError, unknown_tool
 from toolhub.core.policy import judging as policy
 from toolhub.core.policy.callers import Caller, Permission
-from toolhub.core.tools.conditions import SelectionContext
-from toolhub.core.errors import InvalidArgumentsError, unknown_tool
 from toolhub.core.policy.governed import govern
+from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.values.jsonvalues import checked_copy, storable
 from toolhub.runtime.why import gates
 from toolhub.runtime.why.callers import caller_named

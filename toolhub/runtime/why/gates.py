@@ -8,8 +8,6 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from toolhub.core.policy import judging as policy
-from toolhub.core.tools.breaker import BreakerState
 from toolhub.core.errors import (
     BreakerOpenError,
     ConditionFailedError,
@@ -17,10 +15,12 @@ from toolhub.core.errors import (
     ToolhubError,
     UnknownToolError,
 )
-from toolhub.core.policy.meters import meters_for
-from toolhub.core.policy.judging import Question
-from toolhub.core.policy.rules import Effect
 from toolhub.core.history.status import Status
+from toolhub.core.policy import judging as policy
+from toolhub.core.policy.judging import Question
+from toolhub.core.policy.meters import meters_for
+from toolhub.core.policy.rules import Effect
+from toolhub.core.tools.breaker import BreakerState
 from toolhub.runtime.why.callers import is_remote
 from toolhub.store.models import Breaker, Call
 from toolhub.store.queries.limits import limit_refusal

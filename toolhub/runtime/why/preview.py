@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 from django.utils import timezone
 from pydantic import BaseModel
 
-from toolhub.core.policy.callers import Caller, Permission
-from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.errors import RefusalError
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.judging import check_caller
 from toolhub.core.policy.selection import consider
+from toolhub.core.tools.conditions import SelectionContext
 from toolhub.runtime.why.callers import caller_named
 
 if TYPE_CHECKING:

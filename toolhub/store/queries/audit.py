@@ -6,8 +6,8 @@ from typing import Any
 from django.db.models import QuerySet, Subquery
 from pydantic import BaseModel
 
-from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.store.models import Event
 from toolhub.store.queries.calls import Moment
 from toolhub.store.queries.paging import Page

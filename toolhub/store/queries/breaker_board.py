@@ -3,9 +3,9 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from toolhub.core.tools.breaker import BreakerConfig, BreakerState, Circuit
-from toolhub.core.policy.catalog import Catalog
 from toolhub.core.history.status import Status
+from toolhub.core.policy.catalog import Catalog
+from toolhub.core.tools.breaker import BreakerConfig, BreakerState, Circuit
 from toolhub.store.models import Breaker, Call
 from toolhub.store.queries.paging import Page
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from toolhub.core.tools.breaker import BreakerConfig
 from toolhub.core.history.status import Status
+from toolhub.core.tools.breaker import BreakerConfig
 from toolhub.store.models import Breaker
 from toolhub.store.queries.totals import lifetime
 

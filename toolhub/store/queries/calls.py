@@ -7,10 +7,10 @@ from typing import Annotated
 from django.db.models import Q, QuerySet
 from pydantic import AfterValidator, BaseModel
 
-from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.limits import MIB
 from toolhub.core.history.status import Status
+from toolhub.core.limits import MIB
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.store.models import Call
 from toolhub.store.models.calls import first_id_at
 from toolhub.store.queries.paging import Page, fitting_keys

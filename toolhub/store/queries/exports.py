@@ -7,10 +7,10 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from toolhub.core.policy.callers import Caller
-from toolhub.core.values.jsonvalues import compact
 from toolhub.core.limits import MIB
+from toolhub.core.policy.callers import Caller
 from toolhub.core.text.spreadsheet import BOM, csv_text
+from toolhub.core.values.jsonvalues import compact
 from toolhub.store.queries.audit import AuditEntry, AuditFilter, matching_events
 from toolhub.store.queries.calls import CallFilter, matching_calls
 from toolhub.store.queries.paging import fitting_keys

@@ -7,8 +7,8 @@ from typing import Any
 
 from django.db import connection
 
-from toolhub.core.policy.catalog import Budget
 from toolhub.core.errors import BudgetExhaustedError, RateLimitedError, RefusalError
+from toolhub.core.policy.catalog import Budget
 from toolhub.core.policy.meters import Meters, RateMeter, bucket_for, exact, plain
 
 _NTH_NEWEST = """

@@ -6,9 +6,10 @@ from urllib.parse import quote
 
 from django.db.models import Q, QuerySet
 
+from toolhub.core.history.kinds import EventKind
+from toolhub.core.text.notices import MOST_LISTED, TOPICS, Notice, Topic
 from toolhub.core.tools.breaker import BreakerState
 from toolhub.core.values.jsonvalues import compact
-from toolhub.core.text.notices import MOST_LISTED, TOPICS, Notice, Topic
 from toolhub.store.models import Call, Destination, Event
 from toolhub.store.queries.names import row_named
 from toolhub.store.queries.shell import pending_calls
@@ -17,9 +18,9 @@ GIVE_UP_AFTER = timedelta(days=1)
 _LARGEST_ARGUMENTS = 4096
 
 _TOPIC_OF: dict[str, Topic] = {
-    "approval:requested": "approval",
-    "breaker:opened": "breaker",
-    "upstream:held": "definition",
+    EventKind.APPROVAL_REQUESTED: "approval",
+    EventKind.BREAKER_OPENED: "breaker",
+    EventKind.UPSTREAM_NEEDS_REVIEW: "definition",
 }
 
 
@@ -30,7 +31,7 @@ def destination_named(name: str) -> Destination:
 def outbox(row: Destination) -> QuerySet[Event]:
     kinds = [kind for kind, topic in _TOPIC_OF.items() if topic in row.topics]
     # A failed probe opens a breaker again every minute, which is the same outage and no news.
-    news = ~Q(kind="breaker:opened") | Q(before={"state": BreakerState.CLOSED.value})
+    news = ~Q(kind=EventKind.BREAKER_OPENED) | Q(before={"state": BreakerState.CLOSED.value})
     return Event.objects.filter(news, kind__in=kinds, revision__gt=row.cursor).order_by("revision")
 
 

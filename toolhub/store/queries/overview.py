@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import Count, Min
 
+from toolhub.core.history.kinds import EventKind, EventTopic, kinds_about
 from toolhub.core.tools.breaker import BreakerState
 from toolhub.store.models import Breaker, Call, Event, Plugin
 from toolhub.store.queries.shell import pending_calls
@@ -12,13 +13,11 @@ from toolhub.store.queries.totals import ended_count
 
 # Routine that would push people's changes out of a short list. The audit trail has it all.
 _ROUTINE = (
-    "process:",
-    "notification:",
-    "approval:",
-    "tool:registered",
-    "plugin:loaded",
-    "breaker:half-open",
-    "breaker:rescheduled",
+    *kinds_about(EventTopic.PROCESS, EventTopic.NOTIFICATION, EventTopic.APPROVAL),
+    EventKind.TOOL_REGISTERED,
+    EventKind.PLUGIN_LOADED,
+    EventKind.BREAKER_HALF_OPEN,
+    EventKind.BREAKER_RESCHEDULED,
 )
 _SEARCH_DEPTH = 10_000
 
@@ -43,6 +42,4 @@ def any_call_made() -> bool:
 def recent_changes(limit: int) -> list[Event]:
     latest = Event.objects.order_by("-revision")
     recent = latest.filter(revision__in=latest.values("revision")[:_SEARCH_DEPTH])
-    for kind in _ROUTINE:
-        recent = recent.exclude(kind__startswith=kind)
-    return list(recent[:limit])
+    return list(recent.exclude(kind__in=_ROUTINE)[:limit])

@@ -5,16 +5,18 @@ from typing import Any
 
 from django.utils import timezone
 
-from toolhub.core.policy.catalog import Catalog
 from toolhub.core.errors import NotFoundError, suggestion
+from toolhub.core.history.kinds import EventKind
+from toolhub.core.policy.catalog import Catalog
 from toolhub.store.models import Plugin, PluginPath, PluginSync, Process, Revision
 
-WISHES = (
-    "plugin:unloaded",
-    "plugin:reloaded",
-    "plugin:path_added",
-    "plugin:path_removed",
-    "plugin:rescanned",
+# What operators ask of plugins, and each process must then carry out.
+SYNC_EVENTS = (
+    EventKind.PLUGIN_UNLOADED,
+    EventKind.PLUGIN_RELOADED,
+    EventKind.PLUGIN_PATH_ADDED,
+    EventKind.PLUGIN_PATH_REMOVED,
+    EventKind.PLUGIN_RESCANNED,
 )
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from django.db.models import Model, QuerySet
 
-from toolhub.core.values.jsonvalues import compact
 from toolhub.core.secrets.masking import mask
 from toolhub.core.text.spreadsheet import BOM, csv_text
+from toolhub.core.values.jsonvalues import compact
 from toolhub.store.queries.exports import Format
 
 _SECRET_FIELDS = {"sealed", "hash", "key_hash", "fingerprint", "secret_digest", "password"}

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from toolhub.core.policy.callers import Caller
 from toolhub.core.errors import NotFoundError
+from toolhub.core.policy.callers import Caller
 from toolhub.store.models import Call, Rule
 
 _PIECE_ROWS = 50

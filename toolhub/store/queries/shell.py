@@ -8,8 +8,9 @@ from django.contrib.sessions.models import Session
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from toolhub.core.policy.callers import Role
+from toolhub.core.history.kinds import EventKind
 from toolhub.core.history.status import OPEN, Status
+from toolhub.core.policy.callers import Role
 from toolhub.store.models import Call, Event
 from toolhub.store.queries.totals import ended_count
 
@@ -38,5 +39,5 @@ def people_by_id(ids: Collection[int]) -> dict[int, User]:
 
 
 def admins_ever_created() -> int:
-    created = Event.objects.filter(kind="person:created").values_list("after", flat=True)
+    created = Event.objects.filter(kind=EventKind.PERSON_CREATED).values_list("after", flat=True)
     return sum(after["role"] == Role.ADMIN for after in created)

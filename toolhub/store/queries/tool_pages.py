@@ -6,12 +6,18 @@ from typing import NamedTuple
 
 from django.db.models import Q, Sum
 
+from toolhub.core.history.kinds import EventKind, EventTopic, kinds_about
 from toolhub.core.history.status import FAILURES
 from toolhub.store.models import CallTotal, Condition, Event, Namespace
 from toolhub.store.queries.totals import Period
 
 _FAILED = Q(status__in=FAILURES)
-_TRANSITIONS = ("breaker:opened", "breaker:half-open", "breaker:closed", "breaker:reset")
+_TRANSITIONS = (
+    EventKind.BREAKER_OPENED,
+    EventKind.BREAKER_HALF_OPEN,
+    EventKind.BREAKER_CLOSED,
+    EventKind.BREAKER_RESET,
+)
 _RECENT = 8
 
 
@@ -58,7 +64,7 @@ def breaker_timeline(tool: str) -> list[Event]:
 
 
 def tool_changes(tool: str) -> list[Event]:
-    return _latest(tool, Q(kind__startswith="tool:") | Q(kind__startswith="condition:"))
+    return _latest(tool, Q(kind__in=kinds_about(EventTopic.TOOL, EventTopic.CONDITION)))
 
 
 def _latest(name: str, kinds: Q) -> list[Event]:

@@ -11,9 +11,9 @@ from django.db.models import F, Window
 from django.db.models.functions import RowNumber
 from pydantic import BaseModel, Field
 
+from toolhub.core.errors import NotFoundError, suggestion
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Budget, Catalog
-from toolhub.core.errors import NotFoundError, suggestion
 from toolhub.core.policy.meters import bucket_for, tool_meter
 from toolhub.core.tools.rates import Rate
 from toolhub.store.models import Spend

@@ -7,9 +7,10 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db.models import Q
 
-from toolhub.core.policy.callers import Role
-from toolhub.core.history.differences import sides_of
 from toolhub.core.errors import ForbiddenError, InvalidInputError, NotFoundError, suggestion
+from toolhub.core.history.differences import sides_of
+from toolhub.core.history.kinds import EventKind
+from toolhub.core.policy.callers import Role
 from toolhub.core.secrets.masking import mask
 from toolhub.store.models import ApiKey, Person
 from toolhub.store.queries.people import has_admin
@@ -28,7 +29,7 @@ def create_key(tx: Transaction, fields: Mapping[str, Any]) -> ApiKey:
             f"There is already a key named {fields['name']!r}. Revoke it, or use another name."
         )
     key = ApiKey.objects.create(**fields, created_by=tx.actor.name, created_at=tx.now)
-    tx.record("key:created", key.name, after=_described(key))
+    tx.record(EventKind.KEY_CREATED, key.name, after=_described(key))
     return key
 
 
@@ -51,7 +52,7 @@ def change_key(tx: Transaction, name: str, fields: Mapping[str, Any]) -> ApiKey:
     after = _described(key)
     if changed:
         key.save()
-        tx.record("key:changed", name, *sides_of(changed, before, after))
+        tx.record(EventKind.KEY_CHANGED, name, *sides_of(changed, before, after))
     return key
 
 
@@ -59,7 +60,7 @@ def revoke_key(tx: Transaction, name: str) -> ApiKey:
     key = _live_key(name)
     key.revoked_at = tx.now
     key.save(update_fields=["revoked_at"])
-    tx.record("key:revoked", name, before=_described(key))
+    tx.record(EventKind.KEY_REVOKED, name, before=_described(key))
     return key
 
 
@@ -77,5 +78,5 @@ def create_person(tx: Transaction, name: str, role: Role, password_hash: str, *,
         raise InvalidInputError(f"There is already a person named {name!r}.")
     user = User.objects.create(username=name, password=password_hash)
     Person.objects.create(user=user, role=role.value)
-    tx.record("person:created", name, after={"role": role.value})
+    tx.record(EventKind.PERSON_CREATED, name, after={"role": role.value})
     return user

@@ -2,9 +2,10 @@
 
 from django.contrib.auth.models import User
 
-from toolhub.core.policy.callers import Role
-from toolhub.core.history.differences import changed_fields, sides_of
 from toolhub.core.errors import InvalidInputError, NotFoundError
+from toolhub.core.history.differences import changed_fields, sides_of
+from toolhub.core.history.kinds import EventKind
+from toolhub.core.policy.callers import Role
 from toolhub.store.models import Person
 from toolhub.store.queries.people import caller_for
 from toolhub.store.transaction import Transaction
@@ -24,19 +25,19 @@ def change_access(tx: Transaction, user_id: int, role: Role, *, active: bool) ->
             _keep_an_admin(user)
         Person.objects.update_or_create(user=user, defaults={"role": role.value})
         User.objects.filter(pk=user.pk).update(is_active=active)
-        tx.record("person:changed", user.username, *sides_of(changed, before, after))
+        tx.record(EventKind.PERSON_CHANGED, user.username, *sides_of(changed, before, after))
 
 
 def set_password(tx: Transaction, user_id: int, password_hash: str) -> None:
     user = _user(user_id)
     User.objects.filter(pk=user.pk).update(password=password_hash)
-    tx.record("person:password_changed", user.username)
+    tx.record(EventKind.PERSON_PASSWORD_CHANGED, user.username)
 
 
 def remove(tx: Transaction, user_id: int) -> None:
     user = _user(user_id)
     _keep_an_admin(user)
-    tx.record("person:removed", user.username, before={"role": role_of(user)})
+    tx.record(EventKind.PERSON_REMOVED, user.username, before={"role": role_of(user)})
     user.delete()
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from toolhub.core import limits
-from toolhub.core.secrets.abridging import abridge
 from toolhub.core.errors import TooLargeError, ToolhubError
-from toolhub.core.policy.meters import Meters
-from toolhub.core.tools.options import Settings
 from toolhub.core.history.status import Status
+from toolhub.core.policy.meters import Meters
+from toolhub.core.secrets.abridging import abridge
+from toolhub.core.tools.options import Settings
 from toolhub.store.models import Call
 from toolhub.store.queries.limits import limit_refusal
 from toolhub.store.transaction import Transaction

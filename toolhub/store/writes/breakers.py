@@ -4,14 +4,19 @@ import math
 
 from django.db.models import F
 
-from toolhub.core.tools.breaker import BreakerConfig, BreakerState, Circuit
 from toolhub.core.errors import BreakerOpenError
-from toolhub.core.values.jsonvalues import shorten
+from toolhub.core.history.kinds import EventKind
 from toolhub.core.history.status import Status
+from toolhub.core.tools.breaker import BreakerConfig, BreakerState, Circuit
+from toolhub.core.values.jsonvalues import shorten
 from toolhub.store.models import Breaker, Call
 from toolhub.store.transaction import Transaction
 
-_EVENTS = {BreakerState.OPEN: "opened", BreakerState.HALF_OPEN: "half-open", BreakerState.CLOSED: "closed"}
+_EVENTS = {
+    BreakerState.OPEN: EventKind.BREAKER_OPENED,
+    BreakerState.HALF_OPEN: EventKind.BREAKER_HALF_OPEN,
+    BreakerState.CLOSED: EventKind.BREAKER_CLOSED,
+}
 
 
 def check(tx: Transaction, tool: str, *, starting: str | None) -> BreakerOpenError | None:
@@ -71,7 +76,12 @@ def reset(tx: Transaction, tool: str) -> None:
     row = Breaker.objects.filter(tool=tool).first()
     if row and row.circuit != Circuit():
         state = row.circuit.at(tx.now.timestamp()).state
-        tx.record("breaker:reset", tool, {"state": state, "failures": len(row.failures)}, {"state": "closed"})
+        tx.record(
+            EventKind.BREAKER_RESET,
+            tool,
+            {"state": state, "failures": len(row.failures)},
+            {"state": "closed"},
+        )
         row.revision = tx.revision
         _save(tx, row, Circuit())
 
@@ -79,14 +89,14 @@ def reset(tx: Transaction, tool: str) -> None:
 def shift_retry(tx: Transaction, tool: str, seconds: float) -> None:
     """A new `reset_timeout` also applies to a breaker that is open now."""
     if Breaker.objects.filter(tool=tool, state=BreakerState.OPEN).update(retry_at=F("retry_at") + seconds):
-        tx.record("breaker:rescheduled", tool)
+        tx.record(EventKind.BREAKER_RESCHEDULED, tool)
 
 
 def _save(tx: Transaction, row: Breaker, circuit: Circuit) -> None:
     if circuit.state != row.state:
         detail = {"error": row.last_error} if circuit.state == BreakerState.OPEN else {}
-        change = f"breaker:{_EVENTS[circuit.state]}"
-        tx.record(change, row.tool, {"state": row.state}, {"state": circuit.state.value}, **detail)
+        kind = _EVENTS[circuit.state]
+        tx.record(kind, row.tool, {"state": row.state}, {"state": circuit.state.value}, **detail)
         row.revision, row.changed_at = tx.revision, tx.now
     if circuit.state != BreakerState.HALF_OPEN:
         row.probe = ""

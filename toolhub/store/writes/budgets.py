@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from toolhub.core.policy import catalog
-from toolhub.core.history.differences import changed_fields, sides_of
 from toolhub.core.errors import InvalidInputError, NotFoundError
+from toolhub.core.history.differences import changed_fields, sides_of
+from toolhub.core.history.kinds import EventKind
+from toolhub.core.policy import catalog
 from toolhub.core.policy.meters import bucket_for
 from toolhub.store.models import ApiKey, Budget
 from toolhub.store.queries.names import row_named
@@ -28,11 +29,11 @@ def put(tx: Transaction, budget: catalog.Budget, *, replace: bool) -> None:
     row = Budget(pk=old.pk if old else None, **vars(budget))
     row.save()
     if old is None:
-        tx.record("budget:created", row.name, after=_described(row))
+        tx.record(EventKind.BUDGET_CREATED, row.name, after=_described(row))
         return
     before, after = _described(old), _described(row)
     if changed := changed_fields(before, after):
-        tx.record("budget:changed", row.name, *sides_of(changed, before, after))
+        tx.record(EventKind.BUDGET_CHANGED, row.name, *sides_of(changed, before, after))
     if "period" in changed:
         row.spends.all().delete()
 
@@ -44,7 +45,7 @@ def reset(tx: Transaction, name: str, run_id: str | None) -> None:
     bucket = bucket_for(catalog.Budget(name, "day" if row.period == "day" else "run"), run_id, tx.now)
     if spend := row.spends.filter(bucket=bucket).first():
         spent = {"calls": spend.calls, "cost": float(spend.cost)}
-        tx.record("budget:reset", name, spent, {"calls": 0, "cost": 0}, **{row.period: bucket})
+        tx.record(EventKind.BUDGET_RESET, name, spent, {"calls": 0, "cost": 0}, **{row.period: bucket})
         spend.delete()
     elif row.period == "run":
         run = f"The run {run_id[:255]!r}" if run_id else "No run was named, and calls without one"
@@ -58,5 +59,5 @@ def remove(tx: Transaction, name: str) -> None:
         raise InvalidInputError(
             f"Budget {name!r} caps the key {', '.join(map(repr, keys))}. Take it off there first."
         )
-    tx.record("budget:removed", name, before=_described(row))
+    tx.record(EventKind.BUDGET_REMOVED, name, before=_described(row))
     row.delete()

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from toolhub.core.history.differences import changed_fields, sides_of
+from toolhub.core.history.kinds import EventKind
 from toolhub.core.tools.options import DEFAULTS
 from toolhub.store.models import Process, Provision, Tool
 from toolhub.store.transaction import Transaction
@@ -36,14 +37,14 @@ def declare(tx: Transaction, process: Process, tools: Mapping[str, Declared]) ->
     # A process whose lease lapsed has no row. It declares everything again when it is back.
     if provided and Process.objects.filter(pk=process.pk).exists():
         Provision.objects.bulk_create([Provision(process_id=process.pk, tool=row) for row in provided])
-        tx.record("process:provided", process.name, tools=[row.name for row in provided])
+        tx.record(EventKind.PROCESS_PROVIDED, process.name, tools=[row.name for row in provided])
 
 
 def withdraw(tx: Transaction, process: Process, names: Collection[str]) -> None:
     rows = Tool.objects.in_bulk(list(names), field_name="name")
     for row in rows.values():
         Provision.objects.filter(process=process.pk, tool=row).delete()
-    tx.record("process:withdrew", process.name, tools=list(rows))
+    tx.record(EventKind.PROCESS_WITHDREW, process.name, tools=list(rows))
 
 
 def _store(tx: Transaction, row: Tool, provider: str, declaration: dict[str, Any], by: str) -> None:
@@ -55,11 +56,11 @@ def _store(tx: Transaction, row: Tool, provider: str, declaration: dict[str, Any
     if not before:
         settings = effective(row)
         enabled = settings["enabled"] if row.enabled is None else row.enabled
-        tx.record("tool:registered", row.name, namespace=settings["namespace"], enabled=enabled)
+        tx.record(EventKind.TOOL_REGISTERED, row.name, namespace=settings["namespace"], enabled=enabled)
         return
     changed = changed_fields(before, after)
     if changed or moved:
-        tx.record("tool:redeclared", row.name, *sides_of(changed, before, after))
+        tx.record(EventKind.TOOL_REDECLARED, row.name, *sides_of(changed, before, after))
 
 
 def _flat(declaration: dict[str, Any] | None) -> dict[str, Any]:
@@ -76,4 +77,4 @@ def _note_clash(tx: Transaction, row: Tool, script: str) -> None:
     if row.clash != clash:
         row.clash = clash
         row.save(update_fields=["clash"])
-        tx.record("tool:clashed", row.name, after={"clash": clash})
+        tx.record(EventKind.TOOL_CLASHED, row.name, after={"clash": clash})

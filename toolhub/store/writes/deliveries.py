@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from toolhub.core import limits
+from toolhub.core.history.kinds import EventKind
 from toolhub.store.models import Destination
 from toolhub.store.transaction import Transaction
 
@@ -45,7 +46,7 @@ def settle(tx: Transaction, claimed: Destination, error: str, arrived: bool = Fa
 
 def note_test(tx: Transaction, tested: Destination, error: str) -> None:
     if row := Destination.objects.filter(pk=tested.pk, sealed=tested.sealed).first():
-        tx.record("notification:tested", row.name, after={"delivered": not error})
+        tx.record(EventKind.NOTIFICATION_TESTED, row.name, after={"delivered": not error})
         _note_outcome(tx, row, error)
 
 
@@ -61,7 +62,7 @@ def _move_on(tx: Transaction, row: Destination, pause: float) -> None:
 
 def _note_outcome(tx: Transaction, row: Destination, error: str) -> None:
     if bool(error) != bool(row.last_error):
-        tx.record("notification:failing" if error else "notification:recovered", row.name)
+        tx.record(EventKind.NOTIFICATION_FAILING if error else EventKind.NOTIFICATION_RECOVERED, row.name)
     row.last_error, row.failing_since = error, (row.failing_since or tx.now) if error else None
     if not error:
         row.last_sent_at = tx.now

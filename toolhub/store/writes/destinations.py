@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from toolhub.core.history.differences import changed_fields, sides_of
 from toolhub.core.errors import InvalidInputError, TooLargeError
+from toolhub.core.history.differences import changed_fields, sides_of
+from toolhub.core.history.kinds import EventKind
 from toolhub.store.models import Destination
 from toolhub.store.queries.notifications import destination_named
 from toolhub.store.transaction import Transaction
@@ -24,7 +25,7 @@ def add(tx: Transaction, fields: Mapping[str, Any]) -> Destination:
     row = Destination.objects.create(
         **fields, created_by=tx.actor.name, created_at=tx.now, cursor=tx.revision, due_at=tx.now
     )
-    tx.record("notification:added", row.name, after=_described(row))
+    tx.record(EventKind.NOTIFICATION_ADDED, row.name, after=_described(row))
     return row
 
 
@@ -41,11 +42,11 @@ def change(tx: Transaction, name: str, fields: Mapping[str, Any]) -> Destination
         before["address"], after["address"] = "the old one", "a new one"
     if changed := changed_fields(before, after):
         row.save()
-        tx.record("notification:changed", name, *sides_of(changed, before, after))
+        tx.record(EventKind.NOTIFICATION_CHANGED, name, *sides_of(changed, before, after))
     return row
 
 
 def remove(tx: Transaction, name: str) -> None:
     row = destination_named(name)
-    tx.record("notification:removed", name, before=_described(row))
+    tx.record(EventKind.NOTIFICATION_REMOVED, name, before=_described(row))
     row.delete()

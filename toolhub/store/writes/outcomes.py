@@ -7,10 +7,10 @@ from typing import Any
 from django.db.models import QuerySet
 
 from toolhub.core import errors
-from toolhub.core.values.jsonvalues import compact, shorten, storable
+from toolhub.core.history.status import Status
 from toolhub.core.tools.options import Settings
 from toolhub.core.tools.results import StoredResult, as_text
-from toolhub.core.history.status import Status
+from toolhub.core.values.jsonvalues import compact, shorten, storable
 from toolhub.store.models import Call
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import breakers

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from django.db.models import Q
 
 from toolhub.core.errors import DefinitionChangedError, NotFoundError, suggestion
+from toolhub.core.history.kinds import EventKind
 from toolhub.core.upstreams.definitions import Listing, Offer, fingerprint, hub_name, is_destructive
 from toolhub.core.upstreams.import_record import ImportRecord
 from toolhub.store.models import Tool, Upstream, UpstreamTool
@@ -29,7 +30,9 @@ def record_listing(tx: Transaction, generation: int, listing: Listing) -> None:
         return
     upstream.listed_at, upstream.warning = tx.now, listing.warning
     upstream.save(update_fields=["listed_at", "warning"])
-    tx.record("upstream:listed", upstream.name, after={"offered": _names(changed), "gone": _names(gone)})
+    tx.record(
+        EventKind.UPSTREAM_LISTED, upstream.name, after={"offered": _names(changed), "gone": _names(gone)}
+    )
     held = [row for row in changed if row.held]
     if is_first:
         for row in held:
@@ -37,7 +40,7 @@ def record_listing(tx: Transaction, generation: int, listing: Listing) -> None:
     elif held and upstream.auto_accept:
         _accept(tx, upstream, held)
     elif held:
-        tx.record("upstream:held", upstream.name, tools=_names(held))
+        tx.record(EventKind.UPSTREAM_NEEDS_REVIEW, upstream.name, tools=_names(held))
     _save(tx, changed, gone)
 
 
@@ -105,7 +108,7 @@ def _accept(tx: Transaction, upstream: Upstream, rows: list[UpstreamTool]) -> No
     for row in rows:
         _pin(row)
     tx.record(
-        "upstream:accepted",
+        EventKind.UPSTREAM_ACCEPTED,
         upstream.name,
         before,
         {row.name: row.accepted for row in rows},

@@ -7,6 +7,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from toolhub.core.errors import NotFoundError
+from toolhub.core.history.kinds import EventKind
 from toolhub.store.models import Plugin, PluginPath, PluginSync, Process, Provision
 from toolhub.store.queries.plugins import plugin_row, servers
 from toolhub.store.transaction import Transaction
@@ -74,12 +75,12 @@ def _update(tx: Transaction, row: Plugin, finding: Finding, *, served: bool) -> 
     row.served = served
     row.save()
     if changed:
-        outcome = "failed" if row.error else "loaded" if row.digest else "stopped"
-        tx.record(f"plugin:{outcome}", row.name, before, changed)
+        kind = EventKind.PLUGIN_LOADED if row.digest else EventKind.PLUGIN_STOPPED
+        tx.record(EventKind.PLUGIN_FAILED if row.error else kind, row.name, before, changed)
 
 
 def _remove(tx: Transaction, row: Plugin) -> None:
-    tx.record("plugin:removed", row.name, before={"file": row.file, "tools": row.tools})
+    tx.record(EventKind.PLUGIN_REMOVED, row.name, before={"file": row.file, "tools": row.tools})
     if row.enabled is None and not row.unloaded:
         row.delete()
         return
@@ -92,7 +93,7 @@ def unload(tx: Transaction, name: str) -> None:
     if not row.unloaded:
         row.unloaded = True
         row.save(update_fields=["unloaded"])
-        tx.record("plugin:unloaded", name, {"unloaded": False}, {"unloaded": True})
+        tx.record(EventKind.PLUGIN_UNLOADED, name, {"unloaded": False}, {"unloaded": True})
 
 
 def reload(tx: Transaction, name: str) -> None:
@@ -100,13 +101,13 @@ def reload(tx: Transaction, name: str) -> None:
     change = ({"unloaded": True}, {"unloaded": False}) if row.unloaded else ()
     row.unloaded, row.reloads = False, row.reloads + 1
     row.save(update_fields=["unloaded", "reloads"])
-    tx.record("plugin:reloaded", name, *change)
+    tx.record(EventKind.PLUGIN_RELOADED, name, *change)
 
 
 def add_path(tx: Transaction, path: str, files: Collection[str]) -> None:
     """Remember a path. Those of its `files` that were unloaded, or are broken, get another try."""
     if PluginPath.objects.get_or_create(path=path)[1]:
-        tx.record("plugin:path_added", path)
+        tx.record(EventKind.PLUGIN_PATH_ADDED, path)
     else:
         rescan(tx, path)
     for row in Plugin.objects.filter(file__in=files):
@@ -116,10 +117,10 @@ def add_path(tx: Transaction, path: str, files: Collection[str]) -> None:
 
 def rescan(tx: Transaction, path: str) -> None:
     """Ask every loader to look at the files now, since something is new at `path`."""
-    tx.record("plugin:rescanned", path)
+    tx.record(EventKind.PLUGIN_RESCANNED, path)
 
 
 def remove_path(tx: Transaction, path: str) -> None:
     if not PluginPath.objects.filter(path=path).delete()[0]:
         raise NotFoundError(f"{path[:500]!r} is not among the added plugin paths.")
-    tx.record("plugin:path_removed", path)
+    tx.record(EventKind.PLUGIN_PATH_REMOVED, path)

@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 
 from toolhub.core import limits
 from toolhub.core.errors import SetupFailedError
+from toolhub.core.history.kinds import EventKind
 from toolhub.core.history.status import OPEN
 from toolhub.store.models import Call, Process, Provision
 from toolhub.store.transaction import Transaction
@@ -33,7 +34,7 @@ def remove(tx: Transaction, gone: Collection[str], lapsed: Collection[str] = ())
     """Forget processes. One that renewed its lease in the meantime stays."""
     for process in Process.objects.filter(Q(id__in=gone) | Q(id__in=lapsed, lease_until__lte=tx.now)):
         if tools := list(Provision.objects.filter(process=process).values_list("tool__name", flat=True)):
-            tx.record("process:left", process.name, tools=tools)
+            tx.record(EventKind.PROCESS_LEFT, process.name, tools=tools)
         process.delete()
     owners = set(orphaned_calls().values_list("owner", flat=True))
     if tx.process not in gone:

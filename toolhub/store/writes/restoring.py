@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
+from toolhub.core.history.kinds import EventKind
 from toolhub.core.state.catalogs import overrides_of, rule_entry, rule_of, switch_of
 from toolhub.core.state.document import Entry, rule_key
 from toolhub.core.state.plans import Plan
@@ -62,10 +63,10 @@ def _set_conditions(tx: Transaction, wanted: Mapping[Tool, list[dict[str, str]]]
             if missing[:1] == [described]:
                 del missing[0]
             else:
-                tx.record("condition:removed", tool.name, before=described)
+                tx.record(EventKind.CONDITION_REMOVED, tool.name, before=described)
                 removed.append(row.pk)
         for condition in missing:
-            tx.record("condition:added", tool.name, after=condition)
+            tx.record(EventKind.CONDITION_ADDED, tool.name, after=condition)
             added.append(Condition(tool=tool, created_by=tx.actor.name, **condition))
     Condition.objects.filter(pk__in=removed).delete()
     Condition.objects.bulk_create(added)

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from toolhub.core.history.kinds import EventKind
 from toolhub.core.history.status import OPEN
 from toolhub.store.models import Call, CallTotal, Charge, Event, OnceRecord, Spend
 from toolhub.store.models.calls import first_id_at
@@ -27,7 +28,8 @@ def delete_old(tx: Transaction, days: int) -> bool:
         Charge.objects.filter(at__lt=day_ago),
         CallTotal.objects.filter(span=60, start__lt=moment - 2 * 86_400),
         Event.objects.filter(
-            kind__in=("process:provided", "process:withdrew", "process:left"), at__lt=day_ago
+            kind__in=(EventKind.PROCESS_PROVIDED, EventKind.PROCESS_WITHDREW, EventKind.PROCESS_LEFT),
+            at__lt=day_ago,
         ),
     ]
     for rows in history + bookkeeping if days else bookkeeping:

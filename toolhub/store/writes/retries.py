@@ -6,8 +6,8 @@ from django.db.models import F
 
 from toolhub.core import limits
 from toolhub.core.errors import IdempotencyConflictError
-from toolhub.core.tools.options import Settings
 from toolhub.core.history.status import WAITING, Status
+from toolhub.core.tools.options import Settings
 from toolhub.store.models import Call, KeyAlias
 from toolhub.store.transaction import Transaction
 

@@ -6,9 +6,10 @@ from typing import Any
 
 from django.db.models import Q
 
-from toolhub.core.policy import rules
-from toolhub.core.history.differences import changed_fields, sides_of
 from toolhub.core.errors import InvalidInputError, TooLargeError
+from toolhub.core.history.differences import changed_fields, sides_of
+from toolhub.core.history.kinds import EventKind
+from toolhub.core.policy import rules
 from toolhub.store.models import Rule
 from toolhub.store.queries.rules import rule_row
 from toolhub.store.transaction import Transaction
@@ -22,8 +23,8 @@ def _described(row: Rule) -> dict[str, Any]:
     return texts | {"expires_at": row.expires_at and row.expires_at.isoformat()}
 
 
-def _record(tx: Transaction, change: str, row: Rule, before: Any = None, after: Any = None) -> None:
-    tx.record(f"rule:{change}", f"rule {row.pk}", before, after, rule_id=row.pk, rule=str(row))
+def _record(tx: Transaction, kind: EventKind, row: Rule, before: Any = None, after: Any = None) -> None:
+    tx.record(kind, f"rule {row.pk}", before, after, rule_id=row.pk, rule=str(row))
 
 
 def _stated(row: Rule) -> dict[str, Any]:
@@ -46,7 +47,7 @@ def add(tx: Transaction, fields: Mapping[str, Any]) -> Rule:
     _refuse_twin(tx, row)
     _make_room(tx)
     row.save()
-    _record(tx, "added", row, after=_stated(row))
+    _record(tx, EventKind.RULE_ADDED, row, after=_stated(row))
     return row
 
 
@@ -66,13 +67,13 @@ def change(tx: Transaction, rule_id: int, fields: Mapping[str, Any]) -> Rule:
     if changed := changed_fields(before, after):
         _refuse_twin(tx, row)
         row.save()
-        _record(tx, "changed", row, *sides_of(changed, before, after))
+        _record(tx, EventKind.RULE_CHANGED, row, *sides_of(changed, before, after))
     return row
 
 
 def remove(tx: Transaction, rule_id: int) -> Rule:
     row = rule_row(rule_id)
-    _record(tx, "removed", row, before=_stated(row))
+    _record(tx, EventKind.RULE_REMOVED, row, before=_stated(row))
     Rule.objects.filter(pk=rule_id).delete()
     return row
 
@@ -81,7 +82,7 @@ def _make_room(tx: Transaction) -> None:
     """Expired rules leave as new ones come, so that allowances from cards do not pile up."""
     full = Rule.objects.count() >= rules.MOST_RULES
     for row in Rule.objects.filter(expires_at__lte=tx.now if full else tx.now - _EXPIRED_SHOWN_FOR):
-        _record(tx, "expired", row, before=_stated(row))
+        _record(tx, EventKind.RULE_EXPIRED, row, before=_stated(row))
         row.delete()
     if full and Rule.objects.count() >= rules.MOST_RULES:
         raise TooLargeError(f"This hub is at the limit of {rules.MOST_RULES:,} rules.")

@@ -3,6 +3,7 @@
 from itertools import count
 
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.history.kinds import EventKind
 from toolhub.core.state.document import State
 from toolhub.store.catalog import load_catalog
 from toolhub.store.models import SavedState
@@ -20,7 +21,9 @@ def save(tx: Transaction, name: str, note: str, *, overwrite: bool) -> SavedStat
         )
     overwritten, _ = earlier.delete()
     row = _create(tx, name, note, current_state(load_catalog(tx.revision), tx.now), automatic=False)
-    tx.record("state:saved", name, after={"holds": row.summary, "note": note}, overwritten=bool(overwritten))
+    tx.record(
+        EventKind.STATE_SAVED, name, after={"holds": row.summary, "note": note}, overwritten=bool(overwritten)
+    )
     return row
 
 
@@ -40,7 +43,7 @@ def save_automatic(tx: Transaction, state: State, note: str) -> SavedState:
 
 def delete(tx: Transaction, name: str) -> None:
     row = saved_state(name)
-    tx.record("state:deleted", name, before={"holds": row.summary, "note": row.note})
+    tx.record(EventKind.STATE_DELETED, name, before={"holds": row.summary, "note": row.note})
     row.delete()
 
 

@@ -3,13 +3,20 @@
 from datetime import timedelta
 from typing import Any
 
-from toolhub.core.policy.catalog import Switch
 from toolhub.core.errors import NotFoundError
+from toolhub.core.history.kinds import EventKind
+from toolhub.core.policy.catalog import Switch
 from toolhub.store.models import Namespace, Pause, Plugin, Tool, Upstream
 from toolhub.store.transaction import Transaction
 
 Switched = Tool | Namespace | Plugin | Upstream
 SWITCHED: tuple[type[Switched], ...] = (Tool, Namespace, Plugin, Upstream)
+_EVENTS = {
+    Tool: (EventKind.TOOL_ENABLED, EventKind.TOOL_DISABLED, EventKind.TOOL_CHANGED),
+    Namespace: (EventKind.NAMESPACE_ENABLED, EventKind.NAMESPACE_DISABLED, EventKind.NAMESPACE_CHANGED),
+    Plugin: (EventKind.PLUGIN_ENABLED, EventKind.PLUGIN_DISABLED, EventKind.PLUGIN_CHANGED),
+    Upstream: (EventKind.UPSTREAM_ENABLED, EventKind.UPSTREAM_DISABLED, EventKind.UPSTREAM_CHANGED),
+}
 FIELDS = ("enabled", "switch_until", "switch_fallback", "switched_by", "switched_at")
 
 
@@ -69,14 +76,15 @@ def _stage(tx: Transaction, row: Switched, value: bool | None, by: str) -> None:
     after: dict[str, Any] = {"enabled": now_on}
     if row.switch_until:
         after["until"] = row.switch_until.isoformat()
-    change = "changed" if was == now_on else "enabled" if now_on else "disabled"
-    tx.record(f"{row._meta.model_name}:{change}", row.name, before={"enabled": was}, after=after)
+    enabled, disabled, changed = _EVENTS[type(row)]
+    kind = changed if was == now_on else enabled if now_on else disabled
+    tx.record(kind, row.name, before={"enabled": was}, after=after)
 
 
 def namespace_row(tx: Transaction, name: str) -> Namespace:
     row, created = Namespace.objects.get_or_create(name=name)
     if created:
-        tx.record("namespace:created", name)
+        tx.record(EventKind.NAMESPACE_CREATED, name)
     return row
 
 
@@ -85,7 +93,9 @@ def change_namespace(
 ) -> None:
     row = namespace_row(tx, name)
     if description is not None and description != row.description:
-        tx.record("namespace:changed", name, {"description": row.description}, {"description": description})
+        tx.record(
+            EventKind.NAMESPACE_CHANGED, name, {"description": row.description}, {"description": description}
+        )
         row.description = description
         row.save(update_fields=["description"])
     if enabled is not None:
@@ -105,9 +115,9 @@ def pause(tx: Transaction, reason: str) -> None:
         id=1, defaults={"by": tx.actor.name, "at": tx.now, "reason": reason}
     )
     if created:
-        tx.record("hub:paused", "all tools", {"paused": False}, {"paused": True, "reason": reason})
+        tx.record(EventKind.HUB_PAUSED, "all tools", {"paused": False}, {"paused": True, "reason": reason})
 
 
 def resume(tx: Transaction) -> None:
     if Pause.objects.all().delete()[0]:
-        tx.record("hub:resumed", "all tools", {"paused": True}, {"paused": False})
+        tx.record(EventKind.HUB_RESUMED, "all tools", {"paused": True}, {"paused": False})

@@ -4,10 +4,11 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from toolhub.core import limits
-from toolhub.core.history.differences import sides_of
 from toolhub.core.errors import InUseError, NotFoundError, TooLargeError, unknown_tool
-from toolhub.core.tools.options import DEFAULTS
+from toolhub.core.history.differences import sides_of
+from toolhub.core.history.kinds import EventKind
 from toolhub.core.history.status import OPEN
+from toolhub.core.tools.options import DEFAULTS
 from toolhub.store.models import Breaker, Call, Condition, Namespace, Provision, Tool
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import breakers, switches
@@ -47,7 +48,7 @@ def stage_overrides(tx: Transaction, row: Tool, overrides: Mapping[str, Any]) ->
     before = effective(row)
     row.overrides = dict(overrides)
     after = effective(row)
-    tx.record("tool:changed", row.name, *sides_of(touched, before, after))
+    tx.record(EventKind.TOOL_CHANGED, row.name, *sides_of(touched, before, after))
     if shift := after["breaker"]["reset_timeout"] - before["breaker"]["reset_timeout"]:
         breakers.shift_retry(tx, row.name, shift)
 
@@ -87,7 +88,7 @@ def add_condition(tx: Transaction, tool: str, type: str, expression: str) -> Con
         defaults={"created_by": tx.actor.name},
     )
     if created:
-        tx.record("condition:added", tool, after=_described(row))
+        tx.record(EventKind.CONDITION_ADDED, tool, after=_described(row))
     return row
 
 
@@ -98,13 +99,13 @@ def change_condition(tx: Transaction, tool: str, condition_id: int, type: str, e
     if _described(row) != before:
         Condition.objects.filter(tool=row.tool_id, type=type, expression=expression).delete()
         row.save()
-        tx.record("condition:changed", tool, before, _described(row))
+        tx.record(EventKind.CONDITION_CHANGED, tool, before, _described(row))
     return row
 
 
 def remove_condition(tx: Transaction, tool: str, condition_id: int) -> None:
     row = _condition(tool, condition_id)
-    tx.record("condition:removed", tool, before=_described(row))
+    tx.record(EventKind.CONDITION_REMOVED, tool, before=_described(row))
     row.delete()
 
 
@@ -129,7 +130,7 @@ def forget_tools(tx: Transaction, names: Collection[str]) -> None:
         breakers.reset(tx, name)  # its event takes an open breaker out of every catalog
         Breaker.objects.filter(tool=name).delete()
         row.delete()
-        tx.record("tool:forgotten", name, before=before)
+        tx.record(EventKind.TOOL_FORGOTTEN, name, before=before)
 
 
 def remove_namespace(tx: Transaction, name: str) -> None:
@@ -141,4 +142,4 @@ def remove_namespace(tx: Transaction, name: str) -> None:
     if row := Namespace.objects.filter(name=name).first():
         before = {"enabled": row.switch.read(tx.now) is not False, "description": row.description}
         row.delete()
-        tx.record("namespace:removed", name, before=before)
+        tx.record(EventKind.NAMESPACE_REMOVED, name, before=before)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.history.kinds import EventKind
 from toolhub.store.models import Process, Upstream, UpstreamLink
 from toolhub.store.models.upstreams import Health
 from toolhub.store.queries.upstreams import upstream_row
@@ -21,7 +22,7 @@ def add(tx: Transaction, name: str, target: dict[str, Any], enabled: bool, auto_
         raise InvalidInputError(f"There is an upstream named {name!r} already.")
     row = Upstream(name=name, auto_accept=auto_accept, **target)
     imported = {"imported": row.imported} if row.imported else {}
-    tx.record("upstream:added", name, after=_shown(row) | {"auto_accept": auto_accept} | imported)
+    tx.record(EventKind.UPSTREAM_ADDED, name, after=_shown(row) | {"auto_accept": auto_accept} | imported)
     _start_afresh(tx, row)
     switches.turn(tx, row, enabled)
 
@@ -32,13 +33,13 @@ def retarget(tx: Transaction, name: str, target: dict[str, Any]) -> None:
     before = _shown(row)
     for column, value in target.items():
         setattr(row, column, value)
-    tx.record("upstream:changed", name, before, _shown(row))
+    tx.record(EventKind.UPSTREAM_CHANGED, name, before, _shown(row))
     _start_afresh(tx, row)
 
 
 def reconnect(tx: Transaction, name: str) -> None:
     row = upstream_row(name)
-    tx.record("upstream:restarted", name)
+    tx.record(EventKind.UPSTREAM_RESTARTED, name)
     _start_afresh(tx, row)
 
 
@@ -53,14 +54,14 @@ def set_auto_accept(tx: Transaction, name: str, on: bool) -> None:
     if row.auto_accept != on:
         row.auto_accept = on
         row.save(update_fields=["auto_accept"])
-        tx.record("upstream:changed", name, {"auto_accept": not on}, {"auto_accept": on})
+        tx.record(EventKind.UPSTREAM_CHANGED, name, {"auto_accept": not on}, {"auto_accept": on})
     if on:
         pins.accept(tx, name, dict(row.tools.filter(held=True).values_list("name", "digest")))
 
 
 def remove(tx: Transaction, name: str) -> None:
     row = upstream_row(name)
-    tx.record("upstream:removed", name, before=_shown(row))
+    tx.record(EventKind.UPSTREAM_REMOVED, name, before=_shown(row))
     row.delete()
 
 
@@ -83,12 +84,12 @@ def report(
         row.last_error, row.last_error_at = error, tx.now
     if health == Health.BROKEN and not row.failing:
         row.failing = True
-        tx.record("upstream:broken", row.name, error=row.last_error)
+        tx.record(EventKind.UPSTREAM_BROKEN, row.name, error=row.last_error)
     elif health == Health.CONNECTED:
         row.server, row.protocol = facts["server"], facts["protocol"]
         if (row.failing or is_back) and not row.links.filter(
             health=Health.BROKEN, process__serves=True
         ).exists():
             row.failing = False
-            tx.record("upstream:connected", row.name)
+            tx.record(EventKind.UPSTREAM_CONNECTED, row.name)
     row.save()

@@ -5,11 +5,18 @@ from typing import Any, NamedTuple
 
 from toolhub.core import limits
 from toolhub.core.errors import AlreadyDecidedError, CancelledError, DeniedError, ExpiredError, ToolhubError
+from toolhub.core.history.kinds import EventKind
 from toolhub.core.history.status import WAITING, Status
 from toolhub.store.models import Call, Decision
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import breakers
 from toolhub.store.writes.retries import UNCOLLECTED
+
+_ENDINGS = {
+    Status.EXPIRED: EventKind.APPROVAL_EXPIRED,
+    Status.CANCELLED: EventKind.APPROVAL_CANCELLED,
+    Status.REFUSED: EventKind.APPROVAL_REFUSED,
+}
 
 
 class Edit(NamedTuple):
@@ -21,7 +28,7 @@ def hold(tx: Transaction, call: Call, seconds: float, *, joinable: bool) -> None
     """Make a new, unsaved call pending."""
     call.status, call.expires_at = Status.PENDING, tx.now + timedelta(seconds=seconds)
     call.join_until = call.expires_at + UNCOLLECTED if joinable else None
-    _record(tx, "approval:requested", call, reason=call.hold_reason)
+    _record(tx, EventKind.APPROVAL_REQUESTED, call, reason=call.hold_reason)
     tx.events[-1].actor = call.caller
     waiter = call.parent_id
     while waiter:  # the calls above now wait for a person, which tests no breaker
@@ -72,7 +79,7 @@ def decide(
             Status.DENIED,
             DeniedError(f"Denied by {tx.actor.name}" + (f": {reason}" if reason else ".")),
         )
-    _record(tx, "approval:decided", call, approved=approved, reason=reason, edited=edit is not None)
+    _record(tx, EventKind.APPROVAL_DECIDED, call, approved=approved, reason=reason, edited=edit is not None)
     return call
 
 
@@ -109,11 +116,11 @@ def end_waiting(tx: Transaction, call: Call, status: Status, error: ToolhubError
     before = call.status
     _end(tx, call, status, error)
     if error:
-        _record(tx, f"approval:{status}", call, before=before, reason=error.message)
+        _record(tx, _ENDINGS[status], call, before=before, reason=error.message)
 
 
 def note_revealed(tx: Transaction, call: Call) -> None:
-    _record(tx, "approval:revealed", call)
+    _record(tx, EventKind.APPROVAL_REVEALED, call)
 
 
 def note_awaited(tx: Transaction, call_id: str, until: datetime) -> None:
@@ -147,8 +154,8 @@ def _end(tx: Transaction, call: Call, status: Status, error: ToolhubError | None
         tx.count(call.tool, status)
 
 
-def _record(tx: Transaction, kind: str, call: Call, before: str | None = None, **data: Any) -> None:
-    was = before or (None if kind == "approval:requested" else Status.PENDING)
+def _record(tx: Transaction, kind: EventKind, call: Call, before: str | None = None, **data: Any) -> None:
+    was = before or (None if kind == EventKind.APPROVAL_REQUESTED else Status.PENDING)
     about = {
         "call_id": call.id,
         "caller": call.caller,

@@ -10,8 +10,8 @@ from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from toolhub.core.policy.callers import Permission, Role
 from toolhub.core.errors import ToolhubError
+from toolhub.core.policy.callers import Permission, Role
 from toolhub.runtime import opening
 from toolhub.runtime.controls import accounts
 from toolhub.runtime.controls.people import create_person

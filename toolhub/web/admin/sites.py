@@ -12,8 +12,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.errors import ForbiddenError
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.runtime import opening
 from toolhub.runtime.controls.accounts import change_own_password
 from toolhub.web.doors import actor_of

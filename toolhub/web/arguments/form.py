@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any, Literal
 
 from toolhub.core.errors import InvalidArgumentsError
-from toolhub.core.text.invisible import HIDDEN, hides
 from toolhub.core.secrets.masking import MASK, is_secret
+from toolhub.core.text.invisible import HIDDEN, hides
 from toolhub.web.arguments.outline import Outline
 from toolhub.web.templatetags.formats import pretty
 

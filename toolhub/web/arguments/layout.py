@@ -9,9 +9,9 @@ from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from toolhub.core.schemas.defaults import Default
+from toolhub.core.secrets.masking import MASK
 from toolhub.core.text.invisible import hides
 from toolhub.core.values.jsonvalues import shorten
-from toolhub.core.secrets.masking import MASK
 from toolhub.web.arguments.outline import Outline
 from toolhub.web.templatetags.formats import pretty
 

@@ -5,8 +5,8 @@ from html import escape
 from django import template
 from django.utils.safestring import SafeString
 
-from toolhub.core.text import invisible
 from toolhub.core.history.differences import Difference, summary
+from toolhub.core.text import invisible
 from toolhub.store.models import Event
 from toolhub.web.arguments.layout import in_a_line
 

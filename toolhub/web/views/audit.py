@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.urls import path
 
+from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller
 from toolhub.runtime.downloads import download
 from toolhub.runtime.hub import Hub
@@ -15,16 +16,11 @@ from toolhub.web import listing
 from toolhub.web.doors import page
 from toolhub.web.live.regions import region
 
-_SUBJECTS = (
-    *("approval", "breaker", "budget", "condition", "hub", "key", "namespace", "notification"),
-    *("person", "plugin", "process", "rule", "state", "tool", "upstream"),
-)
-
 
 @page()
 def audit(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     query = listing.asked(request, AuditFilter)
-    kinds = sorted({*_SUBJECTS, query.get("kind", "")} - {""})
+    kinds = sorted({*EventTopic, query.get("kind", "")} - {""})
     return render(request, "audit/audit.html", {"query": query, "kinds": kinds})
 
 

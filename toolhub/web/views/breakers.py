@@ -9,8 +9,8 @@ from django.urls import path
 from django.utils import timezone
 from pydantic import BaseModel
 
-from toolhub.core.tools.breaker import BreakerState
 from toolhub.core.policy.callers import Caller, Permission
+from toolhub.core.tools.breaker import BreakerState
 from toolhub.runtime.controls.tools import reset_breaker
 from toolhub.runtime.hub import Hub
 from toolhub.store.queries.breaker_board import breaker_board

@@ -7,8 +7,8 @@ from django.shortcuts import render
 from django.urls import path
 from django.utils import timezone
 
-from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.runtime.controls import budgets, keys, tools
 from toolhub.runtime.hub import Hub
 from toolhub.store.queries.usage import budget_uses, rate_uses

@@ -8,8 +8,8 @@ from django.urls import path, reverse
 from django.utils import timezone
 
 from toolhub.builtin.plugin import BUILTIN
-from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.governed import govern
 from toolhub.runtime.controls import groups, plugins
 from toolhub.runtime.hub import Hub

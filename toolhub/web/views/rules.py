@@ -8,9 +8,9 @@ from django.shortcuts import render
 from django.urls import path, reverse
 from django.utils import timezone
 
+from toolhub.core.errors import ToolhubError, UnavailableError
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.errors import ToolhubError, UnavailableError
 from toolhub.core.policy.rules import Effect
 from toolhub.runtime.controls import rules
 from toolhub.runtime.controls.groups import known_namespaces

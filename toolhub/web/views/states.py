@@ -8,8 +8,8 @@ from django.urls import path, reverse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
-from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.state.changes import Change
 from toolhub.core.state.outcome import Outcome
 from toolhub.core.state.reading import READ_BYTES, parse_file

@@ -7,8 +7,8 @@ from django.shortcuts import render
 from django.template.defaultfilters import pluralize
 from django.urls import path, reverse
 
-from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.upstreams.differences import differences
 from toolhub.core.upstreams.targets import checked_target, parse_headers
 from toolhub.runtime.controls import upstreams

@@ -8,9 +8,9 @@ from django.shortcuts import render
 from django.urls import path
 from pydantic import BaseModel, Field
 
+from toolhub.core.errors import InvalidInputError, ToolhubError
 from toolhub.core.policy.callers import Caller
 from toolhub.core.tools.conditions import SelectionContext
-from toolhub.core.errors import InvalidInputError, ToolhubError
 from toolhub.core.values.fields import checking
 from toolhub.core.values.jsonvalues import checked_copy, parse
 from toolhub.runtime.hub import Hub

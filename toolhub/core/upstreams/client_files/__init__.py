@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.values.jsonvalues import storable
 from toolhub.core.upstreams.client_files.documents import FILE_BYTES as FILE_BYTES
 from toolhub.core.upstreams.client_files.documents import Section, is_toml, read_document
 from toolhub.core.upstreams.client_files.launching import target_of
@@ -17,6 +16,7 @@ from toolhub.core.upstreams.client_files.servers import read_server
 from toolhub.core.upstreams.client_files.variables import Variables, input_defaults
 from toolhub.core.upstreams.import_record import ImportRecord
 from toolhub.core.upstreams.targets import NAME_LENGTH, Target, checked_name
+from toolhub.core.values.jsonvalues import storable
 
 _SERVER_LISTS = (("mcpServers",), ("servers",), ("mcp", "servers"), ("mcp_servers",))
 

@@ -13,8 +13,8 @@ import json5
 from pydantic import TypeAdapter, ValidationError
 
 from toolhub.core.errors import InvalidInputError, TooLargeError
-from toolhub.core.values.fields import describe
 from toolhub.core.state.reading import without_repeats
+from toolhub.core.values.fields import describe
 
 T = TypeVar("T")
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.upstreams.import_record import ImportRecord
 from toolhub.core.values.fields import describe
 from toolhub.core.values.jsonvalues import compact
-from toolhub.core.upstreams.import_record import ImportRecord
 
 # Each client spells these its own way: `excludeTools`, `disabled_tools`.
 _DENY_LIST = re.compile(r"(excluded?|disabled|blocked|denied|disallowed)[-_]?tools", re.IGNORECASE)

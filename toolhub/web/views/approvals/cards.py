@@ -5,12 +5,12 @@ from datetime import datetime
 from typing import Any
 
 from toolhub.core import limits
-from toolhub.core.tools.breaker import BreakerState
 from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.governed import govern
-from toolhub.core.values.jsonvalues import compact
-from toolhub.core.secrets.masking import MASK, mask
 from toolhub.core.schemas.schema import declared_schema
+from toolhub.core.secrets.masking import MASK, mask
+from toolhub.core.tools.breaker import BreakerState
+from toolhub.core.values.jsonvalues import compact
 from toolhub.runtime.controls.rules import spans_for
 from toolhub.store.models import Call
 from toolhub.store.queries.history import Brief

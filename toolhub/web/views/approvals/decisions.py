@@ -8,9 +8,9 @@ from django.shortcuts import render
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.errors import AlreadyDecidedError, InvalidInputError, NotFoundError, ToolhubError
 from toolhub.core.history.status import Status
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.runtime.calls.lookup import readable_call
 from toolhub.runtime.controls import approvals, rules
 from toolhub.runtime.hub import Hub

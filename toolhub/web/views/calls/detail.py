@@ -7,9 +7,9 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from toolhub.core.policy.callers import Caller
 from toolhub.core.errors import NotFoundError
 from toolhub.core.history.status import OPEN, Status
+from toolhub.core.policy.callers import Caller
 from toolhub.runtime.calls.lookup import readable_call
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import Call

@@ -5,8 +5,8 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
-from toolhub.core.policy.callers import Caller
 from toolhub.core.history.status import Status
+from toolhub.core.policy.callers import Caller
 from toolhub.runtime.downloads import download
 from toolhub.runtime.hub import Hub
 from toolhub.store.queries.calls import CallFilter

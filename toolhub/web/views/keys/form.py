@@ -7,8 +7,8 @@ from django.http import QueryDict
 from django.utils import timezone
 from pydantic_core import from_json
 
-from toolhub.core.policy.callers import Role
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.policy.callers import Role
 
 ROLES = {
     Role.AGENT: "lists and calls its tools",

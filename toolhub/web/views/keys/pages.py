@@ -8,8 +8,8 @@ from django.shortcuts import render
 from django.urls import path, reverse
 from django.utils import timezone
 
-from toolhub.core.policy.callers import Caller, Permission, Role
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.policy.callers import Caller, Permission, Role
 from toolhub.core.policy.selection import select
 from toolhub.core.text.snippets import PLACEHOLDER, Snippet, snippets
 from toolhub.runtime.controls import keys

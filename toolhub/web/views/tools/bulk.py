@@ -6,8 +6,8 @@ from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils import timezone
 
-from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.runtime.controls import bulk
 from toolhub.runtime.controls.tools import forget_tools
 from toolhub.runtime.hub import Hub

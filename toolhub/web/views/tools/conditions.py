@@ -9,9 +9,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from toolhub.core.errors import InvalidInputError, ToolhubError
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.tools.conditions import Condition
-from toolhub.core.errors import InvalidInputError, ToolhubError
 from toolhub.runtime.controls import tools
 from toolhub.runtime.hub import Hub
 from toolhub.store.queries.tool_pages import stored_conditions

@@ -5,9 +5,9 @@ from typing import Any, Literal, NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 
+from toolhub.core.errors import InvalidInputError, suggestion
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import ToolEntry
-from toolhub.core.errors import InvalidInputError, suggestion
 from toolhub.core.tools.options import Settings
 from toolhub.runtime.controls.tools import change_tools, reset_tool
 from toolhub.runtime.hub import Hub

@@ -6,11 +6,11 @@ from functools import cached_property
 
 from django.utils import timezone
 
-from toolhub.core.tools.breaker import BreakerState
-from toolhub.core.policy.catalog import Catalog, ToolEntry
 from toolhub.core.errors import unknown_tool
+from toolhub.core.policy.catalog import Catalog, ToolEntry
 from toolhub.core.policy.governed import Off, govern
 from toolhub.core.policy.rules import Effect, Rule
+from toolhub.core.tools.breaker import BreakerState
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.toolsets import Toolset
 

@@ -2,8 +2,8 @@
 
 from django.http import HttpRequest, HttpResponse
 
-from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.policy.callers import Caller, Permission
 from toolhub.runtime.controls.groups import change_namespace, known_namespaces, remove_namespace
 from toolhub.runtime.controls.tools import change_tools
 from toolhub.runtime.hub import Hub

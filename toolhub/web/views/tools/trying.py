@@ -8,12 +8,12 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from toolhub.core.errors import InvalidInputError
+from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import ToolEntry
 from toolhub.core.tools.conditions import SelectionContext
-from toolhub.core.errors import InvalidInputError
 from toolhub.core.values.jsonvalues import digest, parse, shorten
-from toolhub.core.history.status import Status
 from toolhub.runtime.calls.lookup import readable_call
 from toolhub.runtime.calls.request import CallRequest
 from toolhub.runtime.hub import Hub
