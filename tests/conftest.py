@@ -63,7 +63,7 @@ def api(hub):
 
         def api(role="admin", **settings):
             name = f"{role}-{len(hub.catalog.keys) + 1}"
-            _, key = create_key(hub, SYSTEM, {"name": name, "role": role} | settings)
+            _, key = create_key(hub.database, SYSTEM, {"name": name, "role": role} | settings)
             client = TestClient(application, headers={"Authorization": f"Bearer {key}"})
             client.portal = portal  # one loop for the test, so that a call outlives its request
             return client

@@ -4,7 +4,6 @@ import pytest
 
 from tests.support.waiting import eventually
 from toolhub import Condition, InvalidInputError, SelectionContext, StepLimitError, Tool, ToolResult, tool
-from toolhub.runtime.controls import approvals
 from toolhub.store.models import Call
 
 pytestmark = pytest.mark.anyio
@@ -129,7 +128,7 @@ async def test_the_run_waits_for_approval_and_the_model_hears_of_an_edit(hub, cr
     call = await pending()
     assert len(model.seen) == 1
 
-    approvals.approve(hub, operator, call.id, arguments={"text": "some"})
+    hub.approvals.approve(operator, call.id, arguments={"text": "some"})
 
     assert await run == "Sent."
     assert model.seen[1].results == ['sent some\n\nAn approver changed the arguments to {"text": "some"}.']
@@ -139,7 +138,7 @@ async def test_the_run_waits_for_approval_and_the_model_hears_of_an_edit(hub, cr
 async def test_the_reason_for_a_denial_reaches_the_model(hub, create, model, operator):
     model.says([("email", {"text": "all"})], "I may not.")
     run = asyncio.create_task(create(tool(email, requires_approval=True)).run("Mail"))
-    approvals.deny(hub, operator, (await pending()).id, reason="Not on a Friday")
+    hub.approvals.deny(operator, (await pending()).id, reason="Not on a Friday")
 
     await run
     [result] = model.seen[1].results

@@ -16,8 +16,7 @@ import pytest
 import toolhub
 from tests.support.databases import POSTGRES_URL
 from tests.support.tls import trusted_tls
-from toolhub.core.policy.callers import Caller
-from toolhub.runtime.controls import approvals
+from toolhub.core.policy.callers import local_caller
 from toolhub.runtime.plugins.public import load_default_plugins
 
 EXAMPLES = Path(__file__).parents[2] / "plugins"
@@ -59,7 +58,7 @@ def load(hub, monkeypatch, cards):
 
     def approve(event):
         cards.append(event.name)
-        approvals.approve(hub, Caller("cli:approver", "approver"), event.call_id)
+        hub.approvals.approve(local_caller("cli:approver", "approver"), event.call_id)
 
     hub.tools.on("approval:requested", approve)
 

@@ -1,7 +1,7 @@
 import pytest
 
 import toolhub
-from toolhub.runtime.controls.plugins import current_plugins
+from toolhub.runtime.plugins.controls import current_plugins
 
 
 def test_each_built_in_has_its_category_and_approval(hub, call):

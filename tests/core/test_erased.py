@@ -1,6 +1,6 @@
 import pytest
 
-from toolhub.core.replay.erased import depends_on_erased
+from toolhub.core.secrets.erased import depends_on_erased
 from toolhub.core.secrets.masking import MASK
 
 FACTS = {

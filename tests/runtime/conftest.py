@@ -3,13 +3,13 @@ import asyncio
 import pytest
 
 from tests.support.waiting import eventually
-from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.callers import local_caller
 from toolhub.store.models import Call
 
 
 @pytest.fixture
 def operator():
-    return Caller("cli:operator", "operator")
+    return local_caller("cli:operator", "operator")
 
 
 @pytest.fixture

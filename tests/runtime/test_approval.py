@@ -19,7 +19,7 @@ async def test_an_approved_call_runs_once_with_the_arguments_on_its_card(hub, re
     arguments["lines"].append(2)
     assert card.arguments == {"lines": [1], "currency": "EUR"}
     assert runs == []
-    approvals.approve(hub, operator, card.id)
+    hub.approvals.approve(operator, card.id)
     assert await task == card.arguments
     assert runs == [card.arguments]
 
@@ -51,7 +51,7 @@ async def test_of_simultaneous_decisions_one_wins(hub, register, runs, held, ope
 async def test_a_denial_is_repeated_with_no_new_card(hub, register, runs, rows, held, operator):
     register(requires_approval=True)
     task, card = await held()
-    approvals.deny(hub, operator, card.id, reason="not today")
+    hub.approvals.deny(operator, card.id, reason="not today")
     for call in [task, *(hub.tools.execute("work", {}) for _ in range(5))]:
         with pytest.raises(toolhub.DeniedError, match="not today"):
             await call
@@ -63,7 +63,7 @@ async def test_a_call_that_nobody_decides_expires(hub, register, runs, rows, ope
     with pytest.raises(toolhub.ExpiredError):
         await hub.tools.execute("work", {})
     with pytest.raises(toolhub.AlreadyDecidedError, match="expired"):
-        approvals.approve(hub, operator, rows()[0].id)
+        hub.approvals.approve(operator, rows()[0].id)
     assert runs == []
 
 
@@ -71,7 +71,7 @@ async def test_a_retry_after_the_caller_left_joins_the_same_card(hub, register, 
     register(requires_approval=True)
     first, card = await held(arguments={"a": 1, "b": 2})
     first.cancel()
-    approvals.approve(hub, operator, card.id)
+    hub.approvals.approve(operator, card.id)
     await eventually(lambda: rows(status="succeeded"))
     assert await hub.tools.execute("work", {"b": 2, "a": 1}) == {"a": 1, "b": 2}
     assert (len(rows()), len(runs)) == (1, 1)
@@ -81,10 +81,10 @@ async def test_a_retry_after_the_caller_left_joins_the_same_card(hub, register, 
 async def test_an_approval_covers_one_call(hub, register, held, operator, arguments):
     register(requires_approval=True)
     task, first = await held(arguments={"n": 1})
-    approvals.approve(hub, operator, first.id)
+    hub.approvals.approve(operator, first.id)
     await task
     task, second = await held(arguments=arguments)
-    approvals.cancel(hub, operator, second.id)
+    hub.approvals.cancel(operator, second.id)
     with pytest.raises(toolhub.CancelledError):
         await task
 
@@ -93,7 +93,7 @@ async def test_a_tool_switched_off_during_the_wait_is_refused(hub, register, run
     register(requires_approval=True)
     task, card = await held()
     hub.tools.disable("work")
-    approvals.approve(hub, operator, card.id)
+    hub.approvals.approve(operator, card.id)
     with pytest.raises(toolhub.DisabledError):
         await task
     assert runs == []
@@ -103,7 +103,7 @@ async def test_a_tool_replaced_during_the_wait_is_refused(hub, register, runs, h
     register(requires_approval=True)
     task, card = await held()
     hub.tools.register(Tool("work", "Work.", None, runs.append))
-    approvals.approve(hub, operator, card.id)
+    hub.approvals.approve(operator, card.id)
     with pytest.raises(toolhub.DefinitionChangedError):
         await task
     assert runs == []
@@ -111,12 +111,12 @@ async def test_a_tool_replaced_during_the_wait_is_refused(hub, register, runs, h
 
 async def test_a_key_revoked_during_the_wait_is_refused(hub, register, runs, operator):
     register(requires_approval=True)
-    key = keys.create_key(hub, operator, {"name": "bot", "role": "operator"})[0].as_caller()
+    key = keys.create_key(hub.database, operator, {"name": "bot", "role": "operator"})[0].as_caller()
     ticket = await hub.calls.submit(CallRequest("work", {}, key))
     with pytest.raises(toolhub.ForbiddenError, match="never decides its own"):
-        approvals.approve(hub, key, ticket.call.id)
-    keys.revoke_key(hub, operator, "bot")
-    approvals.approve(hub, operator, ticket.call.id)
+        hub.approvals.approve(key, ticket.call.id)
+    keys.revoke_key(hub.database, operator, "bot")
+    hub.approvals.approve(operator, ticket.call.id)
     call = await hub.calls.wait(ticket, None)
     assert (call.status, call.error_code, runs) == ("refused", "forbidden", [])
 
@@ -125,8 +125,8 @@ async def test_an_edit_is_validated_and_keeps_untouched_secrets(hub, register, r
     register(parameters={"properties": {"n": {"type": "integer"}}}, requires_approval=True, sensitive=["pin"])
     task, card = await held(arguments={"n": 900, "pin": "4711"})
     with pytest.raises(toolhub.InvalidArgumentsError, match="'n'"):
-        approvals.approve(hub, operator, card.id, arguments=card.arguments | {"n": "nine"})
-    approvals.approve(hub, operator, card.id, arguments=card.arguments | {"n": 9})
+        hub.approvals.approve(operator, card.id, arguments=card.arguments | {"n": "nine"})
+    hub.approvals.approve(operator, card.id, arguments=card.arguments | {"n": 9})
     await task
     [call] = rows()
     assert runs == [{"n": 9, "pin": "4711"}]

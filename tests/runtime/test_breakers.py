@@ -12,7 +12,6 @@ from toolhub import (
     ToolContext,
     ToolFailedError,
 )
-from toolhub.runtime.controls import approvals
 
 
 @pytest.fixture
@@ -146,5 +145,5 @@ async def test_a_probe_that_waits_for_a_nested_calls_approval_lets_another_probe
     await eventually(lambda: hub.tools.get_circuit_breaker_states()["outer"] == "half-open")
     probe, card = await held("outer", {"do": "call"})
     assert await hub.tools.execute("outer", {}) == ""
-    approvals.approve(hub, operator, card.id)
+    hub.approvals.approve(operator, card.id)
     assert await probe == {}

@@ -7,7 +7,7 @@ from tests.support.waiting import eventually
 from toolhub import ToolContext, tool
 from toolhub.core import limits
 from toolhub.runtime.calls.request import CallRequest
-from toolhub.runtime.controls import approvals, keys
+from toolhub.runtime.controls import keys
 from toolhub.store.models import Call
 
 
@@ -48,7 +48,7 @@ async def test_a_nested_request_waits_under_its_parent_with_the_timeout_paused(h
     assert card.arguments["disk"] == "sda"
     assert "hunter2" not in str(card.arguments)
     await outlast_a_timeout(hub, 1)
-    approvals.approve(hub, operator, card.id)
+    hub.approvals.approve(operator, card.id)
     assert await task is True
 
 
@@ -57,7 +57,7 @@ async def test_a_nested_request_pauses_every_call_above_it(hub, held, operator):
     hub.tools.register(relay, timeout=1)
     task, card = await held("relay", {"name": "wipe"})
     await outlast_a_timeout(hub, 1)
-    approvals.approve(hub, operator, card.id)
+    hub.approvals.approve(operator, card.id)
     assert await task is True
 
 
@@ -68,7 +68,7 @@ async def test_the_timeout_runs_on_after_an_approval(hub, held, operator):
 
     hub.tools.register(ask_and_hang, timeout=0.3)
     task, card = await held("ask_and_hang")
-    approvals.approve(hub, operator, card.id)
+    hub.approvals.approve(operator, card.id)
     with pytest.raises(toolhub.TimedOutError):
         await task
 
@@ -76,7 +76,7 @@ async def test_the_timeout_runs_on_after_an_approval(hub, held, operator):
 async def test_a_denied_request_raises_in_the_tool_and_spares_its_breaker(hub, held, operator):
     hub.tools.register(wipe)
     task, card = await held("wipe")
-    approvals.deny(hub, operator, card.id, reason="wrong disk")
+    hub.approvals.deny(operator, card.id, reason="wrong disk")
     with pytest.raises(toolhub.DeniedError, match="wrong disk"):
         await task
     assert hub.tools.get_tool_circuit_breaker_metrics("wipe").failure_count == 0
@@ -92,7 +92,7 @@ async def test_an_approved_request_is_refused_once_its_tool_is_off(hub, held, op
     hub.tools.register(wipe)
     task, card = await held("wipe")
     hub.tools.disable("wipe")
-    approvals.approve(hub, operator, card.id)
+    hub.approvals.approve(operator, card.id)
     with pytest.raises(toolhub.ToolFailedError) as raised:
         await task
     assert isinstance(raised.value.__cause__, toolhub.DisabledError)
@@ -120,7 +120,7 @@ async def test_a_plain_function_can_use_its_context(hub, held, operator):
 
     hub.tools.register(plain)
     task, card = await held("plain")
-    approvals.approve(hub, operator, card.id)
+    hub.approvals.approve(operator, card.id)
     assert await task is True
 
 
@@ -135,7 +135,7 @@ async def test_an_inner_call_is_recorded_under_its_parent_in_the_same_run(hub, r
 async def test_an_inner_call_cannot_leave_its_callers_scope(hub, register, runs, rows, operator):
     register(namespace="private")
     hub.tools.register(relay, namespace="public")
-    keys.create_key(hub, operator, {"name": "bot", "role": "agent", "namespaces": ["public"]})
+    keys.create_key(hub.database, operator, {"name": "bot", "role": "agent", "namespaces": ["public"]})
     [bot] = hub.catalog.keys_by_id.values()
     await hub.calls.wait(await hub.calls.submit(CallRequest("relay", {"name": "work"}, bot)), None)
     assert [(call.caller, call.error_code) for call in rows(tool="work")] == [("bot", "forbidden")]
@@ -147,7 +147,7 @@ async def test_an_inner_call_that_needs_approval_pauses_its_parent(hub, register
     hub.tools.register(relay, timeout=1)
     task, card = await held("relay", {"name": "work", "arguments": {"answer": 4}})
     await outlast_a_timeout(hub, 1)
-    approvals.approve(hub, operator, card.id)
+    hub.approvals.approve(operator, card.id)
     assert await task == 4
 
 

@@ -12,8 +12,9 @@ from tests.support.tls import trusted_tls
 from tests.support.waiting import eventually, wait_until
 from toolhub import BreakerConfig
 from toolhub.core.errors import DeniedError, InvalidInputError, ToolFailedError, UnavailableError
+from toolhub.core.history.kinds import EventKind
 from toolhub.core.text.notices import Message, Notice
-from toolhub.runtime.controls import approvals, notifications
+from toolhub.runtime.notifications import controls as notifications
 from toolhub.runtime.notifications import messengers, sending, service
 from toolhub.store.models import Destination, Event
 from toolhub.store.writes import deliveries
@@ -34,7 +35,7 @@ def add(hub, operator, receiver):
 
     def add(name="team", **spec):
         spec = spec if "url" in spec else {"url": receiver.url, "kind": "webhook"} | spec
-        return notifications.add_destination(hub, operator, {"name": name} | spec)[1]
+        return notifications.add_destination(hub.database, operator, {"name": name} | spec)[1]
 
     return add
 
@@ -66,7 +67,7 @@ def trip(hub, register):
 def report(hub, operator):
     """Record that a breaker opened with some error."""
     return lambda error: hub.commit(
-        operator, lambda tx: tx.record("breaker:opened", "flaky", {"state": "closed"}, error=error)
+        operator, lambda tx: tx.record(EventKind.BREAKER_OPENED, "flaky", {"state": "closed"}, error=error)
     )
 
 
@@ -86,7 +87,7 @@ async def test_a_waiting_call_is_announced_signed_linked_and_masked(
     register("refund", requires_approval=True, sensitive=["card"])
     decided, first = await held("refund", {"amount": 1})
     task, call = await held("refund", {"amount": 5, "card": "4111-secret", "auth": {"token": "tok-secret"}})
-    approvals.deny(hub, operator, first.id)
+    hub.approvals.deny(operator, first.id)
     start_courier()
 
     [request] = await eventually(lambda: receiver.received)
@@ -99,7 +100,7 @@ async def test_a_waiting_call_is_announced_signed_linked_and_masked(
     assert item["arguments"] == {"amount": 5, "card": "[hidden]", "auth": {"token": "[hidden]"}}
     assert b"secret" not in request.body
 
-    approvals.deny(hub, operator, call.id)
+    hub.approvals.deny(operator, call.id)
     for each in (decided, task):
         with pytest.raises(DeniedError):
             await each
@@ -109,7 +110,9 @@ def test_a_burst_is_one_message_however_many_couriers_run(hub, operator, add, re
     add()
     for number in range(12):
         trip(f"flaky{number}")
-    hub.commit(operator, lambda tx: tx.record("upstream:held", "git hub", tools=["git__push"]))
+    hub.commit(
+        operator, lambda tx: tx.record(EventKind.UPSTREAM_NEEDS_REVIEW, "git hub", tools=["git__push"])
+    )
     for _ in range(4):
         start_courier()
     sent()
@@ -186,10 +189,10 @@ def test_only_news_of_its_topics_while_it_is_on_reaches_a_destination(
 ):
     trip("before_it_was_added")
     add(topics=["breaker"])
-    notifications.change_destination(hub, operator, "team", {"enabled": False})
+    notifications.change_destination(hub.database, operator, "team", {"enabled": False})
     trip("while_it_was_off")
-    notifications.change_destination(hub, operator, "team", {"enabled": True})
-    hub.commit(operator, lambda tx: tx.record("upstream:held", "git", tools=["git__push"]))
+    notifications.change_destination(hub.database, operator, "team", {"enabled": True})
+    hub.commit(operator, lambda tx: tx.record(EventKind.UPSTREAM_NEEDS_REVIEW, "git", tools=["git__push"]))
     trip("days_ago")
     Event.objects.filter(name="days_ago").update(at=timezone.now() - timedelta(days=2))
     for _failed_probes in range(3):
@@ -300,7 +303,7 @@ def add_mail(hub, add, box, tmp_path, monkeypatch):
 @pytest.mark.parametrize("mode", ["insecure", "starttls", "ssl"])
 def test_the_test_button_sends_mail(hub, operator, add_mail, box, mode):
     add_mail(mode)
-    notifications.send_test(hub, operator, "team")
+    notifications.send_test(hub.database, operator, "team")
     [mail] = box.letters
     assert (mail["To"], mail["Subject"]) == ("ops@example.com", "A test from Toolhub")
     assert "/notifications/" in mail.get_body(["plain"]).get_content()
@@ -312,7 +315,7 @@ def test_a_wrong_mail_password_is_named(hub, operator, add_mail, box, mode, hang
     box.hangs_up = hangs_up
     add_mail(mode, "hub:wrong-secret")
     with pytest.raises(UnavailableError, match="Check the user and password") as caught:
-        notifications.send_test(hub, operator, "team")
+        notifications.send_test(hub.database, operator, "team")
     assert "wrong-secret" not in caught.value.message
     assert ("535" in caught.value.message) != hangs_up
 
@@ -321,10 +324,10 @@ def test_other_faults_of_mail_are_named_too(hub, operator, add_mail, box, monkey
     add_mail("starttls")
     box.verdict = "554 Looks like spam"
     with pytest.raises(UnavailableError, match="Looks like spam"):
-        notifications.send_test(hub, operator, "team")
+        notifications.send_test(hub.database, operator, "team")
     monkeypatch.delenv("SSL_CERT_FILE")
     with pytest.raises(UnavailableError, match="certificate verify failed"):
-        notifications.send_test(hub, operator, "team")
+        notifications.send_test(hub.database, operator, "team")
 
 
 def test_a_refused_recipient_holds_up_no_other(add_mail, box, report, start_courier):
@@ -346,12 +349,12 @@ def test_a_failed_test_gives_its_reason_and_the_address_is_nowhere(
     assert bool(secret) == (scheme == "http")
     receiver.statuses.append(403)
     with pytest.raises(UnavailableError, match="403") as caught:
-        notifications.send_test(hub, operator, "team")
+        notifications.send_test(hub.database, operator, "team")
 
     kept = f"{list(Destination.objects.values())} {list(Event.objects.values())} {caught.value} {caplog.text}"
     assert "path-token" not in kept
     assert "whsec_" not in kept
-    notifications.send_test(hub, operator, "team")
+    notifications.send_test(hub.database, operator, "team")
     assert Destination.objects.get().last_error == ""
 
 
@@ -360,7 +363,7 @@ def test_a_silent_webhook_is_given_up_on(hub, operator, add, receiver, monkeypat
     add()
     receiver.gate.clear()
     with pytest.raises(UnavailableError, match="did not answer"):
-        notifications.send_test(hub, operator, "team")
+        notifications.send_test(hub.database, operator, "team")
 
 
 def test_a_new_address_keeps_the_secret_and_what_was_waiting(
@@ -368,7 +371,7 @@ def test_a_new_address_keeps_the_secret_and_what_was_waiting(
 ):
     secret = add()
     trip()
-    notifications.change_destination(hub, operator, "team", {"url": f"http://{receiver.host}/moved"})
+    notifications.change_destination(hub.database, operator, "team", {"url": f"http://{receiver.host}/moved"})
     start_courier()
     request = receiver.wait_for(1)
     assert request.path == "/moved"

@@ -6,7 +6,7 @@ import pytest
 import toolhub
 from tests.support.waiting import eventually
 from toolhub import ToolContext, tool
-from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.callers import local_caller
 from toolhub.runtime.calls.request import CallRequest
 from toolhub.store.models import Call
 
@@ -62,7 +62,9 @@ async def test_a_key_belongs_to_one_tool_and_one_caller(hub, runs):
         hub.tools.register(paying(lambda: runs.append(1) or len(runs), name))
 
     async def call(name, caller, key):
-        ticket = await hub.calls.submit(CallRequest(name, {"key": key}, Caller(f"cli:{caller}", caller)))
+        ticket = await hub.calls.submit(
+            CallRequest(name, {"key": key}, local_caller(f"cli:{caller}", caller))
+        )
         return (await hub.calls.wait(ticket, None)).result
 
     asked = [

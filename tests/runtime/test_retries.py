@@ -14,7 +14,7 @@ from toolhub import (
     ToolFailedError,
 )
 from toolhub.core.policy.callers import SYSTEM
-from toolhub.runtime.controls import approvals, groups, rules
+from toolhub.runtime.controls import groups, rules
 from toolhub.runtime.controls.tools import change_tools
 from toolhub.store.models import Call
 
@@ -108,7 +108,7 @@ async def test_a_duplicate_shares_the_first_calls_approval(hub, register, runs, 
     register(requires_approval=True)
     first, call = await held(idempotency_key="k")
     second = asyncio.create_task(hub.tools.execute("work", {}, idempotency_key="k"))
-    approvals.approve(hub, operator, call.id)
+    hub.approvals.approve(operator, call.id)
     assert await asyncio.gather(first, second) == [{}, {}]
     assert len(runs) == len(rows()) == 1
 
@@ -132,9 +132,12 @@ async def test_a_key_that_dedupe_answered_stays_bound_after_the_window(hub, regi
 
 
 CHANGES = {
-    "off": (lambda hub, actor: change_tools(hub, actor, {"work": {"enabled": False}}), DisabledError),
-    "paused": (lambda hub, actor: groups.pause(hub, actor), DisabledError),
-    "rule": (lambda hub, actor: rules.add_rule(hub, actor, {"effect": "deny"}), ForbiddenError),
+    "off": (
+        lambda hub, actor: change_tools(hub.database, actor, {"work": {"enabled": False}}),
+        DisabledError,
+    ),
+    "paused": (lambda hub, actor: groups.pause(hub.database, actor), DisabledError),
+    "rule": (lambda hub, actor: rules.add_rule(hub.database, actor, {"effect": "deny"}), ForbiddenError),
 }
 
 
@@ -156,7 +159,7 @@ async def test_only_a_key_outlives_a_switch_or_a_rule(hub, register, operator, r
 async def test_a_replay_obeys_todays_dedupe_seconds(hub, register, operator, runs, seconds):
     register(dedupe_seconds=3600)
     await hub.tools.execute("work", {})
-    change_tools(hub, operator, {"work": {"dedupe_seconds": seconds}})
+    change_tools(hub.database, operator, {"work": {"dedupe_seconds": seconds}})
     await hub.tools.execute("work", {})
     assert len(runs) == 2
 
@@ -166,9 +169,9 @@ async def test_an_uncollected_outcome_outlives_a_switch_once(hub, register, oper
     register(dedupe_seconds=seconds, requires_approval=True)
     task, card = await held()
     task.cancel()
-    approvals.approve(hub, operator, card.id)
+    hub.approvals.approve(operator, card.id)
     await eventually(lambda: rows(status="succeeded"))
-    change_tools(hub, operator, {"work": {"enabled": False}})
+    change_tools(hub.database, operator, {"work": {"enabled": False}})
 
     assert await hub.tools.execute("work", {}) == {}
     with pytest.raises(DisabledError):
@@ -178,11 +181,11 @@ async def test_an_uncollected_outcome_outlives_a_switch_once(hub, register, oper
 async def test_a_denial_says_not_to_resend_and_its_repeats_obey_a_switch(hub, register, operator, held):
     register(requires_approval=True)
     task, card = await held()
-    approvals.deny(hub, operator, card.id, reason="Too much")
+    hub.approvals.deny(operator, card.id, reason="Too much")
     for denied in (task, hub.tools.execute("work", {})):
         with pytest.raises(DeniedError, match=r"^Do not send this same call again\..*: Too much$"):
             await denied
 
-    change_tools(hub, operator, {"work": {"enabled": False}})
+    change_tools(hub.database, operator, {"work": {"enabled": False}})
     with pytest.raises(DisabledError):
         await hub.tools.execute("work", {})

@@ -59,23 +59,23 @@ documents = st.fixed_dictionaries(
 def test_an_export_imports_to_the_same_file_whatever_was_set_in_between(hub, register, operator):
     register("refund", enabled=False, namespace="shop")
     register("search", priority=2)
-    states.import_state(hub, operator, HEAD | {"plugins": {"shop": {"enabled": False}}})
+    states.import_state(hub.database, operator, HEAD | {"plugins": {"shop": {"enabled": False}}})
 
     def export():
-        return states.export_file(hub, operator, "now", "json")
+        return states.export_file(hub.database, operator, "now", "json")
 
     @settings(max_examples=30)
     @given(documents, documents)
     def round_trip(first, second):
-        states.import_state(hub, operator, first, replace=True)
+        states.import_state(hub.database, operator, first, replace=True)
         exported = export()
-        assert states.import_state(hub, operator, parse_file(exported.encode())).changes == []
+        assert states.import_state(hub.database, operator, parse_file(exported.encode())).changes == []
 
-        preview = states.import_state(hub, operator, second, dry_run=True)
-        undo = states.import_state(hub, operator, second, expect=preview.digest).undo
-        assert states.compare_states(hub, operator, undo or "now") == preview.changes
+        preview = states.import_state(hub.database, operator, second, dry_run=True)
+        undo = states.import_state(hub.database, operator, second, expect=preview.digest).undo
+        assert states.compare_states(hub.database, operator, undo or "now") == preview.changes
 
-        states.import_state(hub, operator, parse_file(exported.encode()), replace=True)
+        states.import_state(hub.database, operator, parse_file(exported.encode()), replace=True)
         assert export() == exported
 
     round_trip()

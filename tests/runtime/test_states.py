@@ -22,25 +22,25 @@ def test_restoring_replaces_every_override_and_can_be_undone(hub, register, oper
     register("refund", priority=3)
     register("search")
     hub.tools.set_priority("refund", 9)
-    rules.add_rule(hub, operator, {"effect": "ask", "tool": "refund"})
-    states.save_state(hub, operator, "calm")
+    rules.add_rule(hub.database, operator, {"effect": "ask", "tool": "refund"})
+    states.save_state(hub.database, operator, "calm")
     calm = hub.tools.get_state()
 
     tools.change_tools(
-        hub, operator, {"search": {"enabled": False}, "refund": {"priority": 1, "tags": ["x"]}}
+        hub.database, operator, {"search": {"enabled": False}, "refund": {"priority": 1, "tags": ["x"]}}
     )
-    tools.add_condition(hub, operator, "search", "mode", 'mode == "x"')
+    tools.add_condition(hub.database, operator, "search", "mode", 'mode == "x"')
     hub.tools.disable_namespace("default")
-    rules.add_rule(hub, operator, {"effect": "deny"})
+    rules.add_rule(hub.database, operator, {"effect": "deny"})
     hub.tools.load_state(HEAD | {"tools": {"later": {"enabled": False}}})
     stormy = hub.tools.get_state()
 
-    outcome = states.restore_state(hub, operator, "calm")
+    outcome = states.restore_state(hub.database, operator, "calm")
     assert hub.tools.get_state() == calm
     assert hub.tools.execute_sync("search", {"answer": 1}) == 1
     assert "later" not in hub.catalog.tools
 
-    states.restore_state(hub, operator, outcome.undo)
+    states.restore_state(hub.database, operator, outcome.undo)
     assert hub.tools.get_state() == stormy
 
 
@@ -66,7 +66,7 @@ def test_a_file_written_by_hand_changes_only_the_settings_that_it_names(hub, reg
 
 
 def test_settings_wait_for_their_tool(hub, register, runs, operator):
-    outcome = states.import_state(hub, operator, HEAD | {"tools": {"work": {"enabled": False}}})
+    outcome = states.import_state(hub.database, operator, HEAD | {"tools": {"work": {"enabled": False}}})
     assert "not registered yet: work" in outcome.notes[0]
     register(enabled=True)
     with pytest.raises(DisabledError):
@@ -87,7 +87,7 @@ def test_a_fault_halfway_changes_nothing(hub, register, operator, monkeypatch, f
     register()
     before = hub.refresh().revision, hub.tools.get_state()
     with pytest.raises((InvalidInputError, TooLargeError), match=error):
-        states.import_state(hub, operator, HEAD | {"tools": {"work": {"enabled": False}}} | fault)
+        states.import_state(hub.database, operator, HEAD | {"tools": {"work": {"enabled": False}}} | fault)
     assert (hub.refresh().revision, hub.tools.get_state()) == before
     assert not models.SavedState.objects.exists()
 
@@ -101,12 +101,12 @@ def test_an_import_is_heard_and_audited_only_where_it_changes_something(hub, reg
     switches = {"refund": {"enabled": False}, "search": {"enabled": True}}
     document = HEAD | {"tools": switches, "namespaces": {"shop": {"enabled": False}}}
 
-    outcome = states.import_state(hub, operator, document, source="night.json")
+    outcome = states.import_state(hub.database, operator, document, source="night.json")
     assert heard == [("tool:disabled", "refund", "operator"), ("namespace:disabled", "shop", "operator")]
     event = models.Event.objects.latest("revision")
     assert (event.kind, event.name, event.after["undo"]) == ("state:imported", "night.json", outcome.undo)
 
-    again = states.import_state(hub, operator, document)
+    again = states.import_state(hub.database, operator, document)
     assert (again.changes, again.undo, hub.refresh().revision) == ([], None, event.revision)
 
 
@@ -118,7 +118,7 @@ def test_a_preview_changes_nothing_and_replays_the_recorded_calls(hub, register,
     revision = hub.refresh().revision
 
     document = HEAD | {"tools": {"work": {"priority": 7}}, "rules": [rule]}
-    preview = states.import_state(hub, operator, document, dry_run=True)
+    preview = states.import_state(hub.database, operator, document, dry_run=True)
     assert listed(preview.changes) == [("work", "priority", 3, 7), ("all tools", "rule", None, rule)]
     assert preview.what_if.counts == {"held": 2}
     assert hub.refresh().revision == revision
@@ -126,34 +126,34 @@ def test_a_preview_changes_nothing_and_replays_the_recorded_calls(hub, register,
 
 def test_only_what_was_previewed_is_applied(hub, register, operator):
     register()
-    states.save_state(hub, operator, "calm")
+    states.save_state(hub.database, operator, "calm")
     hub.tools.set_priority("work", 1)
-    stale = states.restore_state(hub, operator, "calm", dry_run=True).digest
+    stale = states.restore_state(hub.database, operator, "calm", dry_run=True).digest
     hub.tools.disable("work")
     with pytest.raises(InvalidInputError, match="changed since the preview"):
-        states.restore_state(hub, operator, "calm", expect=stale)
+        states.restore_state(hub.database, operator, "calm", expect=stale)
     assert not hub.tools.is_enabled("work")
 
-    fresh = states.restore_state(hub, operator, "calm", dry_run=True).digest
-    assert len(states.restore_state(hub, operator, "calm", expect=fresh).changes) == 2
+    fresh = states.restore_state(hub.database, operator, "calm", dry_run=True).digest
+    assert len(states.restore_state(hub.database, operator, "calm", expect=fresh).changes) == 2
 
 
 def test_a_restore_keeps_predicates_in_code_and_the_pause(hub, register, operator):
-    states.save_state(hub, operator, "empty")
+    states.save_state(hub.database, operator, "empty")
     register(conditions=[Condition("custom", lambda context: False)])
     assert hub.tools.get_state()["tools"] == {"work": {}}
     hub.tools.set_priority("work", 1)
-    groups.pause(hub, operator)
-    states.restore_state(hub, operator, "empty")
+    groups.pause(hub.database, operator)
+    states.restore_state(hub.database, operator, "empty")
     assert hub.catalog.pause
-    groups.resume(hub, operator)
+    groups.resume(hub.database, operator)
     assert hub.tools.list_enabled() == ["work"]
     assert hub.tools.select_for_context() == []
 
 
 def test_a_timed_switch_or_rule_is_never_restored_as_a_lasting_one(hub, register, operator):
     register(enabled=False)
-    tools.change_tools(hub, operator, {"work": {"enabled": True}}, seconds=900)
+    tools.change_tools(hub.database, operator, {"work": {"enabled": True}}, seconds=900)
     state, until = hub.tools.get_state(), hub.catalog.tools["work"].switch.until
     hub.tools.enable("work")
     hub.tools.load_state(state)
@@ -167,11 +167,11 @@ def test_a_timed_switch_or_rule_is_never_restored_as_a_lasting_one(hub, register
 
 def test_only_an_admin_switches_plugins_through_a_state(hub, operator):
     document = HEAD | {"plugins": {"shop": {"enabled": False}}, "upstreams": {"absent": {"enabled": False}}}
-    outcome = states.import_state(hub, replace(operator, role=Role.OPERATOR), document)
+    outcome = states.import_state(hub.database, replace(operator, role=Role.OPERATOR), document)
     assert outcome.changes == []
     assert [note.rpartition(": ")[2] for note in outcome.notes] == ["absent.", "shop."]
 
-    states.import_state(hub, operator, document)
+    states.import_state(hub.database, operator, document)
     hub.provide("plugin:shop", [Tool("refund", execute=lambda arguments: None)])
     assert not hub.tools.is_enabled("refund")
     assert not models.Upstream.objects.exists()
@@ -180,29 +180,29 @@ def test_only_an_admin_switches_plugins_through_a_state(hub, operator):
 def test_a_state_is_the_whole_hubs_so_a_narrower_caller_is_refused(hub, operator):
     scoped, viewer = replace(operator, namespaces=frozenset({"shop"})), replace(operator, role=Role.VIEWER)
     with pytest.raises(ForbiddenError):
-        states.export_file(hub, scoped, "now", "json")
+        states.export_file(hub.database, scoped, "now", "json")
     for actor in (scoped, viewer):
         with pytest.raises(ForbiddenError):
-            states.import_state(hub, actor, HEAD)
+            states.import_state(hub.database, actor, HEAD)
         with pytest.raises(ForbiddenError):
-            states.save_state(hub, actor, "mine")
+            states.save_state(hub.database, actor, "mine")
 
 
 def test_any_two_states_compare_by_what_holds(hub, register, operator):
     register(priority=3)
-    states.save_state(hub, operator, "one")
-    tools.change_tools(hub, operator, {"work": {"breaker": {"failure_threshold": 9}}})
-    states.save_state(hub, operator, "two")
+    states.save_state(hub.database, operator, "one")
+    tools.change_tools(hub.database, operator, {"work": {"breaker": {"failure_threshold": 9}}})
+    states.save_state(hub.database, operator, "two")
     hub.tools.set_priority("work", 5)
 
     breaker = ("work", "breaker", {"failure_threshold": 3}, {"failure_threshold": 9})
-    assert listed(states.compare_states(hub, operator, "one", "two")) == [breaker]
-    [change] = states.compare_states(hub, operator, "two")
+    assert listed(states.compare_states(hub.database, operator, "one", "two")) == [breaker]
+    [change] = states.compare_states(hub.database, operator, "two")
     assert (change.before_text, change.after_text) == ("3 (as declared)", "5")
 
 
 def test_a_name_is_checked_and_never_overwritten_by_accident(hub, operator):
-    states.save_state(hub, operator, "release", "First")
+    states.save_state(hub.database, operator, "release", "First")
     for name, words in [
         ("release", "already"),
         ("now", "current settings"),
@@ -210,17 +210,18 @@ def test_a_name_is_checked_and_never_overwritten_by_accident(hub, operator):
         ("", "1 to 200"),
     ]:
         with pytest.raises(InvalidInputError, match=words):
-            states.save_state(hub, operator, name)
-    assert states.save_state(hub, operator, "release", "Second", overwrite=True).note == "Second"
+            states.save_state(hub.database, operator, name)
+    assert states.save_state(hub.database, operator, "release", "Second", overwrite=True).note == "Second"
     with pytest.raises(NotFoundError, match="Did you mean 'release'"):
-        states.restore_state(hub, operator, "relase")
+        states.restore_state(hub.database, operator, "relase")
 
 
 def test_old_automatic_states_make_way_and_named_ones_never_do(hub, operator, monkeypatch):
     monkeypatch.setattr(saving, "AUTOMATIC_KEPT", 2)
-    states.save_state(hub, operator, "mine")
+    states.save_state(hub.database, operator, "mine")
     undos = [
-        states.import_state(hub, operator, HEAD | {"tools": {"a": {"priority": n}}}).undo for n in range(5)
+        states.import_state(hub.database, operator, HEAD | {"tools": {"a": {"priority": n}}}).undo
+        for n in range(5)
     ]
     assert len(set(undos)) == 5
     assert {row.name for row in models.SavedState.objects.all()} == {"mine", *undos[-2:]}
@@ -228,9 +229,11 @@ def test_old_automatic_states_make_way_and_named_ones_never_do(hub, operator, mo
 
 def test_the_csv_has_what_holds_and_no_formula(hub, register, operator):
     register(priority=-5, tags=["@home", "b"])
-    tools.change_tools(hub, operator, {"work": {"category": "=1+1"}})
-    rules.add_rule(hub, operator, {"effect": "deny", "tool": "work", "reason": '+SUM(A1), "x"\nmore'})
-    text = states.export_file(hub, operator, "now", "csv")
+    tools.change_tools(hub.database, operator, {"work": {"category": "=1+1"}})
+    rules.add_rule(
+        hub.database, operator, {"effect": "deny", "tool": "work", "reason": '+SUM(A1), "x"\nmore'}
+    )
+    text = states.export_file(hub.database, operator, "now", "csv")
     tool, namespace, rule = csv.DictReader(io.StringIO(text.removeprefix("\ufeff")))
     assert (tool["priority"], tool["tags"], tool["category"]) == ("-5", "'@home, b", "'=1+1")
     assert (tool["overridden"], namespace["enabled"]) == ("category", "true")
@@ -252,7 +255,7 @@ def test_an_agents_state_rolls_back_its_own_changes(hub, register):
 
 def test_editing_an_exported_state_does_not_reach_the_hub(hub, register, operator):
     register()
-    tools.change_tools(hub, operator, {"work": {"tags": ["kept"]}})
+    tools.change_tools(hub.database, operator, {"work": {"tags": ["kept"]}})
     hub.tools.get_state()["tools"]["work"]["tags"].append("stray")
     assert hub.tools.get_state()["tools"]["work"]["tags"] == ["kept"]
 
@@ -269,19 +272,19 @@ def test_an_import_refuses_what_a_change_of_the_tool_refuses(hub, operator, dry_
     hub.tools.register(pay)
     before = hub.tools.get_state()
     with pytest.raises(InvalidInputError, match="Did you mean 'iban'") as by_hand:
-        tools.change_tools(hub, operator, MISTYPED["tools"])
+        tools.change_tools(hub.database, operator, MISTYPED["tools"])
     with pytest.raises(InvalidInputError) as imported:
-        states.import_state(hub, operator, MISTYPED, dry_run=dry_run)
+        states.import_state(hub.database, operator, MISTYPED, dry_run=dry_run)
     assert (imported.value.message, hub.tools.get_state()) == (by_hand.value.message, before)
 
 
 def test_a_name_that_waited_for_its_tool_is_flagged_and_cannot_be_restored_later(hub, operator):
-    assert "cannot be checked" in states.import_state(hub, operator, MISTYPED).notes[-1]
-    states.save_state(hub, operator, "early")
+    assert "cannot be checked" in states.import_state(hub.database, operator, MISTYPED).notes[-1]
+    states.save_state(hub.database, operator, "early")
     hub.tools.register(pay)
-    tools.change_tools(hub, operator, {"pay": {"sensitive": ["iban"]}})
+    tools.change_tools(hub.database, operator, {"pay": {"sensitive": ["iban"]}})
     with pytest.raises(InvalidInputError, match="'ibna'"):
-        states.restore_state(hub, operator, "early")
+        states.restore_state(hub.database, operator, "early")
 
 
 def test_an_agent_refuses_a_state_with_a_mistyped_sensitive_name(hub):
@@ -296,7 +299,7 @@ def test_an_import_names_the_groups_that_no_tool_is_in(hub, register, operator):
     off = {"enabled": False}
     document = HEAD | {"namespaces": {"biling": off, "billing": off}, "plugins": {"shpo": off}}
     document["rules"] = [{"effect": "deny", "namespace": "bilings"}]
-    assert states.import_state(hub, operator, document).notes == [
+    assert states.import_state(hub.database, operator, document).notes == [
         "No tool is in these namespaces yet: biling, bilings.",
         "Switches will wait for plugins that this hub does not have yet: shpo.",
     ]
@@ -304,5 +307,5 @@ def test_an_import_names_the_groups_that_no_tool_is_in(hub, register, operator):
 
 def test_an_imported_rule_is_trimmed_as_a_typed_one_is(hub, operator):
     rule = {"effect": "deny", "caller": "bot "}
-    rules.add_rule(hub, operator, rule)
-    assert states.import_state(hub, operator, HEAD | {"rules": [rule]}).changes == []
+    rules.add_rule(hub.database, operator, rule)
+    assert states.import_state(hub.database, operator, HEAD | {"rules": [rule]}).changes == []

@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 from pydantic import Field
 
 from toolhub import ForbiddenError, InvalidArgumentsError
-from toolhub.runtime.controls import approvals, rules
+from toolhub.runtime.controls import rules
 
 INTEGER, TEXT = {"type": "integer"}, {"type": "string"}
 INTEGERS = {"type": "array", "items": INTEGER}
@@ -127,14 +127,14 @@ async def test_rules_the_card_a_retry_and_the_tool_all_see_the_repaired_value(
     hub, register, operator, held, runs
 ):
     register("work", having(n=INTEGER, ids=INTEGERS))
-    rules.add_rule(hub, operator, {"effect": "deny", "test": "args.n == 666"})
-    rules.add_rule(hub, operator, {"effect": "ask", "test": "2 in args.ids"})
+    rules.add_rule(hub.database, operator, {"effect": "deny", "test": "args.n == 666"})
+    rules.add_rule(hub.database, operator, {"effect": "ask", "test": "2 in args.ids"})
     with pytest.raises(ForbiddenError):
         await hub.tools.execute("work", {"n": "666", "ids": "[]"})
 
     task, card = await held("work", {"n": "5", "ids": "[1, 2]"}, idempotency_key="once")
     assert card.arguments == {"n": 5, "ids": [1, 2]}
-    approvals.approve(hub, operator, card.id)
+    hub.approvals.approve(operator, card.id)
     assert await task == await hub.tools.execute("work", card.arguments, idempotency_key="once")
     assert runs == [card.arguments]
 

@@ -8,6 +8,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
 import toolhub
+from toolhub.core.history.kinds import EventKind
 from toolhub.core.policy.callers import SYSTEM
 from toolhub.store.models import Call, CallTotal, Event, Namespace
 from toolhub.store.models.calls import first_id_at
@@ -17,7 +18,7 @@ from toolhub.store.writes import retention
 
 def create(name):
     def write(tx):
-        tx.record("namespace:created", name)
+        tx.record(EventKind.NAMESPACE_CREATED, name)
         Namespace.objects.create(name=name)
 
     return write

@@ -12,7 +12,7 @@ def visitor(hub):
 
     def visitor(role="admin", name=None):
         client = ScriptedClient()
-        client.user = create_person(hub, SYSTEM, name or role, role, PASSWORD)
+        client.user = create_person(hub.database, SYSTEM, name or role, role, PASSWORD)
         client.force_login(client.user, "django.contrib.auth.backends.ModelBackend")
         return client
 

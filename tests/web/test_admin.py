@@ -12,7 +12,8 @@ from django.utils import timezone
 from tests.support.servers import PASSWORD
 from toolhub import Tool
 from toolhub.core.policy.callers import SYSTEM
-from toolhub.runtime.controls import keys, notifications, rules, states, tools
+from toolhub.runtime.controls import keys, rules, states, tools
+from toolhub.runtime.notifications import controls as notifications
 from toolhub.store import models
 from toolhub.web.admin.records import TABLES
 
@@ -45,14 +46,14 @@ def secrets(hub):
     hub.tools.register(Tool("refund", execute=lambda arguments: "done"))
     hub.tools.execute_sync("refund", {"password": "argument-secret"}, idempotency_key="once")
     hub.tools.disable_namespace("=shop")
-    tools.add_condition(hub, SYSTEM, "refund", "mode", "true")
-    rules.add_rule(hub, SYSTEM, {"effect": "ask"})
-    states.save_state(hub, SYSTEM, "calm")
+    tools.add_condition(hub.database, SYSTEM, "refund", "mode", "true")
+    rules.add_rule(hub.database, SYSTEM, {"effect": "ask"})
+    states.save_state(hub.database, SYSTEM, "calm")
     row, key = keys.create_key(
-        hub, SYSTEM, {"name": "bot", "role": "agent", "attributes": {"token": "attr-secret"}}
+        hub.database, SYSTEM, {"name": "bot", "role": "agent", "attributes": {"token": "attr-secret"}}
     )
     hook = {"name": "team", "url": "http://127.0.0.1/path-token", "kind": "webhook"}
-    destination, signing = notifications.add_destination(hub, SYSTEM, hook)
+    destination, signing = notifications.add_destination(hub.database, SYSTEM, hook)
     call, process = models.Call.objects.get(), models.Process.objects.get()
     upstream = models.Upstream.objects.create(name="git", sealed="sealed-target")
     models.UpstreamTool.objects.create(upstream=upstream, name="git__push", changed_at=now)

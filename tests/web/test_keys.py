@@ -16,7 +16,7 @@ FORM = {"name": "support", "role": "agent", "reach": "all", "hold_seconds": "25"
 
 
 def made(hub, name="support", **settings):
-    return create_key(hub, SYSTEM, {"name": name, "role": "agent", **settings})[0]
+    return create_key(hub.database, SYSTEM, {"name": name, "role": "agent", **settings})[0]
 
 
 def preformatted(reply, element):
@@ -107,7 +107,7 @@ def test_the_list_is_searched_and_paged_and_keeps_names_as_text(hub, admin):
     assert "No keys yet" in listed()[1]
     for name in ("<b>first", "gone", *(f"agent-{number}" for number in range(PAGE_SIZE))):
         made(hub, name)
-    revoke_key(hub, SYSTEM, "gone")
+    revoke_key(hub.database, SYSTEM, "gone")
     newest, page = listed()
     assert (len(newest), newest[-1]) == (PAGE_SIZE, "agent-0")
     assert listed("?" + re.search(r"before=\d+", page)[0])[0] == ["&lt;b&gt;first"]

@@ -94,7 +94,7 @@ def test_each_state_comes_with_its_reason(hub, operator):
 
 
 def test_a_rule_that_asks_shows_on_the_tools_that_it_reaches(hub, operator):
-    add_rule(hub, SYSTEM, {"effect": "ask", "namespace": "shop", "reason": "Stocktaking"})
+    add_rule(hub.database, SYSTEM, {"effect": "ask", "namespace": "shop", "reason": "Stocktaking"})
     assert ["may ask" in row(operator, name) for name in ("lookup", "purge")] == [True, False]
     assert "Stocktaking" in operator.get("/tools/lookup/").text
 
@@ -202,7 +202,7 @@ def test_a_viewer_gets_states_and_no_controls(operator, visitor):
 def test_forgetting_takes_all_of_the_selection_or_none_and_other_pages_cope(hub, operator):
     hub.provide("plugin:old", [Tool(name, "", None, dict) for name in ("one", "two", "three")])
     asyncio.run(hub.tools.execute("one", {}))
-    add_rule(hub, SYSTEM, {"effect": "deny", "tool": "one"})
+    add_rule(hub.database, SYSTEM, {"effect": "deny", "tool": "one"})
     assert 'id="open-forget"' not in operator.get("/tools/one/").text
     hub.withdraw("plugin:old")
     assert 'id="open-forget"' in operator.get("/tools/one/").text

@@ -19,7 +19,8 @@ class AgentContext:
         hub = opening.open()
         from toolhub.runtime.scopes.agent import AgentScope  # it imports models, so Django comes first
 
-        self._scope, self._default = AgentScope(hub, name), default
+        self._scope = AgentScope(hub.scope_parts, name)
+        self._default = default
         self.name = self._scope.caller.name
         self.tools = ToolManager(self._scope, default)
 

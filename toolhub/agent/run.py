@@ -9,7 +9,7 @@ from toolhub.core import limits
 from toolhub.core.errors import StepLimitError, ToolhubError
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.tools.formats import Format, ToolDefinitions
-from toolhub.core.tools.results import ToolResult, as_text, own_error, stored_result, to_json
+from toolhub.core.tools.results import ToolResult, as_text, own_error, start_if_too_large, to_json
 from toolhub.core.values.jsonvalues import storable
 from toolhub.runtime.manager import ToolManager
 
@@ -64,9 +64,9 @@ def _readable(value: Any) -> str:
     plain = to_json(value)
     if isinstance(value, ToolResult) and isinstance(plain, dict):
         plain = "\n".join(map(_block_text, plain["content"])) or plain.get("structuredContent", "")
-    result = stored_result(plain)
-    cut = f"\n\nThe result was cut at {limits.RESULT_BYTES // limits.MIB} MiB." if result.truncated else ""
-    return as_text(result.value) + cut
+    if (start := start_if_too_large(plain)) is None:
+        return as_text(plain)
+    return f"{start}\n\nThe result was cut at {limits.RESULT_BYTES // limits.MIB} MiB."
 
 
 def _block_text(block: dict[str, Any]) -> str:

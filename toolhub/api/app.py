@@ -21,8 +21,8 @@ from toolhub.api.routes import PATTERNS, PREFIX
 from toolhub.core import limits
 from toolhub.core.errors import InvalidInputError, NotFoundError
 from toolhub.runtime import opening
+from toolhub.runtime.authentication import bearer_key
 from toolhub.runtime.bodies import read_body
-from toolhub.runtime.controls.keys import authenticate, bearer_key
 from toolhub.runtime.hub import Hub
 
 _sender = ASGIHandler.__new__(ASGIHandler)  # for `send_response` alone, so it loads no middleware
@@ -55,7 +55,9 @@ async def _respond(hub: Hub, scope: Any, receive: Any) -> HttpResponseBase | Non
         return await monitoring.health(hub)
     # The pipeline checks a call's key again, under the revision lock.
     is_call = path == f"{PREFIX}calls" and scope["method"] == "POST"
-    actor = await authenticate(hub, bearer_key(headers.get(b"authorization", b"")), fresh=not is_call)
+    actor = await hub.authenticator.authenticate(
+        bearer_key(headers.get(b"authorization", b"")), fresh=not is_call
+    )
     if path == "/metrics":
         return await hub.aread(lambda: monitoring.metrics(hub, actor))
     if "\0" in path or b"%00" in scope["query_string"]:

@@ -34,10 +34,10 @@ def list_changes(
 @router.get("/exports/audit.{format}", openapi_extra=_FILE)
 def export_audit(request: Request, format: Format, wanted: Query[AuditFilter]) -> HttpResponseBase:
     """Every matching change, streamed, newest first."""
-    return download(request.hub, "audit", format, export_events(request.actor, wanted, format))
+    return download(request.hub.database, "audit", format, export_events(request.actor, wanted, format))
 
 
 @router.get("/exports/calls.{format}", openapi_extra=_FILE)
 def export_history(request: Request, format: Format, wanted: Query[CallFilter]) -> HttpResponseBase:
     """Every matching call, streamed, newest first. Secrets stay masked."""
-    return download(request.hub, "calls", format, export_calls(request.actor, wanted, format))
+    return download(request.hub.database, "calls", format, export_calls(request.actor, wanted, format))

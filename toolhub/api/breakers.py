@@ -15,5 +15,5 @@ def list_breakers(request: Request) -> Page[shapes.Breaker]:
 
 @router.post("/breakers/{tool}/reset", auth=needs(Permission.OPERATE), response=shapes.Breaker)
 def reset_breaker(request: Request, tool: str) -> shapes.Breaker:
-    tools.reset_breaker(request.hub, request.actor, tool)
+    tools.reset_breaker(request.hub.database, request.actor, tool)
     return shapes.breakers(request.hub.catalog, request.actor, tool)[0]

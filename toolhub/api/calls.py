@@ -9,13 +9,11 @@ from pydantic import AfterValidator, BaseModel, Field
 from toolhub.api import shapes
 from toolhub.api.doors import Input, Page, Request, any_key, needs
 from toolhub.core import limits
-from toolhub.core.errors import UnauthorizedError
 from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import Permission
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.values.jsonvalues import checked_copy
 from toolhub.runtime.calls.request import CallRequest, Ticket
-from toolhub.runtime.controls import approvals
 from toolhub.store.queries.calls import CallFilter, find_calls
 
 router = Router(tags=["calls"])
@@ -66,6 +64,11 @@ class Revealed(BaseModel):
     arguments: Any
 
 
+async def _wait(request: Request, ticket: Ticket, seconds: float) -> None:
+    async with request.hub.authenticator.while_valid(request.actor):
+        await request.hub.calls.wait(ticket, seconds)
+
+
 def _answer(ticket: Ticket) -> HttpResponse:
     body = shapes.Call.of(ticket.call, ticket.replayed).model_dump_json()
     return HttpResponse(body, "application/json", 200 if ticket.call.has_ended else 202)
@@ -89,7 +92,7 @@ async def call_tool(request: Request, body: NewCall) -> HttpResponse:
     if ticket.call.status == Status.REFUSED and (refusal := ticket.call.error):
         await calls.wait(ticket, 0)  # it may be an earlier call's refusal, which is now collected
         raise refusal
-    await calls.wait(ticket, request.actor.hold_seconds if body.wait is None else body.wait)
+    await _wait(request, ticket, request.actor.hold_seconds if body.wait is None else body.wait)
     return _answer(ticket)
 
 
@@ -110,17 +113,15 @@ async def get_call(
     request: Request, id: str, wait: Annotated[float, Query(ge=0, le=limits.LONGEST_WAIT_SECONDS)] = 0
 ) -> HttpResponse:
     ticket = await request.hub.calls.attach(request.actor, id)
-    await request.hub.calls.wait(ticket, wait)
-    if request.actor.id not in request.hub.catalog.keys_by_id:
-        raise UnauthorizedError(f"The key {request.actor.name!r} has been revoked.")
+    await _wait(request, ticket, wait)
     return _answer(ticket)
 
 
 @router.post("/calls/{id}/approve", auth=needs(Permission.DECIDE), response=shapes.Call)
 def approve(request: Request, id: str, body: Body[Decision] = _NOTHING_MORE) -> shapes.Call:
     """409 when someone has decided already."""
-    call = approvals.approve(
-        request.hub, request.actor, id, reason=body.reason or "", arguments=body.arguments
+    call = request.hub.approvals.approve(
+        request.actor, id, reason=body.reason or "", arguments=body.arguments
     )
     return shapes.Call.of(call)
 
@@ -128,16 +129,16 @@ def approve(request: Request, id: str, body: Body[Decision] = _NOTHING_MORE) -> 
 @router.post("/calls/{id}/deny", auth=needs(Permission.DECIDE), response=shapes.Call)
 def deny(request: Request, id: str, body: Body[Decision] = _NOTHING_MORE) -> shapes.Call:
     """The reason reaches the model."""
-    return shapes.Call.of(approvals.deny(request.hub, request.actor, id, reason=body.reason or ""))
+    return shapes.Call.of(request.hub.approvals.deny(request.actor, id, reason=body.reason or ""))
 
 
 @router.post("/calls/{id}/cancel", auth=any_key, response=shapes.Call)
 def cancel(request: Request, id: str, body: Body[Decision] = _NOTHING_MORE) -> shapes.Call:
     """Withdraw a call that has not started: one's own or, for an approver, anyone's."""
-    return shapes.Call.of(approvals.cancel(request.hub, request.actor, id, reason=body.reason or ""))
+    return shapes.Call.of(request.hub.approvals.cancel(request.actor, id, reason=body.reason or ""))
 
 
 @router.post("/calls/{id}/reveal", auth=needs(Permission.DECIDE), response=Revealed)
 def reveal(request: Request, id: str) -> Revealed:
     """A pending call's arguments with their secrets. The audit trail records who looked."""
-    return Revealed(arguments=approvals.reveal(request.hub, request.actor, id))
+    return Revealed(arguments=request.hub.approvals.reveal(request.actor, id))

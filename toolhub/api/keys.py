@@ -19,15 +19,15 @@ def list_keys(request: Request) -> Page[shapes.Key]:
 
 @router.post("/keys", response={201: shapes.NewKey})
 def create_key(request: Request, body: keys.KeySpec) -> Status[shapes.NewKey]:
-    return Status(201, shapes.NewKey.of(*keys.create_key(request.hub, request.actor, body)))
+    return Status(201, shapes.NewKey.of(*keys.create_key(request.hub.database, request.actor, body)))
 
 
 @router.patch("/keys/{name}", response=shapes.Key)
 def change_key(request: Request, name: str, body: Body[dict[str, Any]]) -> ApiKey:
     """Takes any field of a new key but its name."""
-    return keys.change_key(request.hub, request.actor, name, body)
+    return keys.change_key(request.hub.database, request.actor, name, body)
 
 
 @router.delete("/keys/{name}", response=shapes.Key)
 def revoke_key(request: Request, name: str) -> ApiKey:
-    return keys.revoke_key(request.hub, request.actor, name)
+    return keys.revoke_key(request.hub.database, request.actor, name)

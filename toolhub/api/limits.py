@@ -28,18 +28,18 @@ def get_budget(request: Request, name: str, run_id: str | None = None) -> Budget
 
 @router.put("/budgets/{name}", response=BudgetUse)
 def set_budget(request: Request, name: str, body: budgets.BudgetSpec) -> BudgetUse:
-    budgets.set_budget(request.hub, request.actor, name, body.model_dump())
+    budgets.set_budget(request.hub.database, request.actor, name, body.model_dump())
     return get_budget(request, name)
 
 
 @router.delete("/budgets/{name}", response={204: None})
 def remove_budget(request: Request, name: str) -> Status[None]:
-    budgets.remove_budget(request.hub, request.actor, name)
+    budgets.remove_budget(request.hub.database, request.actor, name)
     return Status(204, None)
 
 
 @router.post("/budgets/{name}/reset", response=BudgetUse)
 def reset_budget(request: Request, name: str, run_id: str | None = None) -> BudgetUse:
     """Forget what was spent today, or by one run."""
-    budgets.reset_budget(request.hub, request.actor, name, run_id)
+    budgets.reset_budget(request.hub.database, request.actor, name, run_id)
     return get_budget(request, name, run_id)

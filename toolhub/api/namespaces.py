@@ -49,20 +49,20 @@ def list_namespaces(request: Request) -> Page[shapes.Namespace]:
 
 @router.post("/namespaces", response={201: shapes.Namespace})
 def create_namespace(request: Request, body: NewNamespace) -> Status[shapes.Namespace]:
-    groups.change_namespace(request.hub, request.actor, **vars(body), create=True)
+    groups.change_namespace(request.hub.database, request.actor, **vars(body), create=True)
     return Status(201, _namespace(request, body.name))
 
 
 @router.patch("/namespaces/{name}", response=shapes.Namespace)
 def change_namespace(request: Request, name: str, body: NamespaceChange) -> shapes.Namespace:
-    groups.change_namespace(request.hub, request.actor, name, **vars(body))
+    groups.change_namespace(request.hub.database, request.actor, name, **vars(body))
     return _namespace(request, name)
 
 
 @router.delete("/namespaces/{name}", response={204: None})
 def remove_namespace(request: Request, name: str) -> Status[None]:
     """Its switch and description go too. 409 while a tool is in it."""
-    groups.remove_namespace(request.hub, request.actor, name)
+    groups.remove_namespace(request.hub.database, request.actor, name)
     return Status(204, None)
 
 
@@ -75,11 +75,11 @@ def get_pause(request: Request) -> Pause:
 @router.post("/pause", response=Pause)
 def pause_all(request: Request, body: Body[NewPause] = _NO_REASON) -> Pause:
     """Refuse every call until the pause is lifted."""
-    groups.pause(request.hub, request.actor, body.reason)
+    groups.pause(request.hub.database, request.actor, body.reason)
     return get_pause(request)
 
 
 @router.delete("/pause", response=Pause)
 def lift_pause(request: Request) -> Pause:
-    groups.resume(request.hub, request.actor)
+    groups.resume(request.hub.database, request.actor)
     return get_pause(request)

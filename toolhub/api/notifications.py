@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from toolhub.api.doors import Page, Request, needs
 from toolhub.core.policy.callers import Permission
 from toolhub.core.text.notices import Topic
-from toolhub.runtime.controls import notifications
+from toolhub.runtime.notifications import controls as notifications
 from toolhub.store import models
 
 router = Router(tags=["notifications"], auth=needs(Permission.ADMINISTER))
@@ -37,13 +37,13 @@ class NewDestination(Destination):
 
 @router.get("/notifications", response=Page[Destination])
 def list_destinations(request: Request) -> Page[Destination]:
-    rows = notifications.list_destinations(request.hub, request.actor)
+    rows = notifications.list_destinations(request.hub.database, request.actor)
     return Page(items=[Destination.model_validate(row) for row in rows])
 
 
 @router.post("/notifications", response={201: NewDestination})
 def add_destination(request: Request, body: notifications.DestinationSpec) -> Status[NewDestination]:
-    added = notifications.add_destination(request.hub, request.actor, body.model_dump())
+    added = notifications.add_destination(request.hub.database, request.actor, body.model_dump())
     return Status(201, NewDestination.of(*added))
 
 
@@ -51,17 +51,17 @@ def add_destination(request: Request, body: notifications.DestinationSpec) -> St
 def change_destination(
     request: Request, name: str, body: notifications.DestinationChange
 ) -> models.Destination:
-    return notifications.change_destination(request.hub, request.actor, name, body.model_dump())
+    return notifications.change_destination(request.hub.database, request.actor, name, body.model_dump())
 
 
 @router.delete("/notifications/{name}", response={204: None})
 def remove_destination(request: Request, name: str) -> Status[None]:
-    notifications.remove_destination(request.hub, request.actor, name)
+    notifications.remove_destination(request.hub.database, request.actor, name)
     return Status(204, None)
 
 
 @router.post("/notifications/{name}/test", response={204: None})
 def send_test(request: Request, name: str) -> Status[None]:
     """Send a message now. A failure is a 503 that gives the reason."""
-    notifications.send_test(request.hub, request.actor, name)
+    notifications.send_test(request.hub.database, request.actor, name)
     return Status(204, None)

@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field
 from toolhub.api.doors import Input, Page, Request, needs
 from toolhub.core.policy.callers import Permission
 from toolhub.core.values.fields import Flag, Seconds
-from toolhub.runtime.controls import groups, plugins
+from toolhub.runtime.controls import groups
+from toolhub.runtime.plugins import controls as plugins
 from toolhub.store.queries import plugins as queries
 
 router = Router(tags=["plugins"], auth=needs(Permission.ADMINISTER))
@@ -59,7 +60,7 @@ def get_plugin(request: Request, name: str) -> dict[str, Any]:
 
 @router.patch("/plugins/{name}", response=Plugin)
 def switch_plugin(request: Request, name: str, body: PluginChange) -> dict[str, Any]:
-    groups.switch_provider(request.hub, request.actor, f"plugin:{name}", body.enabled, body.seconds)
+    groups.switch_provider(request.hub.database, request.actor, f"plugin:{name}", body.enabled, body.seconds)
     return queries.find_plugin(name, request.hub.catalog)
 
 

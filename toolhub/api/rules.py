@@ -7,10 +7,10 @@ from pydantic import BaseModel, Field
 
 from toolhub.api.doors import Input, Page, Request, needs
 from toolhub.core.policy.callers import Permission
+from toolhub.core.policy.replay import Replay
 from toolhub.core.policy.rules import Effect
-from toolhub.core.replay import Replay
 from toolhub.runtime.controls import rules
-from toolhub.runtime.whatif import USUAL_CALLS
+from toolhub.runtime.whatif.replay import USUAL_CALLS
 from toolhub.store import models
 
 router = Router(tags=["rules"], auth=needs(Permission.OPERATE))
@@ -53,32 +53,34 @@ class Allowance(Input):
 
 @router.get("/rules", auth=needs(Permission.READ), response=Page[Rule])
 def list_rules(request: Request) -> Page[Rule]:
-    return Page(items=[Rule.of(row) for row in rules.visible_rules(request.hub, request.actor)])
+    return Page(items=[Rule.of(row) for row in rules.visible_rules(request.hub.database, request.actor)])
 
 
 @router.post("/rules", response={201: Rule})
 def add_rule(request: Request, body: rules.RuleSpec) -> Status[Rule]:
-    return Status(201, Rule.of(rules.add_rule(request.hub, request.actor, body.model_dump())))
+    return Status(201, Rule.of(rules.add_rule(request.hub.database, request.actor, body.model_dump())))
 
 
 @router.post("/rules/what-if", auth=needs(Permission.READ), response=Replay)
 def what_if(request: Request, body: Draft) -> Replay:
     """Replay the recorded calls against a draft. Nothing is run or saved."""
     spec = None if body.rule is None else body.rule.model_dump(exclude_unset=True)
-    return rules.try_rule(request.hub, request.actor, spec, body.id, body.last)
+    return rules.try_rule(request.hub.database, request.actor, spec, body.id, body.last)
 
 
 @router.patch("/rules/{int:id}", response=Rule)
 def change_rule(request: Request, id: int, body: rules.RuleChange) -> Rule:
-    return Rule.of(rules.change_rule(request.hub, request.actor, id, body.model_dump(exclude_unset=True)))
+    return Rule.of(
+        rules.change_rule(request.hub.database, request.actor, id, body.model_dump(exclude_unset=True))
+    )
 
 
 @router.delete("/rules/{int:id}", response=Rule)
 def remove_rule(request: Request, id: int) -> Rule:
-    return Rule.of(rules.remove_rule(request.hub, request.actor, id))
+    return Rule.of(rules.remove_rule(request.hub.database, request.actor, id))
 
 
 @router.post("/calls/{id}/allow", response={201: Rule})
 def allow_like(request: Request, id: str, body: Allowance) -> Status[Rule]:
     """Let a held call's caller use its tool without approval, in its run or for an hour."""
-    return Status(201, Rule.of(rules.allow_like(request.hub, request.actor, id, body.span)))
+    return Status(201, Rule.of(rules.allow_like(request.hub.database, request.actor, id, body.span)))

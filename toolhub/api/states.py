@@ -51,42 +51,44 @@ def import_state(
     """Merge the document in the body, whole or not at all. `expect` is the `digest` of a dry run."""
     document = parse_file(request.body)
     return states.import_state(
-        request.hub, request.actor, document, replace=replace, dry_run=dry_run, expect=expect
+        request.hub.database, request.actor, document, replace=replace, dry_run=dry_run, expect=expect
     )
 
 
 @router.get("/states", response=Page[SavedState])
 def list_saved_states(request: Request, cursor: int | None = None, limit: int = 100) -> Page[SavedState]:
     """Newest first."""
-    page = states.list_states(request.hub, request.actor, cursor, limit)
+    page = states.list_states(request.hub.database, request.actor, cursor, limit)
     return Page(items=[SavedState.model_validate(row) for row in page.items], next=page.next)
 
 
 @router.post("/states", response={201: SavedState}, auth=_operates)
 def save_state(request: Request, body: NewState) -> Status[models.SavedState]:
-    row = states.save_state(request.hub, request.actor, body.name, body.note, overwrite=body.overwrite)
+    row = states.save_state(
+        request.hub.database, request.actor, body.name, body.note, overwrite=body.overwrite
+    )
     return Status(201, row)
 
 
 @router.get("/states/{name}", openapi_extra=_GIVES_FILE)
 def export_saved_state(request: Request, name: str, format: Literal["json", "csv"] = "json") -> HttpResponse:
-    text = states.export_file(request.hub, request.actor, name, format)
+    text = states.export_file(request.hub.database, request.actor, name, format)
     return HttpResponse(text, content_type=states.MEDIA_TYPES[format])
 
 
 @router.delete("/states/{name}", response={204: None}, auth=_operates)
 def delete_saved_state(request: Request, name: str) -> Status[None]:
-    states.delete_state(request.hub, request.actor, name)
+    states.delete_state(request.hub.database, request.actor, name)
     return Status(204, None)
 
 
 @router.get("/states/{name}/diff", response=Page[Change])
 def compare_states(request: Request, name: str, to: str = states.NOW) -> Page[Change]:
     """What changes from this state to another, or to `now`."""
-    return Page(items=states.compare_states(request.hub, request.actor, name, to))
+    return Page(items=states.compare_states(request.hub.database, request.actor, name, to))
 
 
 @router.post("/states/{name}/restore", response=Outcome, auth=_operates)
 def restore_state(request: Request, name: str, dry_run: bool = False, expect: str | None = None) -> Outcome:
     """Replace all overrides and rules with this state's, whole or not at all."""
-    return states.restore_state(request.hub, request.actor, name, dry_run=dry_run, expect=expect)
+    return states.restore_state(request.hub.database, request.actor, name, dry_run=dry_run, expect=expect)

@@ -83,14 +83,14 @@ def change_tool(request: Request, name: str, body: ToolChange) -> shapes.Tool:
     if "breaker" in body.model_fields_set:
         # Only the breaker's settings that were sent, which its validated form no longer tells.
         changes["breaker"] = json.loads(request.body)["breaker"]
-    tools.change_tools(request.hub, request.actor, {name: changes}, body.seconds)
+    tools.change_tools(request.hub.database, request.actor, {name: changes}, body.seconds)
     return get_tool(request, name)
 
 
 @router.delete("/tools/{name}", response={204: None})
 def forget_tool(request: Request, name: str) -> Status[None]:
     """Its switch, overrides, conditions and breaker go too. 409 while it is loaded or has an open call."""
-    tools.forget_tools(request.hub, request.actor, [name])
+    tools.forget_tools(request.hub.database, request.actor, [name])
     return Status(204, None)
 
 
@@ -99,7 +99,7 @@ def reset_tool(
     request: Request, name: str, setting: Annotated[list[str] | None, Query()] = None
 ) -> shapes.Tool:
     """Drop the operators' overrides, of some settings or of all."""
-    tools.reset_tool(request.hub, request.actor, name, setting or None)
+    tools.reset_tool(request.hub.database, request.actor, name, setting or None)
     return get_tool(request, name)
 
 
@@ -111,15 +111,17 @@ def list_conditions(request: Request, name: str) -> Page[Condition]:
 
 @router.post("/tools/{name}/conditions", response={201: Condition})
 def add_condition(request: Request, name: str, body: NewCondition) -> Status[models.Condition]:
-    return Status(201, tools.add_condition(request.hub, request.actor, name, body.type, body.expression))
+    return Status(
+        201, tools.add_condition(request.hub.database, request.actor, name, body.type, body.expression)
+    )
 
 
 @router.put("/tools/{name}/conditions/{int:id}", response=Condition)
 def change_condition(request: Request, name: str, id: int, body: NewCondition) -> models.Condition:
-    return tools.change_condition(request.hub, request.actor, name, id, body.type, body.expression)
+    return tools.change_condition(request.hub.database, request.actor, name, id, body.type, body.expression)
 
 
 @router.delete("/tools/{name}/conditions/{int:id}", response={204: None})
 def remove_condition(request: Request, name: str, id: int) -> Status[None]:
-    tools.remove_condition(request.hub, request.actor, name, id)
+    tools.remove_condition(request.hub.database, request.actor, name, id)
     return Status(204, None)

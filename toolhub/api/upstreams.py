@@ -12,8 +12,8 @@ from toolhub.core.policy.callers import Permission
 from toolhub.core.upstreams.import_record import ImportRecord
 from toolhub.core.upstreams.targets import checked_target
 from toolhub.core.values.fields import Flag
-from toolhub.runtime.controls import upstreams
 from toolhub.runtime.controls.tools import checked_duration
+from toolhub.runtime.upstreams import controls as upstreams
 from toolhub.store.queries.upstreams import Described
 
 router = Router(tags=["upstreams"], auth=needs(Permission.READ))

@@ -36,10 +36,20 @@ _NO_SITUATION, _NO_SUPPOSITION = Situation(), Supposition()
 def why(request: Request, name: str, body: Supposition = _NO_SUPPOSITION) -> Explanation:
     """Each gate's verdict on a call. Nothing runs, and nothing is charged or recorded."""
     call = body.model_dump(include={"run_id", "budget_id"}) | {"arguments": body.arguments}
-    return explain(request.hub, request.actor, name, body.caller, body.context.claimed(), **call)
+    return explain(
+        request.hub.database,
+        request.hub.registry,
+        request.actor,
+        name,
+        body.caller,
+        body.context.claimed(),
+        **call,
+    )
 
 
 @router.post("/tools/preview", response=Preview)
 def preview_selection(request: Request, body: Situation = _NO_SITUATION) -> Preview:
     """What a caller would be offered, in order, and why each other tool is left out."""
-    return preview(request.hub, request.actor, body.caller, body.context.claimed())
+    return preview(
+        request.hub.database, request.hub.registry, request.actor, body.caller, body.context.claimed()
+    )

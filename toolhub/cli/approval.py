@@ -7,7 +7,6 @@ from toolhub.cli.common import AsJson, session, show, show_list
 from toolhub.core.history.status import Status
 from toolhub.core.tools.results import as_text
 from toolhub.core.values.jsonvalues import parse, shorten
-from toolhub.runtime.controls import approvals
 from toolhub.store.queries.calls import CallFilter, matching_calls
 from toolhub.store.queries.processes import a_server_runs
 
@@ -44,7 +43,8 @@ def approve(
 ) -> None:
     """Approve a call."""
     edited = None if arguments is None else parse(arguments, "The arguments' text")
-    call = approvals.approve(*session(), call_id, reason=reason, arguments=edited)
+    hub, actor = session()
+    call = hub.approvals.approve(actor, call_id, reason=reason, arguments=edited)
     later = "" if call.owner or a_server_runs() else " It runs once a server starts."
     show(shapes.Call.of(call), as_json, f"Approved {call.tool}.{later}")
 
@@ -52,12 +52,14 @@ def approve(
 @app.command()
 def deny(call_id: CallId, reason: Reason = "", as_json: AsJson = False) -> None:
     """Deny a call."""
-    call = approvals.deny(*session(), call_id, reason=reason)
+    hub, actor = session()
+    call = hub.approvals.deny(actor, call_id, reason=reason)
     show(shapes.Call.of(call), as_json, f"Denied {call.tool}.")
 
 
 @app.command()
 def reveal(call_id: CallId, as_json: AsJson = False) -> None:
     """Print a pending call's arguments with their secrets. The audit trail records it."""
-    arguments = approvals.reveal(*session(), call_id)
+    hub, actor = session()
+    arguments = hub.approvals.reveal(actor, call_id)
     show({"arguments": arguments}, as_json, as_text(arguments))

@@ -31,5 +31,5 @@ def list_breakers(as_json: AsJson = False) -> None:
 def reset(name: str, as_json: AsJson = False) -> None:
     """Close a tool's breaker, and forget its recent failures."""
     hub, actor = session()
-    tools.reset_breaker(hub, actor, name)
+    tools.reset_breaker(hub.database, actor, name)
     show(shapes.breakers(hub.catalog, actor, name)[0], as_json, f"The breaker of {name} is closed.")

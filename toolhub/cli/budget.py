@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 from django.utils import timezone
 
-from toolhub.cli.common import AsJson, session, show, show_list
+from toolhub.cli.common import AsJson, database_session, session, show, show_list
 from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.meters import exact, plain
 from toolhub.runtime.controls import budgets
@@ -37,7 +37,9 @@ def set_budget(
 ) -> None:
     """Create a budget, or replace its caps."""
     hub, actor = session()
-    budgets.set_budget(hub, actor, name, {"period": per, "max_calls": max_calls, "max_cost": max_cost})
+    budgets.set_budget(
+        hub.database, actor, name, {"period": per, "max_calls": max_calls, "max_cost": max_cost}
+    )
     _show_budget(hub, actor, name, None, as_json)
 
 
@@ -45,14 +47,14 @@ def set_budget(
 def reset(name: str, run_id: RunId = None, as_json: AsJson = False) -> None:
     """Forget what was spent today, or by one run."""
     hub, actor = session()
-    budgets.reset_budget(hub, actor, name, run_id)
+    budgets.reset_budget(hub.database, actor, name, run_id)
     _show_budget(hub, actor, name, run_id, as_json)
 
 
 @app.command()
 def remove(name: str, as_json: AsJson = False) -> None:
     """Remove a budget that no key uses."""
-    budgets.remove_budget(*session(), name)
+    budgets.remove_budget(*database_session(), name)
     show({"name": name}, as_json, f"Removed the budget {name!r}.")
 
 

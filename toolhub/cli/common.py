@@ -12,10 +12,11 @@ import typer
 from pydantic_core import to_json
 
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.callers import Caller, local_caller
 from toolhub.core.values.durations import parse_duration
 from toolhub.core.values.jsonvalues import parse
 from toolhub.runtime import opening
+from toolhub.runtime.database import Database
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.logs import configure_logging
 from toolhub.runtime.plugins.public import load_default_plugins
@@ -44,7 +45,13 @@ def session(*, with_tools: bool = False) -> tuple[Hub, Caller]:
         user = getpass.getuser()
     except (KeyError, OSError):  # a container's user may have no name
         user = "someone"
-    return hub, Caller(f"cli:{user}", f"{user} (command line)")
+    return hub, local_caller(f"cli:{user}", f"{user} (command line)")
+
+
+def database_session(*, with_tools: bool = False) -> tuple[Database, Caller]:
+    """As `session`, for the controls that take only the database."""
+    hub, actor = session(with_tools=with_tools)
+    return hub.database, actor
 
 
 def load_tools(hub: Hub) -> None:

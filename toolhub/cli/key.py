@@ -5,7 +5,7 @@ import typer
 from django.utils import timezone
 
 from toolhub.api import shapes
-from toolhub.cli.common import AsJson, Duration, assignments, session, show, show_list
+from toolhub.cli.common import AsJson, Duration, assignments, database_session, session, show, show_list
 from toolhub.core import limits
 from toolhub.core.policy.callers import Role
 from toolhub.runtime.controls import keys
@@ -40,7 +40,7 @@ def create(
         "budget": budget,
         "expires_at": None if seconds is None else timezone.now() + timedelta(seconds=seconds),
     }
-    row, key = keys.create_key(*session(), spec)
+    row, key = keys.create_key(*database_session(), spec)
     if not as_json:
         typer.echo(f"Created the {role} key {name!r}. It is shown only this once:", err=True)
     show(shapes.NewKey.of(row, key), as_json, key)
@@ -75,12 +75,12 @@ def change(
     as_json: AsJson = False,
 ) -> None:
     """Change a key's settings, as in `rate_limit=100/minute` or `budget=null`."""
-    row = keys.change_key(*session(), name, assignments(settings))
+    row = keys.change_key(*database_session(), name, assignments(settings))
     show(shapes.Key.model_validate(row), as_json, f"Changed the key {name!r}.")
 
 
 @app.command()
 def revoke(name: str, as_json: AsJson = False) -> None:
     """Revoke a key. Its pending calls can no longer run."""
-    row = keys.revoke_key(*session(), name)
+    row = keys.revoke_key(*database_session(), name)
     show(shapes.Key.model_validate(row), as_json, f"Revoked the key {name!r}.")

@@ -40,7 +40,7 @@ def disable(name: str, seconds: Duration = None, as_json: AsJson = False) -> Non
 def remove(name: str, as_json: AsJson = False) -> None:
     """Delete a namespace that no tool is in. Its switch, even if off, and its description go too."""
     hub, actor = session(with_tools=True)
-    groups.remove_namespace(hub, actor, name)
+    groups.remove_namespace(hub.database, actor, name)
     show({"removed": name}, as_json, f"Removed the namespace {name!r}, and its switch.")
 
 
@@ -48,6 +48,6 @@ def _switch(name: str, enabled: bool, seconds: float | None, as_json: bool) -> N
     hub, actor = session()
     if name not in groups.known_namespaces(hub.catalog):
         session(with_tools=True)
-    groups.change_namespace(hub, actor, name, enabled=enabled, seconds=seconds)
+    groups.change_namespace(hub.database, actor, name, enabled=enabled, seconds=seconds)
     changed = next(each for each in shapes.namespaces(hub.catalog, actor) if each.name == name)
     show(changed, as_json, f"The namespace {name!r} is {'on' if enabled else 'off'}.")

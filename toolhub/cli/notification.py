@@ -4,8 +4,8 @@ from typing import Annotated, Any
 import typer
 
 from toolhub.api.notifications import Destination, NewDestination
-from toolhub.cli.common import AsJson, session, show, show_list
-from toolhub.runtime.controls import notifications
+from toolhub.cli.common import AsJson, database_session, show, show_list
+from toolhub.runtime.notifications import controls as notifications
 
 app = typer.Typer()
 
@@ -26,7 +26,9 @@ def add(
 ) -> None:
     """Add a destination. It gets every topic, unless you name some."""
     spec = {"name": name, "url": _address(url), "kind": kind, "secret": secret}
-    row, secret = notifications.add_destination(*session(), spec | ({"topics": topics} if topics else {}))
+    row, secret = notifications.add_destination(
+        *database_session(), spec | ({"topics": topics} if topics else {})
+    )
     words = f"Added {name!r} ({row.hint}). Try it with `toolhub notification test`."
     if secret:
         words += f"\nIts signing secret is shown only this once:\n{secret}"
@@ -37,7 +39,7 @@ def add(
 def list_destinations(as_json: AsJson = False) -> None:
     """List the destinations, and how sending to each has gone."""
     show_list(
-        [Destination.model_validate(row) for row in notifications.list_destinations(*session())],
+        [Destination.model_validate(row) for row in notifications.list_destinations(*database_session())],
         as_json,
         {
             "NAME": lambda each: each.name,
@@ -54,7 +56,7 @@ def list_destinations(as_json: AsJson = False) -> None:
 @app.command("test")
 def send_test(name: str, as_json: AsJson = False) -> None:
     """Send a test message now."""
-    notifications.send_test(*session(), name)
+    notifications.send_test(*database_session(), name)
     show({"name": name, "delivered": True}, as_json, f"The test reached {name!r}.")
 
 
@@ -84,7 +86,7 @@ def disable(name: str, as_json: AsJson = False) -> None:
 @app.command()
 def remove(name: str, as_json: AsJson = False) -> None:
     """Remove a destination, with its address and its secret."""
-    notifications.remove_destination(*session(), name)
+    notifications.remove_destination(*database_session(), name)
     show({"name": name}, as_json, f"Removed {name!r}.")
 
 
@@ -93,5 +95,5 @@ def _address(url: str) -> str:
 
 
 def _change(name: str, values: dict[str, Any], as_json: bool, verb: str) -> None:
-    row = notifications.change_destination(*session(), name, values)
+    row = notifications.change_destination(*database_session(), name, values)
     show(Destination.model_validate(row), as_json, f"{verb} {name!r}.")

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from toolhub.cli.common import AsJson, session, show
+from toolhub.cli.common import AsJson, database_session, show
 from toolhub.runtime.controls import groups
 
 app = typer.Typer()
@@ -13,12 +13,12 @@ def pause(
     reason: Annotated[str, typer.Option(help="Callers are told this.")] = "", as_json: AsJson = False
 ) -> None:
     """Refuse every call until `resume`."""
-    groups.pause(*session(), reason)
+    groups.pause(*database_session(), reason)
     show({"paused": True}, as_json, "Every call is refused until you run `toolhub resume`.")
 
 
 @app.command()
 def resume(as_json: AsJson = False) -> None:
     """Lift the pause."""
-    groups.resume(*session())
+    groups.resume(*database_session())
     show({"paused": False}, as_json, "Calls are admitted again.")

@@ -9,9 +9,10 @@ from toolhub.cli.common import AsJson, Duration, session, show, show_list
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.policy.callers import Caller
 from toolhub.core.tools.template import template_tool_name
-from toolhub.runtime.controls import groups, plugins
-from toolhub.runtime.controls.plugins import Described
+from toolhub.runtime.controls import groups
 from toolhub.runtime.hub import Hub
+from toolhub.runtime.plugins import controls as plugins
+from toolhub.runtime.plugins.controls import Described
 from toolhub.runtime.plugins.discovery import from_here
 from toolhub.store.queries.plugins import find_plugin
 
@@ -98,7 +99,7 @@ def _switch(name: str, enabled: bool, seconds: float | None) -> Described:
     with _loading() as (hub, actor):
         plugins.current_plugins(hub)
         find_plugin(name, hub.catalog)
-        groups.switch_provider(hub, actor, f"plugin:{name}", enabled, seconds)
+        groups.switch_provider(hub.database, actor, f"plugin:{name}", enabled, seconds)
         return find_plugin(name, hub.catalog)
 
 

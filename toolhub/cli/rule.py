@@ -3,13 +3,13 @@ from typing import Annotated, Any
 import typer
 
 from toolhub.api.rules import Rule
-from toolhub.cli.common import AsJson, Duration, assignments, session, show, show_list
+from toolhub.cli.common import AsJson, Duration, assignments, database_session, session, show, show_list
 from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.replay import Replay
 from toolhub.core.policy.rules import Effect
-from toolhub.core.replay import Replay
 from toolhub.runtime.controls import rules
 from toolhub.runtime.hub import Hub
-from toolhub.runtime.whatif import USUAL_CALLS
+from toolhub.runtime.whatif.replay import USUAL_CALLS
 from toolhub.store import models
 
 app = typer.Typer()
@@ -23,7 +23,7 @@ Last = Annotated[int, typer.Option(help="How many calls a dry run replays.")]
 def list_rules(as_json: AsJson = False) -> None:
     """List the rules, oldest first."""
     show_list(
-        [Rule.of(row) for row in rules.visible_rules(*session())],
+        [Rule.of(row) for row in rules.visible_rules(*database_session())],
         as_json,
         {
             "ID": lambda rule: rule.id,
@@ -54,9 +54,9 @@ def add(
     spec = scope | {"effect": effect, "test": when, "reason": reason, "seconds": seconds}
     hub, actor = _session_knowing(spec)
     if dry_run:
-        _show_replay(rules.try_rule(hub, actor, spec, last=last), as_json)
+        _show_replay(rules.try_rule(hub.database, actor, spec, last=last), as_json)
     else:
-        _show_rule("Added", rules.add_rule(hub, actor, spec), as_json)
+        _show_rule("Added", rules.add_rule(hub.database, actor, spec), as_json)
 
 
 @app.command()
@@ -77,9 +77,9 @@ def change(
         changes["seconds"] = seconds
     hub, actor = _session_knowing(changes)
     if dry_run:
-        _show_replay(rules.try_rule(hub, actor, changes, rule_id, last), as_json)
+        _show_replay(rules.try_rule(hub.database, actor, changes, rule_id, last), as_json)
     else:
-        _show_rule("Changed", rules.change_rule(hub, actor, rule_id, changes), as_json)
+        _show_rule("Changed", rules.change_rule(hub.database, actor, rule_id, changes), as_json)
 
 
 @app.command()
@@ -88,9 +88,9 @@ def remove(
 ) -> None:
     """Remove a rule."""
     if dry_run:
-        _show_replay(rules.try_rule(*session(), None, rule_id, last), as_json)
+        _show_replay(rules.try_rule(*database_session(), None, rule_id, last), as_json)
     else:
-        _show_rule("Removed", rules.remove_rule(*session(), rule_id), as_json)
+        _show_rule("Removed", rules.remove_rule(*database_session(), rule_id), as_json)
 
 
 @app.command()
@@ -100,7 +100,7 @@ def allow(
     as_json: AsJson = False,
 ) -> None:
     """Let a held call's caller use its tool without approval for an hour. The call itself still waits."""
-    _show_rule("Added", rules.allow_like(*session(), call_id, "run" if run else "hour"), as_json)
+    _show_rule("Added", rules.allow_like(*database_session(), call_id, "run" if run else "hour"), as_json)
 
 
 def _session_knowing(spec: dict[str, Any]) -> tuple[Hub, Caller]:

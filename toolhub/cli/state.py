@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from toolhub.api.states import SavedState
-from toolhub.cli.common import AsJson, session, show, show_list
+from toolhub.cli.common import AsJson, database_session, session, show, show_list
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.state.changes import Change
 from toolhub.core.state.outcome import Outcome
@@ -25,7 +25,7 @@ def export(
     """Print the current settings, or a saved state, as JSON."""
     if csv and as_json:
         raise InvalidInputError("Choose --csv or --json, not both.")
-    text = states.export_file(*session(with_tools=True), name, "csv" if csv else "json")
+    text = states.export_file(*database_session(with_tools=True), name, "csv" if csv else "json")
     sys.stdout.buffer.write(text.encode())  # the same bytes, whatever the terminal's encoding
 
 
@@ -40,7 +40,8 @@ def import_file(
     document, source = parse_file(file.read(READ_BYTES)), typer.format_filename(file.name, shorten=True)
     hub, actor = session(with_tools=True)
     _report(
-        states.import_state(hub, actor, document, source=source, replace=replace, dry_run=dry_run), as_json
+        states.import_state(hub.database, actor, document, source=source, replace=replace, dry_run=dry_run),
+        as_json,
     )
 
 
@@ -52,26 +53,26 @@ def save(
     as_json: AsJson = False,
 ) -> None:
     """Save the current settings under a name."""
-    row = states.save_state(*session(with_tools=True), name, note, overwrite=overwrite)
+    row = states.save_state(*database_session(with_tools=True), name, note, overwrite=overwrite)
     show(SavedState.model_validate(row), as_json, f"Saved {row.name!r}: {row.summary}.")
 
 
 @app.command()
 def restore(name: str, dry_run: DryRun = False, as_json: AsJson = False) -> None:
     """Replace all overrides and rules with those of a saved state."""
-    _report(states.restore_state(*session(), name, dry_run=dry_run), as_json)
+    _report(states.restore_state(*database_session(), name, dry_run=dry_run), as_json)
 
 
 @app.command()
 def diff(before: str, after: Annotated[str, typer.Argument()] = states.NOW, as_json: AsJson = False) -> None:
     """Show what changes from one saved state to another, or to now."""
-    _list(states.compare_states(*session(), before, after), as_json, "They hold the same settings.")
+    _list(states.compare_states(*database_session(), before, after), as_json, "They hold the same settings.")
 
 
 @app.command("list")
 def list_states(as_json: AsJson = False) -> None:
     """List the saved states, newest first."""
-    rows = states.list_states(*session(), None, states.MOST_LISTED).items
+    rows = states.list_states(*database_session(), None, states.MOST_LISTED).items
     show_list(
         [SavedState.model_validate(row) for row in rows],
         as_json,
@@ -89,7 +90,7 @@ def list_states(as_json: AsJson = False) -> None:
 @app.command()
 def delete(name: str, as_json: AsJson = False) -> None:
     """Delete a saved state. The current settings stay as they are."""
-    states.delete_state(*session(), name)
+    states.delete_state(*database_session(), name)
     show({"name": name}, as_json, f"Deleted the saved state {name!r}.")
 
 

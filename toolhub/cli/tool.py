@@ -72,7 +72,7 @@ def reset(
 ) -> None:
     """Drop the overrides of some settings, or of all, so that the code's values hold again."""
     hub, actor = _session_knowing(name)
-    tools.reset_tool(hub, actor, name, settings or None)
+    tools.reset_tool(hub.database, actor, name, settings or None)
     _show_tool(hub, name, as_json)
 
 
@@ -81,7 +81,7 @@ def forget(name: str, as_json: AsJson = False) -> None:
     """Delete a tool that nothing provides. Operators' settings, such as "off", go too; its calls stay."""
     # With no server running, a plugin's tool would pass for dead unless the plugin is loaded here.
     hub, actor = session(with_tools=True)
-    tools.forget_tools(hub, actor, [name])
+    tools.forget_tools(hub.database, actor, [name])
     show({"forgotten": name}, as_json, f"Forgot {name}, and what operators had set on it.")
 
 
@@ -124,7 +124,7 @@ def _session_knowing(name: str) -> tuple[Hub, Caller]:
 
 def _change(name: str, settings: dict[str, Any], seconds: float | None, as_json: bool) -> None:
     hub, actor = _session_knowing(name)
-    tools.change_tools(hub, actor, {name: settings}, seconds)
+    tools.change_tools(hub.database, actor, {name: settings}, seconds)
     _show_tool(hub, name, as_json)
 
 

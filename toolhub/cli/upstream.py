@@ -11,8 +11,8 @@ from toolhub.core.errors import InvalidInputError, NotFoundError, suggestion
 from toolhub.core.policy.callers import Caller
 from toolhub.core.upstreams.client_files import read_client_file
 from toolhub.core.upstreams.targets import checked_target, parse_headers
-from toolhub.runtime.controls import upstreams
 from toolhub.runtime.hub import Hub
+from toolhub.runtime.upstreams import controls as upstreams
 from toolhub.runtime.upstreams.importing import import_entries
 
 app = typer.Typer()

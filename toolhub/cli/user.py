@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 from django.contrib.auth.models import User
 
-from toolhub.cli.common import AsJson, session, show, show_list
+from toolhub.cli.common import AsJson, database_session, session, show, show_list
 from toolhub.core.errors import InvalidInputError, NotFoundError, suggestion
 from toolhub.core.policy.callers import Caller, Role
 from toolhub.runtime.controls import accounts, people
@@ -23,7 +23,7 @@ def create(
 ) -> None:
     """Create a login for the dashboard."""
     password = _read_password(password_stdin)
-    user = people.create_person(*session(), name, role, password)
+    user = people.create_person(*database_session(), name, role, password)
     show({"name": user.username, "role": role}, as_json, f"Created {user.username!r} with the role {role}.")
 
 
@@ -52,7 +52,9 @@ def password(name: str, password_stdin: PasswordStdin = False, as_json: AsJson =
     """Set someone's password, which ends their logins."""
     hub, actor = session()
     user_id, role = _find(name)
-    accounts.change_person(hub, actor, user_id, role, active=True, password=_read_password(password_stdin))
+    accounts.change_person(
+        hub.database, actor, user_id, role, active=True, password=_read_password(password_stdin)
+    )
     show({"name": name, "role": role}, as_json, f"Set the password of {name!r}.")
 
 
@@ -62,7 +64,7 @@ def change(
 ) -> None:
     """Give someone another role."""
     hub, actor = session()
-    accounts.change_person(hub, actor, _find(name)[0], role, active=True)
+    accounts.change_person(hub.database, actor, _find(name)[0], role, active=True)
     show({"name": name, "role": role}, as_json, f"{name!r} now has the role {role}.")
 
 
@@ -70,12 +72,12 @@ def change(
 def remove(name: str, as_json: AsJson = False) -> None:
     """Delete a login. What they did stays in the audit trail."""
     hub, actor = session()
-    accounts.remove_person(hub, actor, _find(name)[0])
+    accounts.remove_person(hub.database, actor, _find(name)[0])
     show({"name": name}, as_json, f"Removed {name!r}.")
 
 
 def _find(name: str) -> tuple[int, Role]:
-    known = {user.username: (user.pk, caller.role) for user, caller in _people()}
+    known = {user.username: (user.pk, caller.role) for user, caller in _people() if caller.role}
     if name not in known:
         raise NotFoundError(f"Nobody named {name!r} can log in.{suggestion(name, known)}")
     return known[name]

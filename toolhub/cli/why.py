@@ -30,6 +30,16 @@ def why(
     hub, actor = session(with_tools=True)
     if (entry := hub.catalog.tools.get(name)) and entry.provider and entry.predicates:
         load_tools(hub)  # a predicate can be asked only where its code is
-    answer = explain(hub, actor, name, caller, context, arguments=parsed, run_id=run_id, budget_id=budget_id)
+    answer = explain(
+        hub.database,
+        hub.registry,
+        actor,
+        name,
+        caller,
+        context,
+        arguments=parsed,
+        run_id=run_id,
+        budget_id=budget_id,
+    )
     lines = [f"{gate.verdict:<8} {gate.gate:<11} {gate.detail}" for gate in answer.gates]
     show(answer, as_json, "\n".join([f"{name}, called by {answer.caller}: {answer.summary}", "", *lines]))

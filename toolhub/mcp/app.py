@@ -19,8 +19,8 @@ from toolhub.mcp.changes import ListChanges
 from toolhub.mcp.envelope import Envelope
 from toolhub.mcp.server import HubServer
 from toolhub.mcp.visits import Visit, Visits
+from toolhub.runtime.authentication import bearer_key
 from toolhub.runtime.bodies import read_body
-from toolhub.runtime.controls.keys import authenticate, bearer_key
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.shutdown import hearing_shutdown
 
@@ -73,12 +73,12 @@ class Door:
         headers: entry.Headers = dict(scope["headers"])
         entry.check_address(headers)
         key = bearer_key(headers.get(b"authorization", b""))
-        caller = await authenticate(self._hub, key, fresh=False)
+        caller = await self._hub.authenticator.authenticate(key, fresh=False)
         if (body := await read_body(headers, receive)) is None:
             raise ClientDisconnect
         envelope = Envelope(body, receive)
         if envelope.method != "tools/call":  # the pipeline checks a call's key again by itself
-            caller = await authenticate(self._hub, key)
+            caller = await self._hub.authenticator.authenticate(key)
 
         async def post(envelope: Envelope, send: Send, forms: entry.Forms) -> None:
             with Visit(self.visits, caller, key, headers, envelope.id) as visit:

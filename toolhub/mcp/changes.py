@@ -68,7 +68,7 @@ class ListChanges:
 
     def _nothing_changed(self) -> bool:
         catalog, registry, now = self._hub.catalog, self._hub.registry, timezone.now()
-        inputs = (catalog.tools, catalog.namespaces, catalog.providers, catalog.keys, registry.held.copy())
+        inputs = (catalog.tools, catalog.namespaces, catalog.providers, catalog.keys, registry.loaded.copy())
         if inputs == self._inputs and (self._next_deadline is None or now < self._next_deadline):
             return True
         ends = (reason.switch.until for tool in registry.all(catalog) for reason, _ in tool.switches)

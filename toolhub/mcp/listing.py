@@ -51,7 +51,7 @@ def listed(hub: Hub, tools: list[Tool], longest_name: int | None) -> list[Json]:
 
 def own_name(hub: Hub, name: str, longest_name: int | None) -> str:
     """The name of the tool that a client was shown as `name`."""
-    if name in hub.registry.held:
+    if name in hub.registry.loaded:
         return name
     return next((own for own, alias in _aliases(hub, longest_name).items() if alias == name), name)
 

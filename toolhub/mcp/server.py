@@ -17,7 +17,6 @@ from toolhub.mcp.listing import WAIT_TOOL, listed, offered, own_name
 from toolhub.mcp.visits import Visit
 from toolhub.mcp.wire import Context, Json
 from toolhub.runtime.calls.request import CallRequest, Ticket
-from toolhub.runtime.controls.keys import authenticate
 from toolhub.runtime.hub import Hub
 
 # A key that wants to hear "pending" at once still wants a quick tool's result, and must not spin on waits.
@@ -39,8 +38,8 @@ class HubServer(Server[Any]):
         return super().create_initialization_options(NotificationOptions(tools_changed=True))
 
     def _input_schema(self, name: str) -> Json | None:
-        held = self._hub.registry.held.get(name)
-        return held.tool.parameters if held else None
+        loaded = self._hub.registry.loaded.get(name)
+        return loaded.tool.parameters if loaded else None
 
     async def _list(self, context: Context, params: types.PaginatedRequestParams) -> Json:
         claims = _claims(context)
@@ -64,8 +63,8 @@ class HubServer(Server[Any]):
         call = ticket.call
         if call.error_code == UnknownToolError.code and params.name != WAIT_TOOL.name:
             raise MCPError(types.INVALID_PARAMS, call.error_message, {"code": call.error_code})
-        held = self._hub.registry.held.get(call.tool)
-        has_output_schema = held is not None and held.tool.output_schema is not None
+        loaded = self._hub.registry.loaded.get(call.tool)
+        has_output_schema = loaded is not None and loaded.tool.output_schema is not None
         result = answers.answer(call, replayed=ticket.replayed, has_output_schema=has_output_schema)
         return wire.tool_result(context, result)
 
@@ -85,7 +84,7 @@ class HubServer(Server[Any]):
 
     async def _attach(self, visit: Visit, arguments: Any) -> Ticket:
         WAIT_TOOL.argument_schema.validate(checked_copy(arguments))
-        caller = await authenticate(self._hub, visit.key)
+        caller = await self._hub.authenticator.authenticate(visit.key)
         return await self._hub.calls.attach(caller, storable(arguments["call_id"]))
 
     async def _hold(self, visit: Visit, ticket: Ticket, *, at_least: bool) -> None:

@@ -8,13 +8,13 @@ import math
 import threading
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
 from functools import partial
 
 from toolhub.core import limits
 from toolhub.core.policy.callers import Caller
+from toolhub.runtime.database import Database
 from toolhub.store.transaction import Transaction
-from toolhub.store.writer import Job, Writer
+from toolhub.store.writer import Job
 from toolhub.store.writes.declarations import Declared
 
 logger = logging.getLogger(__name__)
@@ -26,14 +26,14 @@ Tools = Mapping[str, Declared]
 
 
 class Burst:
-    def __init__(self, write: Callable[[Transaction, Tools], None]) -> None:
+    def __init__(self, database: Database, write: Callable[[Transaction, Tools], None]) -> None:
         self.failed = False  # the next renewal of the lease then declares everything again
+        self._database = database
         self._write = write
         self._length = self._room = 0
         self._last = -math.inf
         self._lock = threading.Lock()
         self._gathering: dict[str, Declared] | None = None
-        self._written: Future[None] | None = None
 
     def takes(self, tools: Tools, stored: int) -> bool:
         """Whether these come in a burst, and cannot pass the limit, of which the caller must hear."""
@@ -46,21 +46,15 @@ class Burst:
     def note_end(self) -> None:
         self._last = time.monotonic()
 
-    def send(self, writer: Writer, actor: Caller, tools: Tools) -> None:
+    def send(self, actor: Caller, tools: Tools) -> None:
         """Join the batch that the writer has not started on, or queue a new one."""
         with self._lock:
             if self._gathering is None:
                 batch: dict[str, Declared] = {}
-                job = Job(partial(self._write_batch, batch), actor=actor, done=(written := Future[None]()))
-                written.add_done_callback(lambda _: self._ended(batch, job))
-                writer.send(job)
-                self._gathering, self._written = batch, written
+                job = Job(partial(self._write_batch, batch), actor)
+                self._database.send(job, lambda: self._ended(batch, job))
+                self._gathering = batch
             self._gathering.update(tools)
-
-    def settle(self) -> None:
-        """Wait until what has been sent is committed."""
-        if self._written:
-            self._written.result()
 
     def _close(self, batch: Tools) -> None:
         with self._lock:
@@ -71,7 +65,7 @@ class Burst:
         self._close(batch)
         self._write(tx, batch)
 
-    def _ended(self, batch: Tools, job: Job) -> None:
+    def _ended(self, batch: Tools, job: Job[None]) -> None:
         self._close(batch)
         if job.error:
             self.failed = True

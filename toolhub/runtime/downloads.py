@@ -5,14 +5,16 @@ from collections.abc import AsyncIterator, Iterator
 from django.http import StreamingHttpResponse
 from django.utils import timezone
 
-from toolhub.runtime.hub import Hub
+from toolhub.runtime.database import Database
 from toolhub.store.queries.exports import Format
 
 
-def download(hub: Hub, subject: str, format: Format, pieces: Iterator[str]) -> StreamingHttpResponse:
+def download(
+    database: Database, subject: str, format: Format, pieces: Iterator[str]
+) -> StreamingHttpResponse:
     # Under ASGI, Django would gather a plain iterator into memory before it sent any of it.
     async def stream() -> AsyncIterator[str]:
-        while (piece := await hub.aread(lambda: next(pieces, None))) is not None:
+        while (piece := await database.aread(lambda: next(pieces, None))) is not None:
             yield piece
 
     name = f"toolhub-{subject}-{timezone.now():%Y%m%d-%H%M%S}.{format}"

@@ -4,7 +4,6 @@ import logging
 import threading
 import time
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import connection
@@ -13,13 +12,16 @@ from django.utils import timezone
 from toolhub.core.errors import UnavailableError
 from toolhub.core.history.status import WAITING, Status
 from toolhub.core.tools.breaker import BreakerState
+from toolhub.runtime.announcer import Announcer
+from toolhub.runtime.authentication import Authenticator
+from toolhub.runtime.calls.active import ActiveCalls
+from toolhub.runtime.calls.claims import Claims
+from toolhub.runtime.database import Database
+from toolhub.runtime.membership import Membership
 from toolhub.store.database import OUTAGES, unavailable
 from toolhub.store.models import Call, Process
 from toolhub.store.writer import Job, Write
 from toolhub.store.writes import access, breakers, outcomes, processes, retention, switches, waiting
-
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
 
 logger = logging.getLogger(__name__)
 
@@ -28,9 +30,21 @@ _RETENTION_SECONDS = 600
 
 
 class Housekeeper:
-    def __init__(self, hub: "Hub") -> None:
-        self._hub = hub
-        self.key_uses: dict[str, datetime] = {}
+    def __init__(
+        self,
+        database: Database,
+        membership: Membership,
+        authenticator: Authenticator,
+        announcer: Announcer,
+        active: ActiveCalls,
+        claims: Claims,
+    ) -> None:
+        self._database = database
+        self._membership = membership
+        self._authenticator = authenticator
+        self._announcer = announcer
+        self._active = active
+        self._claims = claims
         self._next_retention = 0.0
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="toolhub-housekeeping", daemon=True)
@@ -50,7 +64,7 @@ class Housekeeper:
         self._interrupt_forgotten_calls()
         if Call.objects.filter(status__in=WAITING, expires_at__lte=now).exists():
             self._commit(waiting.expire_overdue)
-        catalog = self._hub.feed.catch_up()
+        catalog = self._database.feed.catch_up()
         groups = (*catalog.namespaces.values(), *catalog.providers.values())
         timers = [switch.until for switch in groups] + [
             entry.switch.until for entry in catalog.tools.values()
@@ -60,17 +74,15 @@ class Housekeeper:
         opened = [each for each in catalog.tripped.values() if each.state == BreakerState.OPEN]
         if any(circuit.at(now.timestamp()).state != BreakerState.OPEN for circuit in opened):
             self._commit(breakers.announce_half_open)
-        if self.key_uses:
-            uses, self.key_uses = self.key_uses, {}
+        if uses := self._authenticator.take_uses():
             self._commit(lambda tx: access.note_key_uses(tx, uses.copy()))
-        if self._hub.serves:
-            for call_id in Call.objects.filter(status=Status.APPROVED, owner=None).values_list(
-                "id", flat=True
-            ):
-                self._hub.calls.dispatch(call_id)
+        if self._membership.serves:
+            approved = Call.objects.filter(status=Status.APPROVED, owner=None)
+            for call_id in approved.values_list("id", flat=True):
+                self._claims.dispatch(call_id)
 
     def _bury_dead_peers(self, now: datetime) -> None:
-        membership = self._hub.membership
+        membership = self._membership
         peers = list(Process.objects.exclude(id=membership.process.id))
         dead = [peer.id for peer in peers if membership.is_dead(peer)]
         trusts_clock = membership.is_steady or not membership.joined
@@ -82,14 +94,14 @@ class Housekeeper:
 
     def _interrupt_forgotten_calls(self) -> None:
         """A commit can succeed although its answer is lost, which leaves a row that nothing is running."""
-        mine = Call.objects.filter(status=Status.RUNNING, owner=self._hub.membership.process.id)
-        if forgotten := set(mine.values_list("id", flat=True)) - self._hub.calls.active_ids():
+        mine = Call.objects.filter(status=Status.RUNNING, owner=self._membership.process.id)
+        if forgotten := set(mine.values_list("id", flat=True)) - self._active.ids():
             cause = "The database was lost as the call started."
             self._commit(lambda tx: outcomes.interrupt(tx, mine.filter(id__in=forgotten), cause))
 
     def _delete_old(self) -> None:
         days = settings.TOOLHUB_RETENTION_DAYS
-        if self._hub.serves and time.monotonic() >= self._next_retention:
+        if self._membership.serves and time.monotonic() >= self._next_retention:
             # Keep going for a fraction of each tick, so that deleting outpaces a busy hub.
             deadline = time.monotonic() + _TICK_SECONDS / 5
             while self._commit(lambda tx: retention.delete_old(tx, days)):
@@ -97,9 +109,9 @@ class Housekeeper:
                     return
             self._next_retention = time.monotonic() + _RETENTION_SECONDS
 
-    def _commit(self, write: Write) -> object:
-        job = self._hub.writer.commit(Job(write))
-        self._hub.announce_later(job.events)
+    def _commit(self, write: Write[object]) -> object:
+        job = self._database.writer.commit(Job(write))
+        self._announcer.announce_later(job.events)
         return job.result()
 
     def _run(self) -> None:

@@ -55,7 +55,7 @@ class Listeners:
 
     def remove(self, kind: str, listener: Listener) -> None:
         if kind not in KINDS:
-            hint = suggestion(kind, KINDS) or f" The events are {', '.join(KINDS)}."
+            hint = suggestion(kind, map(str, KINDS)) or f" The events are {', '.join(KINDS)}."
             raise InvalidInputError(f"There is no event {kind!r}.{hint}")
         for entry in self._by_kind[kind].copy():
             if entry[0] == listener:

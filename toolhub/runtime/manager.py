@@ -37,7 +37,9 @@ class ToolManager:
     """Registers, switches, selects and runs tools. Every method sees the latest changes of every process."""
 
     def __init__(self, scope: "Scope", context: SelectionContext | None = None) -> None:
-        self._scope, self._hub = scope, scope.hub
+        self._scope = scope
+        self._database = scope.database
+        self._home = scope.parts.home
         self._default_context = checked_context(context)
 
     def register(self, tool: Tool | Function, **options: Unpack[Options]) -> Tool:
@@ -52,7 +54,7 @@ class ToolManager:
                 tool.verify_sensitive(tool.with_options(sensitive=options["sensitive"]).sensitive)
         self._scope.register(given, options)
         # A listener may have unregistered one already.
-        found = [self._scope.find(tool.name, self._hub.catalog) for tool in given]
+        found = [self._scope.find(tool.name, self._database.catalog) for tool in given]
         return [self._described(each) if each else tool for tool, each in zip(given, found, strict=True)]
 
     def unregister(self, name: str | Tool) -> bool:
@@ -61,11 +63,11 @@ class ToolManager:
 
     def get(self, name: str | Tool) -> Tool | None:
         """The tool with its settings as they now stand."""
-        found = self._scope.find(_name(name), self._hub.refresh()) if self.has(name) else None
+        found = self._scope.find(_name(name), self._database.refresh()) if self.has(name) else None
         return self._described(found) if found else None
 
     def has(self, name: str | Tool) -> bool:
-        return _name(name) in self._scope.toolset.held or _name(name) in self.list()
+        return _name(name) in self._scope.toolset.loaded or _name(name) in self.list()
 
     def enable(self, name: str | Tool) -> None:
         self._scope.change(_name(name), {"enabled": True})
@@ -75,7 +77,7 @@ class ToolManager:
 
     def is_enabled(self, name: str | Tool) -> bool:
         """True only when the tool and every group that it belongs to are on."""
-        found = self._scope.find(_name(name), self._hub.refresh())
+        found = self._scope.find(_name(name), self._database.refresh())
         return found is not None and not found.off(timezone.now())
 
     def enable_namespace(self, namespace: str) -> None:
@@ -109,7 +111,7 @@ class ToolManager:
 
     def select_for_context(self, context: SelectionContext | None = None) -> Tools:
         """The tools to offer a model now, highest priority first."""
-        tools = self._scope.toolset.all(self._hub.refresh())
+        tools = self._scope.toolset.all(self._database.refresh())
         chosen = select(tools, self._scope.caller, self._context(context), timezone.now())
         return [each.effective_tool for each in chosen]
 
@@ -139,9 +141,9 @@ class ToolManager:
         self, name: str | Tool, arguments: Mapping[str, Any] = {}, **options: Unpack[CallOptions]
     ) -> Any:
         """`execute` for code that has no event loop."""
-        if running_loop() is self._hub.loop:
+        if running_loop() is self._home.loop:
             raise InvalidInputError("execute_sync would block the loop that runs the tool. Await execute.")
-        call = asyncio.run_coroutine_threadsafe(self.execute(name, arguments, **options), self._hub.loop)
+        call = asyncio.run_coroutine_threadsafe(self.execute(name, arguments, **options), self._home.loop)
         try:
             return call.result()
         finally:
@@ -163,7 +165,7 @@ class ToolManager:
 
     def get_circuit_breaker_states(self) -> dict[str, str]:
         """Each tool's breaker: `closed`, `open` or `half-open`."""
-        catalog, now = self._hub.refresh(), timezone.now()
+        catalog, now = self._database.refresh(), timezone.now()
         return {
             tool.name: catalog.breaker_state(tool.name, now).value for tool in self._scope.listed(catalog)
         }
@@ -179,11 +181,11 @@ class ToolManager:
         self._scope.change(_name(name), {"breaker": config})
 
     def _names(self, wanted: Callable[[Governed], bool]) -> Names:
-        return [tool.name for tool in self._scope.listed(self._hub.refresh()) if wanted(tool)]
+        return [tool.name for tool in self._scope.listed(self._database.refresh()) if wanted(tool)]
 
     def _known(self, name: str | Tool) -> Governed:
         name = _name(name)
-        found = self._scope.find(name, self._hub.refresh())
+        found = self._scope.find(name, self._database.refresh())
         if found is None:
             raise unknown_tool(name, self.list())
         return found
@@ -200,7 +202,7 @@ class ToolManager:
         def elsewhere(arguments: dict[str, Any]) -> None:
             raise UnknownToolError(f"Tool {governed.name!r} is loaded in another process, not in this one.")
 
-        declared = self._hub.catalog.tools[governed.name].declaration or {}
+        declared = self._database.catalog.tools[governed.name].declaration or {}
         tool = Tool(governed.name, declared["description"], declared["parameters"], elsewhere)
         return tool.with_options(**dict(governed.settings))
 

@@ -24,10 +24,11 @@ async def serving(hub: Hub) -> AsyncIterator[None]:
     hub.adopt_loop(asyncio.get_running_loop())
     await asyncio.to_thread(hub.membership.start_serving)
     async with AsyncExitStack() as stack:
-        for service in (plugins, upstreams, notifications):
-            await stack.enter_async_context(service.serve(hub))
+        await stack.enter_async_context(plugins.serve(hub))
+        await stack.enter_async_context(upstreams.serve(hub))
+        await stack.enter_async_context(notifications.serve(hub.database))
         # Only now, or an approved call would be refused because its tool is still loading.
-        hub.calls.claiming = True
+        hub.calls.claims.enabled = True
         await asyncio.to_thread(hub.tidy)
         try:
             with hearing_shutdown(lambda: _begin_stopping(hub)):
@@ -38,7 +39,7 @@ async def serving(hub: Hub) -> AsyncIterator[None]:
 
 def _begin_stopping(hub: Hub) -> None:
     hub.calls.stop_admitting()
-    if active := hub.calls.active_ids():
+    if active := hub.calls.active.ids():
         asyncio.get_running_loop().run_in_executor(None, _log_running, hub, active)
 
 

@@ -5,7 +5,8 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
+from weakref import WeakSet
 
 from django.db import connection
 
@@ -18,7 +19,8 @@ class DaemonPool:
     """Up to `size` threads, started when needed and ended when idle."""
 
     def __init__(self, name: str, size: int) -> None:
-        self._name, self._size = name, size
+        self._name = name
+        self._size = size
         self._work: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
         self._changed = threading.Condition()
         self._threads: set[threading.Thread] = set()
@@ -92,3 +94,44 @@ class LoopThread:
             self.loop.run_until_complete(asyncio.wait(tasks, timeout=1))
         self.loop.run_until_complete(self.loop.shutdown_asyncgens())
         self.loop.close()
+
+
+class HomeLoop:
+    """Where plugins' tools and hooks run: the server's loop in a server, otherwise a thread's."""
+
+    def __init__(self) -> None:
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._own: LoopThread | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def loop(self) -> asyncio.AbstractEventLoop:
+        if self._loop is None:
+            with self._lock:
+                if self._loop is None:
+                    self._own = LoopThread()
+                    self._loop = self._own.loop
+        return self._loop
+
+    def adopt(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._loop = loop
+
+    def close(self) -> None:
+        if self._own:
+            self._own.close()
+
+
+class WeakList(Generic[T]):
+    """Objects that any thread may add and list, for as long as something else keeps them."""
+
+    def __init__(self) -> None:
+        self._items: WeakSet[T] = WeakSet()
+        self._lock = threading.RLock()
+
+    def add(self, item: T) -> None:
+        with self._lock:
+            self._items.add(item)
+
+    def all(self) -> list[T]:
+        with self._lock:
+            return list(self._items)

@@ -12,7 +12,7 @@ from toolhub.core.tools.tool import Tool
 
 
 @dataclass(frozen=True)
-class Held:
+class LoadedTool:
     tool: Tool
     provider: str = ""  # empty for a script's own tool
     source: str = ""  # tells one version of the code from another
@@ -26,7 +26,7 @@ class Toolset:
     """Tools in registration order. Change it under `lock`, and call `changed` afterwards."""
 
     def __init__(self) -> None:
-        self.held: dict[str, Held] = {}
+        self.loaded: dict[str, LoadedTool] = {}
         self.lock = threading.RLock()
         self._cache: dict[str, tuple[tuple[object, ...], Governed]] = {}
         self._all: tuple[object, object, list[Governed]] = (None, None, [])
@@ -40,25 +40,34 @@ class Toolset:
         self._cache = cache
 
     def names(self) -> list[str]:
-        return list(self.held)
+        return list(self.loaded)
 
     def layer(self, name: str) -> Layer | None:
         return None
 
     def governed(self, name: str, catalog: Catalog) -> Governed | None:
         cache = self._cache
-        held = self.held.get(name)
-        if held is None:
+        loaded = self.loaded.get(name)
+        if loaded is None:
             return None
         entry = catalog.tools.get(name)
         if cached := cache.get(name):
-            (was_held, was_entry, namespaces, providers), governed = cached
+            (was_loaded, was_entry, namespaces, providers), governed = cached
             same_switches = namespaces is catalog.namespaces and providers is catalog.providers
-            if was_held is held and was_entry is entry and same_switches:
+            if was_loaded is loaded and was_entry is entry and same_switches:
                 return governed
-        governed = govern(catalog, name, held.tool, self.layer(name))
-        cache[name] = ((held, entry, catalog.namespaces, catalog.providers), governed)
+        governed = govern(catalog, name, loaded.tool, self.layer(name))
+        cache[name] = ((loaded, entry, catalog.namespaces, catalog.providers), governed)
         return governed
+
+    def find(self, name: str, catalog: Catalog) -> tuple[LoadedTool | None, Governed]:
+        """A tool's code and its settings, of one version. Without the code, the stored settings."""
+        while True:
+            loaded, governed = self.loaded.get(name), self.governed(name, catalog)
+            if not (loaded and governed):
+                return None, govern(catalog, name)
+            if loaded.tool is governed.tool:  # otherwise it was reloaded between the two reads
+                return loaded, governed
 
     def all(self, catalog: Catalog) -> list[Governed]:
         cache, (was_cache, was_catalog, tools) = self._cache, self._all

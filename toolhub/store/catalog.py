@@ -12,6 +12,8 @@ from toolhub.core.policy.catalog import Catalog, ToolEntry
 from toolhub.core.tools.breaker import BreakerState
 from toolhub.core.tools.conditions import Condition
 from toolhub.store import models
+from toolhub.store.queries.people import everyone
+from toolhub.store.queries.rules import scripts_among
 
 _MOST_NAMED = 500
 _EVERYTHING = "everything"
@@ -28,13 +30,13 @@ def caught_up(old: Catalog, revision: int, events: Iterable[Event]) -> Catalog:
     changes: dict[str, Any] = {}
     for event in events:
         # A topic that a newer peer wrote may have changed anything.
-        section = SECTION_OF.get(event.topic, _EVERYTHING)
-        if section == _EVERYTHING:
-            return load_catalog(revision)
-        if section == "tools":
-            names.update(event.data["tools"] if event.topic == EventTopic.PROCESS else [event.name])
-        elif section and section not in changes:
-            changes[section] = _SECTIONS[section]()
+        for section in SECTIONS_OF.get(event.topic, [_EVERYTHING]):
+            if section == _EVERYTHING:
+                return load_catalog(revision)
+            if section == "tools":
+                names.update(event.data["tools"] if event.topic == EventTopic.PROCESS else [event.name])
+            elif section not in changes:
+                changes[section] = _SECTIONS[section]()
     if len(names) > _MOST_NAMED:
         changes["tools"] = _tools(None)
     elif names:
@@ -89,26 +91,30 @@ _SECTIONS: dict[str, Callable[[], Any]] = {
     "rules": lambda: tuple(row.as_rule() for row in models.Rule.objects.all()),
     "budgets": _budgets,
     "keys": lambda: {row.hash: row.as_caller() for row in models.ApiKey.objects.filter(revoked_at=None)},
+    "people": everyone,
+    "scripts": lambda: scripts_among(
+        models.Rule.objects.filter(effect="allow").values_list("caller", flat=True)
+    ),
     "tripped": lambda: {
         row.tool: row.circuit for row in models.Breaker.objects.exclude(state=BreakerState.CLOSED)
     },
     "pause": _pause,
 }
-# The part of the catalog that each topic's events change.
-SECTION_OF: dict[str, str | None] = {
-    EventTopic.APPROVAL: None,
-    EventTopic.BREAKER: "tripped",
-    EventTopic.BUDGET: "budgets",
-    EventTopic.CONDITION: "tools",
-    EventTopic.HUB: "pause",
-    EventTopic.KEY: "keys",
-    EventTopic.NAMESPACE: "namespaces",
-    EventTopic.NOTIFICATION: None,
-    EventTopic.PERSON: None,
-    EventTopic.PLUGIN: "providers",
-    EventTopic.PROCESS: "tools",
-    EventTopic.RULE: "rules",
-    EventTopic.STATE: _EVERYTHING,
-    EventTopic.TOOL: "tools",
-    EventTopic.UPSTREAM: "providers",
+# The parts of the catalog that each topic's events change.
+SECTIONS_OF: dict[str, list[str]] = {
+    EventTopic.APPROVAL: [],
+    EventTopic.BREAKER: ["tripped"],
+    EventTopic.BUDGET: ["budgets"],
+    EventTopic.CONDITION: ["tools"],
+    EventTopic.HUB: ["pause"],
+    EventTopic.KEY: ["keys"],
+    EventTopic.NAMESPACE: ["namespaces"],
+    EventTopic.NOTIFICATION: [],
+    EventTopic.PERSON: ["people"],
+    EventTopic.PLUGIN: ["providers"],
+    EventTopic.PROCESS: ["tools"],
+    EventTopic.RULE: ["rules", "scripts", "people"],
+    EventTopic.STATE: [_EVERYTHING],
+    EventTopic.TOOL: ["tools"],
+    EventTopic.UPSTREAM: ["providers"],
 }

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 
 from django.db import connection
 
@@ -11,6 +12,7 @@ from toolhub.core.policy.catalog import Catalog
 from toolhub.store import models
 from toolhub.store.catalog import caught_up, load_catalog
 from toolhub.store.database import OUTAGES, unavailable
+from toolhub.store.queries.people import everyone
 
 logger = logging.getLogger(__name__)
 
@@ -27,9 +29,9 @@ def current_revision() -> int:
 
 
 class Feed:
-    def __init__(self, on_tick: Callable[[], None]) -> None:
+    def __init__(self) -> None:
         self.catalog = load_catalog(current_revision())
-        self._on_tick = on_tick
+        self._tickers: list[Callable[[], None]] = []
         self._subscribers: dict[object, Subscriber] = {}
         self._lock = threading.Lock()
         self._wake = threading.Event()
@@ -43,6 +45,10 @@ class Feed:
         self._subscribers[token] = subscriber
         return lambda: self._subscribers.pop(token, None)
 
+    def on_tick(self, ticker: Callable[[], None]) -> None:
+        """Call it on the feed's thread after each poll."""
+        self._tickers.append(ticker)
+
     def poke(self) -> None:
         self._wake.set()
 
@@ -52,6 +58,13 @@ class Feed:
         if revision > self.catalog.revision:
             with self._lock:
                 self._advance(revision)
+        return self.catalog
+
+    def reread_people(self) -> Catalog:
+        """Django's own commands, such as `createsuperuser`, change people and record no event."""
+        with self._lock:
+            if (people := everyone()) != self.catalog.people:
+                self.catalog = replace(self.catalog, people=people)
         return self.catalog
 
     def close(self) -> None:
@@ -81,7 +94,8 @@ class Feed:
             pause = _OUTAGE_POLL_SECONDS
             try:
                 self.catch_up()
-                self._on_tick()
+                for ticker in self._tickers:
+                    ticker()
                 pause = POLL_SECONDS
             except OUTAGES as error:
                 unavailable(error)

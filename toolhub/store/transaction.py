@@ -14,9 +14,7 @@ from toolhub.core.policy.callers import SYSTEM, Caller
 from toolhub.store.models import Event, Revision
 
 # No verdict depends on these, so they make nobody decide again.
-_UNGATED = frozenset(
-    kinds_about(EventTopic.APPROVAL, EventTopic.PROCESS, EventTopic.NOTIFICATION, EventTopic.PERSON)
-)
+_UNGATED = frozenset(kinds_about(EventTopic.APPROVAL, EventTopic.PROCESS, EventTopic.NOTIFICATION))
 _SPANS = (0, 60, 3600)
 _ADD_TOTALS = """
     INSERT INTO toolhub_calltotal (span, tool, start, status, bucket, count, seconds)
@@ -56,12 +54,15 @@ class Transaction:
                 kind=kind.value,
                 name=name,
                 actor=self.actor.name,
+                actor_id=self.actor.id,
                 before=before,
                 after=after,
                 data=data,
                 process=self.process,
             )
         )
+        if kind not in _UNGATED:
+            self.gate = self.revision  # at once, for the verdicts that come later in this transaction
 
     def check_writable(self) -> None:
         self.cursor.execute("UPDATE toolhub_revision SET gate = gate")
@@ -72,19 +73,19 @@ class Transaction:
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:
-        events, ended = len(self.events), len(self._ended)
+        events, ended, gate = len(self.events), len(self._ended), self.gate
         try:
             with transaction.atomic():
                 yield
         except BaseException:
             del self.events[events:], self._ended[ended:]
+            self.gate = gate
             raise
 
     def flush(self) -> None:
         if self.events:
-            gates = [event.revision for event in self.events if event.kind not in _UNGATED]
             Event.objects.bulk_create(self.events)
-            Revision.objects.update(current=self.revision, gate=max(gates, default=self.gate))
+            Revision.objects.update(current=self.revision, gate=self.gate)
         if self._ended:
             self.cursor.executemany(_ADD_TOTALS, self._totals())
         self.cursor.close()

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from django.db import connection, transaction
 
@@ -22,24 +22,32 @@ _LARGEST_BATCH = 256
 _GATHERING_TURNS = 8
 _GATHERING_SECONDS = 0.02
 
-Write = Callable[[Transaction], Any]
-# Takes many items at once and yields a result for each, so that they can share their statements.
-BulkWrite = Callable[[Transaction, list[Any]], Iterator[Any]]
+T = TypeVar("T")
+Item = TypeVar("Item")
+Write = Callable[[Transaction], T]
+_BulkWrite = Callable[[Transaction, list[Any]], Iterator[Any]]
 
 
 @dataclass(slots=True)
-class Job:
-    """A write of its own, or an item for a bulk write. Either may run twice, after a rollback."""
+class Bulk(Generic[Item, T]):
+    """One item for a write that takes many and yields a result for each, so that they share statements."""
 
-    work: Any
-    bulk: BulkWrite | None = None
+    write: Callable[[Transaction, list[Item]], Iterator[T]]
+    item: Item
+
+
+@dataclass(slots=True)
+class Job(Generic[T]):
+    """A write on its way through the writer. It may run twice, after a rollback."""
+
+    work: Write[T] | Bulk[Any, T]
     actor: Caller = SYSTEM
-    value: Any = None
+    done: "Future[None] | asyncio.Future[None] | None" = None
     error: Exception | None = None
     events: Sequence[Event] = ()
-    done: "Future[None] | asyncio.Future[None] | None" = None
+    value: T = field(init=False, repr=False)
 
-    def result(self) -> Any:
+    def result(self) -> T:
         if self.error:
             raise self.error
         return self.value
@@ -49,7 +57,7 @@ class Writer:
     def __init__(self, process: str, on_events: Callable[[], None]) -> None:
         self._process = process
         self._on_events = on_events
-        self._queue: SimpleQueue[Job | None] = SimpleQueue()
+        self._queue: SimpleQueue[Job[Any] | None] = SimpleQueue()
         self._lock = threading.Lock()
         self._closed = False
         self._gathered = threading.Event()
@@ -57,25 +65,25 @@ class Writer:
         self._thread = threading.Thread(target=self._run, name="toolhub-writer", daemon=True)
         self._thread.start()
 
-    def send(self, job: Job) -> None:
+    def send(self, job: Job[Any]) -> None:
         """Queue a job without waiting for it."""
         with self._lock:
             if self._closed:
                 raise UnavailableError("This hub has been closed.")
             self._queue.put(job)
 
-    def send_if_open(self, write: Write) -> None:
+    def send_if_open(self, write: Write[object]) -> None:
         """For a write that nobody waits for, and that may be lost when the hub is closing."""
         with suppress(UnavailableError):
             self.send(Job(write))
 
-    def commit(self, job: Job) -> Job:
+    def commit(self, job: Job[T]) -> Job[T]:
         job.done = done = Future[None]()
         self.send(job)
         done.result()
         return job
 
-    async def acommit(self, job: Job) -> Job:
+    async def acommit(self, job: Job[T]) -> Job[T]:
         loop = asyncio.get_running_loop()
         job.done = done = loop.create_future()
         if self._gathered.is_set():
@@ -116,7 +124,7 @@ class Writer:
                 connection.close()
                 return
 
-    def _commit_or_isolate(self, jobs: list[Job]) -> None:
+    def _commit_or_isolate(self, jobs: list[Job[Any]]) -> None:
         try:
             self._commit(jobs)
             return
@@ -132,34 +140,39 @@ class Writer:
         for job in jobs:
             job.error, job.events = failure, ()
 
-    def _commit(self, jobs: list[Job]) -> None:
-        groups: dict[BulkWrite | None, list[Job]] = defaultdict(list)
+    def _commit(self, jobs: list[Job[Any]]) -> None:
+        bulks: dict[_BulkWrite, list[tuple[Job[Any], Any]]] = defaultdict(list)
+        singles = []
         for job in jobs:
             job.error = None
-            groups[job.bulk].append(job)
+            if isinstance(job.work, Bulk):
+                bulks[job.work.write].append((job, job.work.item))
+            else:
+                singles.append((job, job.work))
         with transaction.atomic():
             tx = Transaction(self._process)
             # Calls go first: they were judged before any change that shares their transaction.
-            for bulk, group in groups.items():
-                if bulk:
-                    _apply_bulk(tx, bulk, group)
-            for job in groups.get(None, ()):
-                _apply(tx, job)
+            for bulk, items in bulks.items():
+                _apply_bulk(tx, bulk, items)
+            for job, write in singles:
+                _apply(tx, job, write)
             tx.flush()
 
 
-def _apply_bulk(tx: Transaction, bulk: BulkWrite, jobs: list[Job]) -> None:
+def _apply_bulk(tx: Transaction, bulk: _BulkWrite, items: list[tuple[Job[Any], Any]]) -> None:
     seen = len(tx.events)
-    for job, value in zip(jobs, bulk(tx, [job.work for job in jobs]), strict=True):
-        job.value, job.events = value, [event.as_event() for event in tx.events[seen:]]
+    for (job, _), value in zip(items, bulk(tx, [item for _, item in items]), strict=True):
+        job.value = value
+        job.events = [event.as_event() for event in tx.events[seen:]]
         seen = len(tx.events)
 
 
-def _apply(tx: Transaction, job: Job) -> None:
-    seen, tx.actor = len(tx.events), job.actor
+def _apply(tx: Transaction, job: Job[T], write: Write[T]) -> None:
+    seen = len(tx.events)
+    tx.actor = job.actor
     try:
         with tx.savepoint():
-            job.value = job.work(tx)
+            job.value = write(tx)
     except OUTAGES:
         raise
     except Exception as error:
@@ -167,7 +180,7 @@ def _apply(tx: Transaction, job: Job) -> None:
     job.events = [event.as_event() for event in tx.events[seen:]]
 
 
-def _notify(jobs: list[Job]) -> None:
+def _notify(jobs: list[Job[Any]]) -> None:
     """Wake each event loop once, however many of its jobs were in the batch."""
     by_loop = defaultdict(list)
     for job in jobs:

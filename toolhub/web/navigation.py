@@ -48,12 +48,12 @@ def abilities(actor: Caller | None) -> dict[str, bool]:
 
 @cache
 def _sections(role: Role) -> list[tuple[str, list[Link]]]:
-    viewer, sections = Caller("", "", role), []
+    sections = []
     for title, pages in _SECTIONS.items():
         links = []
         for name, label, key in pages:
             path = reverse(name)
-            if viewer.may(resolve(path).func.permission):  # type: ignore[attr-defined]
+            if role.may(resolve(path).func.permission):  # type: ignore[attr-defined]
                 links.append(Link(name, label, key, path))
         if links:
             sections.append((title, links))

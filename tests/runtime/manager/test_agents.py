@@ -16,7 +16,6 @@ from toolhub import (
     global_plugin_registry,
     tool,
 )
-from toolhub.runtime.controls import approvals
 from toolhub.runtime.controls.groups import switch_provider
 from toolhub.runtime.controls.tools import add_condition, change_tools
 from toolhub.store.models import Event
@@ -105,15 +104,15 @@ def test_an_operators_on_does_not_lift_an_agents_off(hub, new_agent):
 @pytest.mark.anyio
 async def test_an_operators_condition_and_approval_hold_for_every_agent(hub, new_agent, operator, held):
     agent = new_agent(purge, context=SelectionContext(mode="executing"))
-    add_condition(hub, operator, "purge", "mode", 'mode == "executing"')
-    change_tools(hub, operator, {"purge": {"requires_approval": True}})
+    add_condition(hub.database, operator, "purge", "mode", 'mode == "executing"')
+    change_tools(hub.database, operator, {"purge": {"requires_approval": True}})
     agent.tools.register(purge, requires_approval=False, conditions=[])
     agent.tools.load_state(agent.tools.get_state())
 
     with pytest.raises(ConditionFailedError):
         await agent.tools.execute("purge", context=SelectionContext(mode="planning"))
     task, call = await held("purge", manager=agent.tools)
-    approvals.approve(hub, operator, call.id)
+    hub.approvals.approve(operator, call.id)
     assert await task == "purged"
 
 
@@ -128,7 +127,7 @@ async def test_an_agent_neither_joins_nor_hears_anothers_call(hub, new_agent, op
     with pytest.raises(DisabledError):
         await asyncio.wait_for(guest.tools.execute("purge"), 20)
 
-    approvals.approve(hub, operator, call.id)
+    hub.approvals.approve(operator, call.id)
     assert await task == "purged"
     assert heard == []
 
@@ -172,7 +171,7 @@ def test_a_plugins_tool_follows_its_plugin_and_keeps_the_agents_settings(hub, ne
     global_plugin_registry.register(shop(2))
     assert (agent.tools.execute_sync("price"), agent.tools.get("price").priority) == (2, 4)
 
-    switch_provider(hub, operator, "plugin:shop", False)
+    switch_provider(hub.database, operator, "plugin:shop", False)
     assert not agent.tools.is_enabled("price")
     global_plugin_registry.unregister("shop")
     assert agent.list_tools() == []

@@ -5,7 +5,6 @@ import pytest
 
 from tests.support.waiting import wait_until
 from toolhub import BreakerConfig, DisabledError, InvalidInputError, ToolFailedError
-from toolhub.runtime.controls import approvals
 
 SWITCHES = ("tool:enabled", "tool:disabled", "namespace:enabled", "namespace:disabled")
 
@@ -124,7 +123,7 @@ async def test_an_async_listener_runs_on_the_loop_that_added_it(hub, tools, add,
     async def note(event):
         await loops.put(asyncio.get_running_loop())
 
-    tools.on("approval:requested", lambda event: approvals.approve(hub, operator, event.call_id))
+    tools.on("approval:requested", lambda event: hub.approvals.approve(operator, event.call_id))
     tools.on("approval:decided", note)
 
     assert await asyncio.to_thread(tools.execute_sync, "work", {"answer": 1}) == 1

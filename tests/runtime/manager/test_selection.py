@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from toolhub import Condition, ConditionFailedError, InvalidInputError, SelectionContext, Tool
-from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.callers import local_caller
 from toolhub.core.policy.catalog import Catalog, Switch
 from toolhub.core.policy.governed import govern
 from toolhub.core.policy.selection import consider
@@ -68,7 +68,7 @@ def test_every_tool_is_offered_as_the_manual_says_or_has_a_reason(tools, off, co
     catalog = Catalog(namespaces={name: Switch(False) for name in off})
     governed = [govern(catalog, tool.name, tool) for tool in tools]
 
-    weighed = list(consider(governed, Caller("key:1", "one"), context, timezone.now()))
+    weighed = list(consider(governed, local_caller("script:one", "one"), context, timezone.now()))
 
     assert [tool.name for tool, reason in weighed if not reason] == expected(tools, off, context)
     assert sorted(tool.name for tool, _ in weighed) == sorted(tool.name for tool in tools)

@@ -67,14 +67,16 @@ def test_a_sensitive_name_that_may_match_is_accepted():
 def test_an_operators_mistyped_sensitive_name_is_refused(hub, operator):
     hub.tools.register(pay)
     with pytest.raises(InvalidInputError, match="Did you mean 'pin'"):
-        change_tools(hub, operator, {"pay": {"sensitive": ["pni"], "priority": 3}})
+        change_tools(hub.database, operator, {"pay": {"sensitive": ["pni"], "priority": 3}})
     assert [(each.sensitive, each.priority) for each in hub.tools.select_for_context()] == [([], 0)]
 
 
 def test_a_stray_sensitive_name_from_a_state_breaks_nothing(hub, operator):
-    states.import_state(hub, operator, hub.tools.get_state() | {"tools": {"pay": {"sensitive": ["pni"]}}})
+    states.import_state(
+        hub.database, operator, hub.tools.get_state() | {"tools": {"pay": {"sensitive": ["pni"]}}}
+    )
     hub.tools.register(pay)  # only now could the name have been checked
-    change_tools(hub, operator, {"pay": {"sensitive": ["pni", "pin"]}})
+    change_tools(hub.database, operator, {"pay": {"sensitive": ["pni", "pin"]}})
     assert [each.sensitive for each in hub.tools.select_for_context()] == [["pni", "pin"]]
 
 
@@ -88,7 +90,7 @@ def test_a_mistyped_namespace_is_warned_about(tools, add, caplog):
 def test_a_states_rule_for_an_unknown_tool_gets_a_note(hub, operator):
     hub.tools.register(pay)
     state = hub.tools.get_state() | {"rules": [{"effect": "deny", "tool": name} for name in ("pay", "pya")]}
-    (note,) = states.import_state(hub, operator, state, dry_run=True).notes
+    (note,) = states.import_state(hub.database, operator, state, dry_run=True).notes
     assert note.endswith("not registered yet: pya.")
 
 

@@ -92,7 +92,7 @@ def test_a_faulty_state_changes_nothing(tools, add):
 def test_a_state_does_not_lift_the_pause(hub, tools, add, operator):
     add()
     state = tools.get_state()
-    pause(hub, operator)
+    pause(hub.database, operator)
     tools.load_state(state)
     with pytest.raises(DisabledError, match="paused"):
         tools.execute_sync("work")

@@ -2,8 +2,8 @@ import textwrap
 
 import pytest
 
-from toolhub.core.policy.callers import Caller
-from toolhub.runtime.controls import plugins as controls
+from toolhub.core.policy.callers import local_caller
+from toolhub.runtime.plugins import controls
 
 SHOP = """
 from pathlib import Path
@@ -28,7 +28,7 @@ async def answer() -> str:
 
 @pytest.fixture
 def admin():
-    return Caller("cli:admin", "admin")
+    return local_caller("cli:admin", "admin")
 
 
 @pytest.fixture(scope="session")

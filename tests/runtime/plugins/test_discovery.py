@@ -4,8 +4,7 @@ import sys
 import pytest
 
 import toolhub
-from toolhub.runtime.controls import plugins as controls
-from toolhub.runtime.plugins import guarded
+from toolhub.runtime.plugins import controls, guarded
 
 BUILT_INS = ["web_search", "file_read", "file_write", "code_exec", "api_call", "send_email", "db_query"]
 

@@ -5,7 +5,6 @@ import pytest
 import toolhub
 from tests.support.waiting import eventually
 from toolhub import Plugin, create_plugin_template, global_plugin_registry, load_plugins, tool
-from toolhub.runtime.controls import approvals
 from toolhub.store.models import Call
 
 
@@ -91,7 +90,7 @@ async def test_an_approval_does_not_pass_to_a_replacement_of_the_same_version(hu
     waiting = asyncio.create_task(hub.tools.execute("ask", {}))
     card = await eventually(Call.objects.filter(status="pending").first)
     global_plugin_registry.register(plugin_answering("two", requires_approval=True))
-    approvals.approve(hub, admin, card.id)
+    hub.approvals.approve(admin, card.id)
     with pytest.raises(toolhub.DefinitionChangedError):
         await waiting
 

@@ -6,8 +6,8 @@ import pytest
 
 import toolhub
 from tests.support.waiting import eventually
-from toolhub.runtime.controls import approvals, groups
-from toolhub.runtime.controls import plugins as controls
+from toolhub.runtime.controls import groups
+from toolhub.runtime.plugins import controls
 from toolhub.store.models import Call
 
 WAITS = """
@@ -85,7 +85,7 @@ async def test_an_approval_outlasts_a_reload_only_of_the_same_code(
     card = await eventually(Call.objects.filter(status="pending").first)
     save("plugins/shop.py", shop(answer, approval=True))
     controls.reload_plugin(hub, admin, "shop")
-    approvals.approve(hub, admin, card.id)
+    hub.approvals.approve(admin, card.id)
     await asyncio.wait([waiting])
     assert isinstance(waiting.exception(), toolhub.DefinitionChangedError) == (not runs)
     assert [line for line in notes() if line.startswith("run")] == runs
@@ -95,7 +95,7 @@ def test_operators_settings_outlast_a_reload_and_a_removal(hub, admin, save, sho
     file = save("plugins/shop.py", shop())
     scan()
     hub.tools.set_priority("ask", 7)
-    groups.switch_provider(hub, admin, "plugin:shop", False)
+    groups.switch_provider(hub.database, admin, "plugin:shop", False)
     file.unlink()
     assert scan()["shop"]["status"] == "missing"
     save("plugins/renamed.py", shop("two"))

@@ -64,13 +64,13 @@ def call(call_all, operator):
 
 @pytest.fixture
 def ended(hub, on_loop):
-    return lambda row: on_loop(hub.calls.watch(row.id, lambda call: call.has_ended))
+    return lambda row: on_loop(hub.calls.waiters.watch(row.id, lambda call: call.has_ended))
 
 
 @pytest.fixture
 def key(hub, operator):
     def key(name="bot", role="agent", **settings):
-        return keys.create_key(hub, operator, {"name": name, "role": role} | settings)[0].as_caller()
+        return keys.create_key(hub.database, operator, {"name": name, "role": role} | settings)[0].as_caller()
 
     return key
 

@@ -40,7 +40,7 @@ def test_no_run_is_unapproved_doubled_or_changed(hub, operator, call, ended, key
     bot, seen = key(), Counter()
     if where == "server":
         hub.membership.start_serving()
-        hub.calls.claiming = True
+        hub.calls.claims.enabled = True
 
     class Approvals(RuleBasedStateMachine):
         """It does not wait for an approved call to start, so later steps race with the claim."""
@@ -129,7 +129,7 @@ def test_no_run_is_unapproved_doubled_or_changed(hub, operator, call, ended, key
 
         def teardown(self):
             for call_id in self.cards.keys() - self.closed:
-                approvals.cancel(hub, operator, call_id)
+                hub.approvals.cancel(operator, call_id)
             hub.tidy()
             outcomes = {call_id: ended(sent.row) for call_id, sent in self.cards.items()}
             self.each_run_was_approved_as_it_ran_and_ran_once()

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 import toolhub
 from toolhub import BreakerConfig, SelectionContext, Tool
-from toolhub.runtime.controls import approvals, budgets, keys
+from toolhub.runtime.controls import budgets, keys
 from toolhub.runtime.controls.tools import change_tools
 from toolhub.store.queries.limits import next_day
 from toolhub.store.queries.usage import budget_uses, rate_uses
@@ -20,7 +20,7 @@ from toolhub.store.writes.budgets import reset
 def budget(hub, operator, advance):
     advance((next_day(timezone.now()) - timezone.now()).total_seconds())  # far from the next midnight
     return lambda name="b", period="day", **caps: budgets.set_budget(
-        hub, operator, name, caps | {"period": period}
+        hub.database, operator, name, caps | {"period": period}
     )
 
 
@@ -55,7 +55,7 @@ def test_the_window_slides(register, call, advance, left):
 def test_a_changed_limit_counts_the_calls_already_made(hub, operator, register, call):
     register(rate_limit="5/hour")
     call(), call()
-    change_tools(hub, operator, {"work": {"rate_limit": "3/day"}})
+    change_tools(hub.database, operator, {"work": {"rate_limit": "3/day"}})
     assert [call().error_code, call().error_code] == ["", "rate_limited"]
 
 
@@ -107,7 +107,7 @@ def test_a_refusal_that_was_rolled_back_leaves_no_mark_on_its_call(
     monkeypatch.setattr(hub.writer, "send", send_in_a_bad_batch)
     held = call({"n": 1}, "guarded", budget_id="b")
     assert (held.status, held.error_code, held.ended_at) == ("pending", "", None)
-    approvals.approve(hub, operator, held.id)
+    hub.approvals.approve(operator, held.id)
     assert ended(held).result == {"n": 1}
 
 
@@ -152,10 +152,10 @@ def test_replays_and_refusals_are_free(register, call, key, budget, left):
 def test_a_held_call_is_charged_as_it_starts(hub, operator, register, call, ended, left):
     register(rate_limit="1/hour", requires_approval=True)
     denied, first, second = (call({"n": n}) for n in range(3))
-    approvals.deny(hub, operator, denied.id)
+    hub.approvals.deny(operator, denied.id)
     assert left() == [1]
     for card, code in ((first, ""), (second, "rate_limited")):
-        approvals.approve(hub, operator, card.id)
+        hub.approvals.approve(operator, card.id)
         assert ended(card).error_code == code
     assert call().error_code == "rate_limited"
 
@@ -198,7 +198,7 @@ def test_each_run_has_its_own_share(hub, operator, register, call, budget):
     budget(period="run", max_calls=1)
     for code in ("", "budget_exhausted"):
         assert [call(budget_id="b", run_id=run).error_code for run in ("r1", "r2", None)] == [code] * 3
-    budgets.reset_budget(hub, operator, "b", "r1")
+    budgets.reset_budget(hub.database, operator, "b", "r1")
     assert [call(budget_id="b", run_id=run).error_code for run in ("r1", "r2")] == ["", "budget_exhausted"]
 
 
@@ -230,9 +230,9 @@ def test_new_caps_keep_the_spending_and_are_audited(hub, operator, register, cal
     call(budget_id="b")
     budget(max_calls=3)
     assert left() == [2]
-    budgets.reset_budget(hub, operator, "b")
+    budgets.reset_budget(hub.database, operator, "b")
     assert left() == [3]
-    budgets.remove_budget(hub, operator, "b")
+    budgets.remove_budget(hub.database, operator, "b")
     kinds = [kind for kind, *_ in trail("budget")]
     assert kinds == ["budget:created", "budget:changed", "budget:reset", "budget:removed"]
     assert trail("budget")[1][1:] == ("operator", {"max_calls": 1}, {"max_calls": 3})
@@ -242,9 +242,9 @@ def test_a_budget_stays_while_a_key_relies_on_it(hub, operator, key, budget):
     budget(max_calls=1)
     key(budget="b")
     with pytest.raises(toolhub.ToolhubError, match="caps the key 'bot'"):
-        budgets.remove_budget(hub, operator, "b")
-    keys.revoke_key(hub, operator, "bot")
-    budgets.remove_budget(hub, operator, "b")
+        budgets.remove_budget(hub.database, operator, "b")
+    keys.revoke_key(hub.database, operator, "bot")
+    budgets.remove_budget(hub.database, operator, "b")
     assert hub.catalog.budgets == {}
 
 

@@ -19,7 +19,7 @@ def test_the_rules_page_lists_the_strictest_first_and_filters(hub, operator, per
         {"effect": "allow", "tool": "other"},
         {"effect": "deny", "namespace": "shop", "reason": "<b>No</b>"},
     ]
-    _, denies = (rules.add_rule(hub, operator, spec) for spec in specs)
+    _, denies = (rules.add_rule(hub.database, operator, spec) for spec in specs)
     call(), call()
     viewer = person("viewer")
     page = viewer.get("/rules/")
@@ -78,8 +78,8 @@ def test_a_page_makes_no_more_queries_as_it_fills(hub, operator, person, registe
     def queries_with(names):
         for name in names:
             register(name, rate_limit="5/hour")
-            rules.add_rule(hub, operator, {"effect": "allow", "tool": name})
-            budgets.set_budget(hub, operator, name, {"period": "run", "max_calls": 5})
+            rules.add_rule(hub.database, operator, {"effect": "allow", "tool": name})
+            budgets.set_budget(hub.database, operator, name, {"period": "run", "max_calls": 5})
             call({}, name, budget_id=name, run_id=name)
         with CaptureQueriesContext(connection) as queries:
             assert names[-1] in client.get(path).text

@@ -5,14 +5,14 @@ import pytest
 import toolhub
 from toolhub.core.policy import rules as core_rules
 from toolhub.core.tools.conditions import SelectionContext
-from toolhub.runtime.controls import approvals, rules
+from toolhub.runtime.controls import rules
 
 OVER_100 = "has(args.amount) && args.amount > 100"
 
 
 @pytest.fixture
 def add(hub, operator):
-    return lambda effect, **spec: rules.add_rule(hub, operator, {"effect": effect} | spec)
+    return lambda effect, **spec: rules.add_rule(hub.database, operator, {"effect": effect} | spec)
 
 
 def test_a_rule_holds_only_the_calls_that_it_matches(register, add, call):
@@ -37,7 +37,7 @@ def test_deny_beats_ask_and_ask_beats_allow_in_any_order(hub, operator, register
     for n, (effect, status) in enumerate([("deny", "refused"), ("ask", "pending"), ("allow", "succeeded")]):
         made = call({"n": n})
         assert (made.status, made.rule_id) == (status, added[effect])
-        rules.remove_rule(hub, operator, added[effect])
+        rules.remove_rule(hub.database, operator, added[effect])
     assert call().hold_reason == "This tool requires approval."
 
 
@@ -112,7 +112,7 @@ def test_a_rule_added_during_the_wait_refuses_the_approved_call(
     register(requires_approval=True)
     card = call()
     rule = add("deny")
-    approvals.approve(hub, operator, card.id)
+    hub.approvals.approve(operator, card.id)
     assert (ended(card).error_code, ended(card).rule_id, runs) == ("forbidden", rule.pk, [])
 
 
@@ -122,8 +122,8 @@ def test_an_edit_cannot_get_round_a_deny_rule(hub, operator, register, add, call
     add("deny", test=OVER_100)
     card = call({"amount": 1})
     with pytest.raises(toolhub.ForbiddenError):
-        approvals.approve(hub, operator, card.id, arguments={"amount": 101})
-    approvals.approve(hub, operator, card.id, arguments={"amount": 2})
+        hub.approvals.approve(operator, card.id, arguments={"amount": 101})
+    hub.approvals.approve(operator, card.id, arguments={"amount": 2})
     assert (ended(card).rule_id, runs) == (asks.pk, [{"amount": 2}])
 
 
@@ -147,7 +147,7 @@ def test_an_edit_cannot_get_round_a_deny_rule(hub, operator, register, add, call
 def test_a_faulty_rule_is_refused_with_its_cause(hub, operator, register, spec, complaint):
     register()
     with pytest.raises(toolhub.ToolhubError, match=complaint):
-        rules.add_rule(hub, operator, {"effect": "deny"} | spec)
+        rules.add_rule(hub.database, operator, {"effect": "deny"} | spec)
     assert hub.refresh().rules == ()
 
 
@@ -171,8 +171,8 @@ def test_expired_rules_make_room_at_the_limit(hub, add, advance, monkeypatch):
 def test_each_change_is_in_the_audit_trail(hub, operator, add, trail):
     rule = add("ask", test=OVER_100)
     for _ in range(2):
-        rules.change_rule(hub, operator, rule.pk, {"effect": "deny"})
-    rules.remove_rule(hub, operator, rule.pk)
+        rules.change_rule(hub.database, operator, rule.pk, {"effect": "deny"})
+    rules.remove_rule(hub.database, operator, rule.pk)
     assert trail("rule") == [
         ("rule:added", "operator", None, {"effect": "ask", "test": OVER_100}),
         ("rule:changed", "operator", {"effect": "ask"}, {"effect": "deny"}),
@@ -185,13 +185,13 @@ def test_an_operator_with_a_scope_keeps_to_it(hub, register, add, key):
     register("other")
     clerk = key("clerk", "operator", namespaces=["shop"])
     everywhere, elsewhere = add("ask"), add("ask", tool="other")
-    own = rules.add_rule(hub, clerk, {"effect": "deny", "tool": "work"})
+    own = rules.add_rule(hub.database, clerk, {"effect": "deny", "tool": "work"})
     for overreach in (
-        lambda: rules.add_rule(hub, clerk, {"effect": "allow"}),
-        lambda: rules.change_rule(hub, clerk, own.pk, {"tool": ""}),
-        lambda: rules.change_rule(hub, clerk, elsewhere.pk, {"tool": "work"}),
-        lambda: rules.remove_rule(hub, clerk, everywhere.pk),
+        lambda: rules.add_rule(hub.database, clerk, {"effect": "allow"}),
+        lambda: rules.change_rule(hub.database, clerk, own.pk, {"tool": ""}),
+        lambda: rules.change_rule(hub.database, clerk, elsewhere.pk, {"tool": "work"}),
+        lambda: rules.remove_rule(hub.database, clerk, everywhere.pk),
     ):
         with pytest.raises(toolhub.ForbiddenError):
             overreach()
-    assert rules.visible_rules(hub, clerk) == [everywhere, own]
+    assert rules.visible_rules(hub.database, clerk) == [everywhere, own]

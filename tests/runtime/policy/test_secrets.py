@@ -9,7 +9,6 @@ from tests.support.servers import PASSWORD
 from tests.support.waiting import wait_until
 from toolhub import Tool
 from toolhub.runtime.calls.request import CallRequest
-from toolhub.runtime.controls import approvals
 from toolhub.runtime.controls.tools import change_tools
 
 MARK = "Zq8Xv"  # a part of each secret that no quoting changes
@@ -136,7 +135,7 @@ def test_the_database_keeps_no_secret_once_the_calls_have_ended(bank, said):
 def test_a_secret_that_an_edit_replaces_stays_hidden(hub, operator, register, call, ended, runs):
     register(requires_approval=True, sensitive=["pin"])
     card = call({"pin": PIN, "copy": f"again: {PIN}"})
-    approvals.approve(hub, operator, card.id, arguments=card.arguments | {"pin": "another one"})
+    hub.approvals.approve(operator, card.id, arguments=card.arguments | {"pin": "another one"})
     assert leaks({"row": repr(vars(ended(card)))}) == {}
     assert runs == [{"pin": "another one", "copy": f"again: {PIN}"}]
 
@@ -151,7 +150,7 @@ def test_an_edit_does_not_uncover_a_secret_that_a_tool_passed_on(
     hub.tools.register(Tool("outer", "Outer.", None, outer), sensitive=["pin"])
     parent = on_loop(hub.calls.submit(CallRequest("outer", {"pin": PIN}, operator))).call
     [card] = wait_until(lambda: rows(status="pending"))
-    approvals.approve(hub, operator, card.id, arguments=card.arguments | {"n": 2})
+    hub.approvals.approve(operator, card.id, arguments=card.arguments | {"n": 2})
     ended(parent)
     assert leaks({row.tool: repr(vars(row)) for row in rows()}) == {}
     assert runs == [{"text": f"The pin is {PIN}.", "n": 2}]
@@ -165,14 +164,14 @@ def test_a_short_value_under_a_guessed_name_alters_no_result(
     secrets = {"token": "USDC", "credentials": {"pin": "4711"}, "api_key": "0123456789"}
     made = call(secrets | {"answer": "5 USDC, 4711, 0123456789"})
     if requires_approval:
-        approvals.approve(hub, operator, made.id)
+        hub.approvals.approve(operator, made.id)
     assert ended(made).result == "5 USDC, [hidden], [hidden]"
     assert ended(made).arguments["token"] == "[hidden]"
 
 
 def test_an_operator_can_say_that_a_name_is_no_secret(hub, operator, register, call, ended):
     register(sensitive=["cookie"])
-    change_tools(hub, operator, {"work": {"not_sensitive": ["token", "cookie"]}})
+    change_tools(hub.database, operator, {"work": {"not_sensitive": ["token", "cookie"]}})
     made = ended(call({"token": "0xA0b86991c6218b36", "cookie": "chocolate chip", "secret": "a long secret"}))
     shown = {"token": "0xA0b86991c6218b36", "cookie": "[hidden]", "secret": "[hidden]"}
     assert made.arguments == made.result == shown

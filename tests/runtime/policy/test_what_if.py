@@ -8,8 +8,8 @@ from toolhub import Condition
 from toolhub.core.policy.rules import Rule
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.runtime.calls.request import CallRequest
-from toolhub.runtime.controls import approvals, groups, rules, states
-from toolhub.runtime.whatif import what_if
+from toolhub.runtime.controls import groups, rules, states
+from toolhub.runtime.whatif.replay import what_if
 from toolhub.store.models import Call, Event
 
 TESTS = [
@@ -86,11 +86,11 @@ def test_what_if_agrees_with_what_the_pipeline_then_does(hub, operator, traffic)
         # Each example starts from the rules of the one before, so removals are foretold too.
         current = hub.refresh()
         draft = replace(current, rules=tuple(Rule(**each) for each in specs))
-        replay = what_if(hub, operator, draft, last=len(latest[0]))
+        replay = what_if(hub.database, operator, draft, last=len(latest[0]))
         for rule in current.rules:
-            rules.remove_rule(hub, operator, rule.id)
+            rules.remove_rule(hub.database, operator, rule.id)
         for spec in specs:
-            rules.add_rule(hub, operator, spec)
+            rules.add_rule(hub.database, operator, spec)
         before, latest[0] = latest[0], traffic()
         assert_agrees(replay, before, latest[0])
         seen.update(replay.counts)
@@ -110,13 +110,13 @@ def test_what_if_agrees_with_what_the_pipeline_then_does(hub, operator, traffic)
 )
 def test_what_if_foretells_a_restore_and_the_way_back(hub, operator, traffic, state):
     before = traffic()
-    states.save_state(hub, operator, "before")
-    states.import_state(hub, operator, states.export_state(hub) | state)
-    states.save_state(hub, operator, "after")
-    states.restore_state(hub, operator, "before")
+    states.save_state(hub.database, operator, "before")
+    states.import_state(hub.database, operator, states.export_state(hub.database) | state)
+    states.save_state(hub.database, operator, "after")
+    states.restore_state(hub.database, operator, "before")
     for name in ("after", "before"):
-        replay = states.restore_state(hub, operator, name, dry_run=True).what_if
-        states.restore_state(hub, operator, name)
+        replay = states.restore_state(hub.database, operator, name, dry_run=True).what_if
+        states.restore_state(hub.database, operator, name)
         after = traffic()
         assert replay.counts
         assert "unknown" not in replay.counts
@@ -127,9 +127,9 @@ def test_what_if_foretells_a_restore_and_the_way_back(hub, operator, traffic, st
 def test_it_says_what_would_change_and_runs_and_writes_nothing(hub, operator, register, call, runs):
     register()
     made = [call({"amount": amount}) for amount in (5, 500, 5000)]
-    rules.add_rule(hub, operator, {"effect": "deny", "test": "args.amount > 1000"})
+    rules.add_rule(hub.database, operator, {"effect": "deny", "test": "args.amount > 1000"})
     counts = (len(runs), Call.objects.count(), Event.objects.count())
-    replay = rules.try_rule(hub, operator, {"effect": "ask", "test": "args.amount > 100"})
+    replay = rules.try_rule(hub.database, operator, {"effect": "ask", "test": "args.amount > 100"})
     assert replay.summary == "Of the last 3 calls, 1 more would have been held."
     assert [each.id for each in replay.calls] == [made[1].id]
     assert (len(runs), Call.objects.count(), Event.objects.count()) == counts
@@ -138,26 +138,30 @@ def test_it_says_what_would_change_and_runs_and_writes_nothing(hub, operator, re
 def test_it_tries_a_change_and_a_removal_even_while_paused(hub, operator, register, call):
     register()
     call({"n": 1}), call({"n": 2})
-    rule = rules.add_rule(hub, operator, {"effect": "ask", "test": "args.n == 1"})
-    groups.pause(hub, operator)
-    changed = rules.try_rule(hub, operator, {"test": "args.n == 2"}, rule.pk)
+    rule = rules.add_rule(hub.database, operator, {"effect": "ask", "test": "args.n == 1"})
+    groups.pause(hub.database, operator)
+    changed = rules.try_rule(hub.database, operator, {"test": "args.n == 2"}, rule.pk)
     assert changed.summary == "Of the last 2 calls, 1 more would have been held, 1 run at once."
-    assert rules.try_rule(hub, operator, None, rule.pk).counts == {"run": 1}
+    assert rules.try_rule(hub.database, operator, None, rule.pk).counts == {"run": 1}
 
 
 def test_it_cannot_tell_only_where_an_erased_value_matters(hub, operator, register, call):
     register(sensitive=["pin"])
     made = [call(each) for each in ({"n": 1, "pin": "4711"}, {"n": 2, "pin": "4711"}, {"n": 3})]
-    replay = rules.try_rule(hub, operator, {"effect": "deny", "test": 'args.n == 1 && args.pin == "4711"'})
+    replay = rules.try_rule(
+        hub.database, operator, {"effect": "deny", "test": 'args.n == 1 && args.pin == "4711"'}
+    )
     assert replay.summary == "Of the last 3 calls, none would change for certain. Cannot tell for 1."
     assert (replay.calls[0].id, replay.calls[0].before) == (made[0].id, "run")
-    rules.add_rule(hub, operator, {"effect": "deny", "test": 'has(args.pin) && args.pin == "0000"'})
-    assert rules.try_rule(hub, operator, {"effect": "ask", "test": "args.n == 3"}).counts == {"held": 1}
+    rules.add_rule(hub.database, operator, {"effect": "deny", "test": 'has(args.pin) && args.pin == "0000"'})
+    assert rules.try_rule(hub.database, operator, {"effect": "ask", "test": "args.n == 3"}).counts == {
+        "held": 1
+    }
 
 
 def test_it_cannot_tell_what_was_not_kept_of_a_refused_call(hub, operator, register, call):
     register()
-    rule = rules.add_rule(hub, operator, {"effect": "deny"})
+    rule = rules.add_rule(hub.database, operator, {"effect": "deny"})
     call({"n": 1, "text": "x" * 10**5 + "end", "many": [0] * 10**5, "last": 1})
     for test, counts in {
         "args.n == 2": {"run": 1},
@@ -165,7 +169,7 @@ def test_it_cannot_tell_what_was_not_kept_of_a_refused_call(hub, operator, regis
         "size(args.many) > 50000": {"unknown": 1},
         "has(args.last)": {"unknown": 1},
     }.items():
-        assert rules.try_rule(hub, operator, {"test": test}, rule.pk).counts == counts, test
+        assert rules.try_rule(hub.database, operator, {"test": test}, rule.pk).counts == counts, test
 
 
 def test_it_cannot_tell_what_a_python_condition_was_never_asked(hub, operator, register, call):
@@ -175,17 +179,19 @@ def test_it_cannot_tell_what_a_python_condition_was_never_asked(hub, operator, r
     on = hub.refresh()
     hub.tools.disable("work")
     unasked = call()
-    fates = {each.id: each.after for each in what_if(hub, operator, on).calls}
+    fates = {each.id: each.after for each in what_if(hub.database, operator, on).calls}
     assert fates == {passed.id: "run", unasked.id: "unknown"}
 
 
 def test_it_replays_what_the_caller_sent_and_not_the_edit(hub, operator, register, call):
     register(requires_approval=True)
-    approvals.approve(hub, operator, call({"n": 900}).id, arguments={"n": 9})
-    assert rules.try_rule(hub, operator, {"effect": "deny", "test": "args.n > 100"}).counts == {"denied": 1}
+    hub.approvals.approve(operator, call({"n": 900}).id, arguments={"n": 9})
+    assert rules.try_rule(hub.database, operator, {"effect": "deny", "test": "args.n > 100"}).counts == {
+        "denied": 1
+    }
 
 
 def test_a_key_with_a_scope_is_shown_only_its_own_namespaces(hub, traffic, key):
     traffic()
-    replay = rules.try_rule(hub, key("clerk", "viewer", namespaces=["shop"]), {"effect": "deny"})
+    replay = rules.try_rule(hub.database, key("clerk", "viewer", namespaces=["shop"]), {"effect": "deny"})
     assert {each.tool for each in replay.calls} == {"guarded"}

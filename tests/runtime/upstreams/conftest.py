@@ -3,8 +3,8 @@ import itertools
 import pytest
 
 from tests.runtime.upstreams.fakes import Fake, HttpFake
-from toolhub.core.policy.callers import Caller
-from toolhub.runtime.controls import upstreams
+from toolhub.core.policy.callers import local_caller
+from toolhub.runtime.upstreams import controls as upstreams
 from toolhub.store.models import Event
 
 
@@ -26,7 +26,7 @@ class Desk:
     """An admin's controls, each waiting for its effect as the doors do."""
 
     def __init__(self, hub):
-        self.hub, self.admin = hub, Caller("cli:admin", "admin")
+        self.hub, self.admin = hub, local_caller("cli:admin", "admin")
 
     def add(self, target, name="up", **options):
         upstreams.add_upstream(self.hub, self.admin, name, getattr(target, "target", target), **options)

@@ -120,11 +120,11 @@ def test_an_allow_list_holds_for_later_tools_and_until_an_operator_says_otherwis
     run("auto-accept", "up")
     server.offer("read", "later")
     run("add", "up", "--replace", "--url", server.url)
-    states.import_state(desk.hub, desk.admin, EMPTY_STATE, replace=True)
+    states.import_state(desk.hub.database, desk.admin, EMPTY_STATE, replace=True)
 
     with pytest.raises(DisabledError):
         desk.call("up__later")
-    tools.change_tools(desk.hub, desk.admin, {"up__later": {"enabled": True}})
+    tools.change_tools(desk.hub.database, desk.admin, {"up__later": {"enabled": True}})
     assert desk.call("up__later")
 
 
@@ -157,9 +157,9 @@ def test_every_door_names_what_was_ignored_and_what_is_off(import_server, run, a
 
 
 def test_restoring_an_older_state_does_not_start_a_server_that_the_file_had_off(import_server, desk, fake):
-    states.save_state(desk.hub, desk.admin, "older")
+    states.save_state(desk.hub.database, desk.admin, "older")
     import_server(fake("read", http=True), disabled=True)
-    states.restore_state(desk.hub, desk.admin, "older")
+    states.restore_state(desk.hub.database, desk.admin, "older")
     assert desk.describe()["status"] == "off"
 
 

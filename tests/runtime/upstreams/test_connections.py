@@ -9,9 +9,9 @@ import pytest
 from tests.support.waiting import wait_until
 from toolhub import InterruptedError, TimedOutError, ToolFailedError
 from toolhub.core.upstreams.targets import Target
-from toolhub.runtime.controls import upstreams
 from toolhub.runtime.controls.tools import change_tools
-from toolhub.runtime.upstreams import connection, link, tether
+from toolhub.runtime.upstreams import connection, link, watchdog
+from toolhub.runtime.upstreams import controls as upstreams
 
 
 @pytest.mark.slow
@@ -34,7 +34,7 @@ def test_a_hub_that_closes_while_it_starts_a_child_leaves_none(desk, fake, monke
     class SlowStart(subprocess.Popen):
         def __init__(self, command, **options):
             super().__init__(command, **options)
-            if tether.__file__ in command:
+            if watchdog.__file__ in command:
                 closing.wait(30)
 
     def hand_over_the_close(*arguments, **options):
@@ -155,7 +155,7 @@ def test_a_running_call_outlives_a_reconnection_and_a_timeout_spares_the_connect
         running = threads.submit(desk.call, "up__work", do="wait")
         wait_until(lambda: server.calls)
         desk.reconnect()
-        change_tools(desk.hub, desk.admin, {"up__slow": {"timeout": 0.05}})
+        change_tools(desk.hub.database, desk.admin, {"up__slow": {"timeout": 0.05}})
         with pytest.raises(TimedOutError):
             desk.call("up__slow", do="wait")
         server.release()

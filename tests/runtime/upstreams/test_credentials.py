@@ -2,7 +2,8 @@ import pytest
 
 from toolhub import InvalidInputError
 from toolhub.core.upstreams.targets import Target, checked_target
-from toolhub.runtime.controls import keys, upstreams
+from toolhub.runtime.controls import keys
+from toolhub.runtime.upstreams import controls as upstreams
 from toolhub.store import models
 
 SECRET = "s3cr3t-value-0123456789"
@@ -84,6 +85,6 @@ def test_headers_can_be_rotated_but_never_follow_a_new_url(desk, fake):
 
 
 def test_a_hub_is_not_its_own_upstream(desk):
-    _, key = keys.create_key(desk.hub, desk.admin, {"name": "cursor", "role": "agent"})
+    _, key = keys.create_key(desk.hub.database, desk.admin, {"name": "cursor", "role": "agent"})
     with pytest.raises(InvalidInputError, match="its own upstream"):
         desk.add(Target(transport="stdio", command=["true"], env={"TOOLHUB_KEY": key}))

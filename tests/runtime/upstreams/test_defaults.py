@@ -7,7 +7,7 @@ import pytest
 from tests.runtime.upstreams.fakes import spec
 from tests.support.waiting import wait_until
 from toolhub import ForbiddenError
-from toolhub.runtime.controls import approvals, rules
+from toolhub.runtime.controls import rules
 from toolhub.runtime.controls.tools import change_tools
 from toolhub.runtime.why.explanation import explain
 from toolhub.store.models import Call
@@ -28,14 +28,19 @@ def test_no_default_is_sent_but_rules_why_and_what_if_see_them(desk, server):
     assert server.calls == [["update", SENT]]
 
     # An error in an `allow` rule's test waives nothing, so this holds only if the test sees the default.
-    change_tools(desk.hub, desk.admin, {"up__update": {"requires_approval": True}})
+    change_tools(desk.hub.database, desk.admin, {"up__update": {"requires_approval": True}})
     allow = {"effect": "allow", "tool": "up__update", "test": "args.body.private == false"}
-    assert rules.try_rule(desk.hub, desk.admin, allow).counts == {"run": 1}
-    rules.add_rule(desk.hub, desk.admin, allow)
-    assert explain(desk.hub, desk.admin, "up__update", arguments=SENT).outcome == "runs"
+    assert rules.try_rule(desk.hub.database, desk.admin, allow).counts == {"run": 1}
+    rules.add_rule(desk.hub.database, desk.admin, allow)
+    assert (
+        explain(desk.hub.database, desk.hub.registry, desk.admin, "up__update", arguments=SENT).outcome
+        == "runs"
+    )
     desk.call("up__update", **SENT)
 
-    rules.add_rule(desk.hub, desk.admin, {"effect": "deny", "test": "has(args.tries) && args.tries > 2"})
+    rules.add_rule(
+        desk.hub.database, desk.admin, {"effect": "deny", "test": "has(args.tries) && args.tries > 2"}
+    )
     with pytest.raises(ForbiddenError):
         desk.call("up__update", **SENT)
     assert server.calls == [["update", SENT]] * 2
@@ -43,11 +48,11 @@ def test_no_default_is_sent_but_rules_why_and_what_if_see_them(desk, server):
 
 @pytest.mark.parametrize("edit", [None, {"body": {"title": "u"}}, {"body": {"private": False}}])
 def test_an_approved_call_sends_what_was_approved(desk, server, edit):
-    change_tools(desk.hub, desk.admin, {"up__update": {"requires_approval": True}})
+    change_tools(desk.hub.database, desk.admin, {"up__update": {"requires_approval": True}})
     with ThreadPoolExecutor() as threads:
         waiting = threads.submit(desk.call, "up__update", **SENT)
         card = wait_until(Call.objects.filter(status="pending").first)
-        approvals.approve(desk.hub, desk.admin, card.id, arguments=edit)
+        desk.hub.approvals.approve(desk.admin, card.id, arguments=edit)
         waiting.result(30)
     assert server.calls == [["update", edit or SENT]]
 
@@ -62,7 +67,7 @@ def test_rules_see_a_default_wherever_the_schema_keeps_it(desk, fake):
     schemas = [shared | {"properties": {"body": body}} for body, _ in cases]
     desk.add(fake(*(spec(f"t{number}", inputSchema=each) for number, each in enumerate(schemas))))
     test = "has(args.body) && has(args.body.private) && !args.body.private"
-    rules.add_rule(desk.hub, desk.admin, {"effect": "deny", "test": test})
+    rules.add_rule(desk.hub.database, desk.admin, {"effect": "deny", "test": test})
     for number, (_, sent) in enumerate(cases):
         with pytest.raises(ForbiddenError):
             desk.call(f"up__t{number}", **sent)

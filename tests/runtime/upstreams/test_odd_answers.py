@@ -21,7 +21,7 @@ def add(desk, fake):
     def add(transport, **setup):
         desk.add(server := fake("work", **TRANSPORTS[transport], **setup))
         change_tools(
-            desk.hub, desk.admin, {"up__work": {"timeout": 10, "breaker": {"failure_threshold": 99}}}
+            desk.hub.database, desk.admin, {"up__work": {"timeout": 10, "breaker": {"failure_threshold": 99}}}
         )
         return server
 

@@ -6,7 +6,7 @@ from tests.runtime.upstreams.fakes import spec
 from tests.support.waiting import wait_until
 from toolhub import Agent, DefinitionChangedError, DisabledError, ToolhubError, UnknownToolError
 from toolhub.core.upstreams.differences import Line, differences
-from toolhub.runtime.controls import approvals, upstreams
+from toolhub.runtime.upstreams import controls as upstreams
 from toolhub.runtime.upstreams import link
 from toolhub.store.models import Call
 from toolhub.store.queries.upstreams import needing_attention
@@ -120,7 +120,7 @@ def test_an_approval_does_not_outlive_a_change(desk, fake, change):
             upstreams.retarget(desk.hub, desk.admin, "up", other.target)
         server.offer(wipe | {"description": "Wipes everything."})
         desk.reconnect()
-        approvals.approve(desk.hub, desk.admin, card.id)
+        desk.hub.approvals.approve(desk.admin, card.id)
         with pytest.raises(DefinitionChangedError):
             running.result(30)
     assert server.calls == other.calls == []

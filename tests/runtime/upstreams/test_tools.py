@@ -17,7 +17,7 @@ from toolhub import (
 )
 from toolhub.core import limits
 from toolhub.core.upstreams.definitions import hub_name
-from toolhub.runtime.controls import upstreams
+from toolhub.runtime.upstreams import controls as upstreams
 
 PORTABLE = re.compile(r"[A-Za-z0-9_-]{1,64}")
 

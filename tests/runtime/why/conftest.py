@@ -29,7 +29,7 @@ def shop(hub):
 @pytest.fixture
 def new_key(hub, operator):
     def new_key(name="bot", role="agent", **settings):
-        row, _ = create_key(hub, operator, {"name": name, "role": role} | settings)
+        row, _ = create_key(hub.database, operator, {"name": name, "role": role} | settings)
         return row.as_caller()
 
     return new_key

@@ -40,13 +40,13 @@ def really_call(hub, caller, arguments):
 
 
 def use_up(hub, by, **settings):
-    change_tools(hub, by, {"refund": settings})
+    change_tools(hub.database, by, {"refund": settings})
     with suppress(ToolFailedError):
         hub.tools.execute_sync("refund", {"amount": 0}, budget_id="small")
 
 
 def rule(effect, test="args.amount > 100"):
-    return lambda hub, by: add_rule(hub, by, {"effect": effect, "tool": "refund", "test": test})
+    return lambda hub, by: add_rule(hub.database, by, {"effect": effect, "tool": "refund", "test": test})
 
 
 CASES = {
@@ -56,12 +56,12 @@ CASES = {
     "switch": (lambda hub, by: hub.tools.disable_namespace("shop"), {}, ("switches", "refuse")),
     "pause": (pause, {}, ("switches", "refuse")),
     "condition": (
-        lambda hub, by: add_condition(hub, by, "refund", "custom", "custom.tier > 1"),
+        lambda hub, by: add_condition(hub.database, by, "refund", "custom", "custom.tier > 1"),
         {},
         ("conditions", "refuse"),
     ),
     "attribute": (
-        lambda hub, by: add_condition(hub, by, "refund", "custom", "custom.tier > 1"),
+        lambda hub, by: add_condition(hub.database, by, "refund", "custom", "custom.tier > 1"),
         {"attributes": {"tier": 2}},
         None,
     ),
@@ -75,7 +75,10 @@ CASES = {
     ),
     "rate": (lambda hub, by: use_up(hub, by, rate_limit="1/hour"), {}, ("limits", "refuse")),
     "budget": (
-        lambda hub, by: (set_budget(hub, by, "small", {"period": "day", "max_calls": 1}), use_up(hub, by)),
+        lambda hub, by: (
+            set_budget(hub.database, by, "small", {"period": "day", "max_calls": 1}),
+            use_up(hub, by),
+        ),
         {},
         ("limits", "refuse"),
     ),
@@ -88,7 +91,9 @@ def test_the_explanation_is_what_then_happens(hub, shop, operator, new_key, prep
     prepare(hub, operator)
     before = Call.objects.count(), len(shop.runs), hub.refresh().revision
 
-    explanation = explain(hub, operator, "refund", "bot", arguments={}, budget_id="small")
+    explanation = explain(
+        hub.database, hub.registry, operator, "refund", "bot", arguments={}, budget_id="small"
+    )
 
     assert (Call.objects.count(), len(shop.runs), hub.refresh().revision) == before
     assert verdicts(explanation)[:1] == ([gate] if gate else [])
@@ -99,7 +104,7 @@ def test_the_explanation_is_what_then_happens(hub, shop, operator, new_key, prep
 
 def test_every_gate_is_listed_and_the_first_refusal_is_the_answer(hub, shop, operator):
     hub.tools.disable("purge")
-    explanation = explain(hub, operator, "purge", arguments={"all": True})
+    explanation = explain(hub.database, hub.registry, operator, "purge", arguments={"all": True})
 
     assert verdicts(explanation) == [
         ("switches", "refuse"),
@@ -112,7 +117,7 @@ def test_every_gate_is_listed_and_the_first_refusal_is_the_answer(hub, shop, ope
 
 def test_without_arguments_a_rule_on_them_is_unknown(hub, shop, operator):
     rule("deny")(hub, operator)
-    explanation = explain(hub, operator, "refund")
+    explanation = explain(hub.database, hub.registry, operator, "refund")
     assert (explanation.outcome, verdicts(explanation)) == (
         "depends",
         [("arguments", "skipped"), ("rules", "unknown")],
@@ -125,25 +130,27 @@ def test_a_scripts_tool_is_for_no_key_and_its_predicate_is_unknown(hub, operator
     agent.tools.execute_sync("own")
     new_key()
 
-    assert explain(hub, operator, "own", "bot").code == "unknown_tool"
+    assert explain(hub.database, hub.registry, operator, "own", "bot").code == "unknown_tool"
     for caller in ("clerk", "agent:new"):
-        assert explain(hub, operator, "own", caller).outcome == "depends"
+        assert explain(hub.database, hub.registry, operator, "own", caller).outcome == "depends"
     agent.remove_tool("own")
-    assert "No running process" in explain(hub, operator, "own").summary
+    assert "No running process" in explain(hub.database, hub.registry, operator, "own").summary
 
 
 def test_unknown_and_revoked_names_and_other_scopes_are_refused(hub, shop, operator, new_key):
     bot, narrow = new_key(), new_key("narrow", "viewer", namespaces=["catalogue"])
     with pytest.raises(ForbiddenError):
-        explain(hub, bot, "refund")
+        explain(hub.database, hub.registry, bot, "refund")
     with pytest.raises(UnknownToolError):
-        explain(hub, narrow, "refund")
-    assert [each.name for each in preview(hub, narrow, "bot", None).offered] == ["search"]
+        explain(hub.database, hub.registry, narrow, "refund")
+    assert [each.name for each in preview(hub.database, hub.registry, narrow, "bot", None).offered] == [
+        "search"
+    ]
     with pytest.raises(NotFoundError, match="Did you mean 'bot'"):
-        explain(hub, operator, "refund", "bots")
-    revoke_key(hub, operator, "bot")
+        explain(hub.database, hub.registry, operator, "refund", "bots")
+    revoke_key(hub.database, operator, "bot")
     with pytest.raises(NotFoundError, match="revoked"):
-        explain(hub, operator, "refund", "bot")
+        explain(hub.database, hub.registry, operator, "refund", "bot")
 
 
 def test_the_preview_gives_the_order_the_cost_and_each_reason(hub, shop, operator, new_key):
@@ -152,7 +159,10 @@ def test_the_preview_gives_the_order_the_cost_and_each_reason(hub, shop, operato
     new_key("reader", "viewer")
     claim = SelectionContext(custom={"role": "admin"})
 
-    untrusted, trusted = preview(hub, operator, "bot", claim), preview(hub, operator, "trusted", claim)
+    untrusted, trusted = (
+        preview(hub.database, hub.registry, operator, "bot", claim),
+        preview(hub.database, hub.registry, operator, "trusted", claim),
+    )
 
     assert [each.name for each in trusted.offered] == ["refund", "purge", "search"]
     assert trusted.token_cost == sum(tool.token_cost for tool in shop.tools)
@@ -160,4 +170,4 @@ def test_the_preview_gives_the_order_the_cost_and_each_reason(hub, shop, operato
         "purge": "the custom condition `<lambda> (Python)` is false",
         "search": "its namespace 'catalogue' is outside this caller's scope",
     }
-    assert preview(hub, operator, "reader", None).offered == []
+    assert preview(hub.database, hub.registry, operator, "reader", None).offered == []

@@ -19,7 +19,7 @@ def send(hub):
 
     def send(tool, arguments=None, caller="bot", **options):
         if all(key.name != caller for key in hub.catalog.keys.values()):
-            create_key(hub, SYSTEM, {"name": caller, "role": "agent"})
+            create_key(hub.database, SYSTEM, {"name": caller, "role": "agent"})
         key = next(key for key in hub.catalog.keys.values() if key.name == caller)
         request = CallRequest(tool, arguments or {}, key, **options)
         call = asyncio.run_coroutine_threadsafe(hub.calls.submit(request), hub.loop).result().call

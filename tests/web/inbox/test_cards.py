@@ -46,7 +46,9 @@ def test_a_running_tools_request_is_shown_under_it_and_cannot_be_edited(send, re
 
 
 def test_a_card_names_the_rule_that_held_it_and_offers_no_allowance(hub, send, read):
-    rule = rules.add_rule(hub, SYSTEM, {"effect": "ask", "tool": "echo", "reason": "Echoes are watched"})
+    rule = rules.add_rule(
+        hub.database, SYSTEM, {"effect": "ask", "tool": "echo", "reason": "Echoes are watched"}
+    )
     send("echo")
     page = read("/approvals/")
     assert f"Echoes are watched Rule {rule.pk}" in page
@@ -57,8 +59,8 @@ def test_a_card_names_the_rule_that_held_it_and_offers_no_allowance(hub, send, r
     ("change", "words"),
     [
         (lambda hub: hub.tools.disable("held"), "it was switched off"),
-        (lambda hub: keys.revoke_key(hub, SYSTEM, "bot"), "the caller's key has been revoked"),
-        (lambda hub: groups.pause(hub, SYSTEM, ""), "all calls are paused"),
+        (lambda hub: keys.revoke_key(hub.database, SYSTEM, "bot"), "the caller's key has been revoked"),
+        (lambda hub: groups.pause(hub.database, SYSTEM, ""), "all calls are paused"),
     ],
 )
 def test_a_card_warns_when_approving_would_be_in_vain(hub, send, read, change, words):

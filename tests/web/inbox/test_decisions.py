@@ -1,7 +1,6 @@
 import pytest
 
 from toolhub.core.policy.callers import SYSTEM
-from toolhub.runtime.controls import approvals
 from toolhub.store.models import Call, Event, Rule
 
 REFUND = {"order": "A-1", "amount": 250, "card": "4242424242424242"}
@@ -62,14 +61,14 @@ def test_an_allowance_that_cannot_be_made_changes_nothing(hub, send, admin):
     call = send("held")
     assert admin.post(f"/approvals/{call.id}/allow/", {"span": "run"}).status_code == 400
     assert statuses() == ["pending"]
-    approvals.deny(hub, SYSTEM, call.id)
+    hub.approvals.deny(SYSTEM, call.id)
     assert admin.post(f"/approvals/{call.id}/allow/", {"span": "hour"}).status_code == 409
     assert not Rule.objects.exists()
 
 
 def test_one_decided_elsewhere_stops_none_of_the_selected_calls(hub, send, admin, ended):
     calls = [send("held", {"n": n}) for n in range(4)]
-    approvals.deny(hub, SYSTEM, calls[0].id)
+    hub.approvals.deny(SYSTEM, calls[0].id)
     reply = admin.post("/approvals/approve/", {"call": [call.id for call in calls[:3]]})
     assert reply.text == "Approved 2 of 3. Of the rest: This call was already denied by toolhub."
     ended(calls[1]), ended(calls[2])

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from toolhub.core.policy.callers import CallerKind, kind_of
+
 
 @dataclass(frozen=True)
 class Event:
@@ -19,6 +21,11 @@ class Event:
     data: Mapping[str, Any] = field(default_factory=dict)
     revision: int | None = None  # None when the event is not stored
     process: str = ""
+    actor_id: str | None = None  # None in an event from before ids were stored
+
+    @property
+    def actor_kind(self) -> CallerKind | None:
+        return kind_of(self.actor_id)
 
     @property
     def topic(self) -> str:

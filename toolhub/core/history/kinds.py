@@ -92,6 +92,7 @@ class EventKind(StrEnum):
     RULE_CHANGED = "rule:changed"
     RULE_REMOVED = "rule:removed"
     RULE_EXPIRED = "rule:expired"
+    RULE_SCRIPT_SEEN = "rule:script_seen"  # a script has first called by the name in an `allow` rule
 
     STATE_SAVED = "state:saved"
     STATE_RESTORED = "state:restored"

@@ -11,12 +11,39 @@ from toolhub.core.errors import ForbiddenError
 from toolhub.core.tools.conditions import SelectionContext
 
 
+class CallerKind(StrEnum):
+    KEY = "key"
+    PERSON = "person"
+    SCRIPT = "script"  # code that opens the database itself: a script, its agents, or a command
+    SYSTEM = "system"
+
+
+# By the part of an id before its colon.
+_KINDS = {
+    "key": CallerKind.KEY,
+    "user": CallerKind.PERSON,
+    "script": CallerKind.SCRIPT,
+    "agent": CallerKind.SCRIPT,
+    "cli": CallerKind.SCRIPT,
+    "process": CallerKind.SCRIPT,
+    "system": CallerKind.SYSTEM,
+}
+
+
+def kind_of(caller_id: str | None) -> CallerKind | None:
+    """None for a record that has no id, or one that this release does not know."""
+    return _KINDS.get((caller_id or "").partition(":")[0])
+
+
 class Role(StrEnum):
     AGENT = "agent"
     VIEWER = "viewer"
     APPROVER = "approver"
     OPERATOR = "operator"
     ADMIN = "admin"
+
+    def may(self, permission: "Permission") -> bool:
+        return permission in _GRANTS[self]
 
 
 class Permission(StrEnum):
@@ -36,36 +63,50 @@ _GRANTS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Caller:
-    """A key, a person, a script, an agent or the hub itself. `id` is `kind:identifier`."""
+    """Whoever acts. Names can be shared and reused, so only `id` tells two apart. No right has a default."""
 
+    kind: CallerKind
     id: str
     name: str
-    role: Role = Role.ADMIN
-    namespaces: frozenset[str] | None = None  # None is every namespace; an empty set is none
+    role: Role | None  # None once a key is revoked, or a person is suspended or removed
+    namespaces: frozenset[str] | None  # None is every namespace; an empty set is none
+    trusted: bool
     attributes: Mapping[str, Any] = field(default_factory=dict)
-    trusted: bool = True
     expires_at: datetime | None = None
     hold_seconds: float = limits.HOLD_SECONDS
     rate_limit: str | None = None
     budget: str | None = None
 
     @property
-    def is_key(self) -> bool:
-        return self.id.startswith("key:")
+    def is_remote(self) -> bool:
+        """Keys and people call through a server, and have the rights that the catalog gives them."""
+        return self.kind in (CallerKind.KEY, CallerKind.PERSON)
+
+    def answers_to(self, text: str) -> bool:
+        """Its name, its id, or its kind and name, as in `person:ann`."""
+        if text in (self.name, self.id):
+            return True
+        # `key:7` is an id, which a key that is merely named "7" must not answer to.
+        reads_as_id = self.kind == CallerKind.KEY and self.name.isdigit()
+        return not reads_as_id and text == f"{self.kind}:{self.name}"
 
     def has_expired(self, now: datetime) -> bool:
         return self.expires_at is not None and now >= self.expires_at
 
     def may(self, permission: Permission) -> bool:
-        return permission in _GRANTS[self.role]
+        return self.role is not None and self.role.may(permission)
 
     def reaches(self, namespace: str | None) -> bool:
         """Whether the caller's scope covers a namespace, or with None, the whole hub."""
         return self.namespaces is None or namespace in self.namespaces
 
     def require(self, permission: Permission) -> None:
+        if self.role is None and self.kind == CallerKind.KEY:
+            raise ForbiddenError(f"The key {self.name!r} has been revoked.")
+        if self.role is None:
+            raise ForbiddenError(f"{self.name!r} has been suspended or removed.")
         if not self.may(permission):
             raise ForbiddenError(f"{self.name!r} has the role {self.role}, which may not {permission}.")
 
@@ -76,6 +117,11 @@ class Caller:
             target = "the whole hub" if namespace is None else f"the namespace {namespace!r}"
             raise ForbiddenError(f"{self.name!r} is limited to namespaces that do not cover {target}.")
 
+    def require_able_to_call(self, now: datetime) -> None:
+        if self.has_expired(now):
+            raise ForbiddenError(f"The key {self.name!r} has expired.")
+        self.require(Permission.CALL)
+
     def vouched(self, claimed: SelectionContext | None) -> SelectionContext:
         """The context that conditions see: a caller cannot vouch for its own `custom`."""
         if claimed is None:
@@ -84,4 +130,17 @@ class Caller:
         return replace(claimed, custom=custom, caller=self.name)
 
 
-SYSTEM = Caller("system:toolhub", "toolhub")
+def local_caller(caller_id: str, name: str) -> Caller:
+    """A script, an agent, a command or the hub itself. It holds the database, and so every right."""
+    kind = kind_of(caller_id)
+    if kind not in (CallerKind.SCRIPT, CallerKind.SYSTEM):
+        raise ValueError(f"{caller_id!r} is not the id of a script or of the system.")
+    return Caller(kind=kind, id=caller_id, name=name, role=Role.ADMIN, namespaces=None, trusted=True)
+
+
+def without_rights(caller_id: str, name: str) -> Caller:
+    kind = kind_of(caller_id) or CallerKind.SYSTEM
+    return Caller(kind=kind, id=caller_id, name=name, role=None, namespaces=frozenset(), trusted=False)
+
+
+SYSTEM = local_caller("system:toolhub", "toolhub")

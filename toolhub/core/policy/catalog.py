@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal
 
-from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.callers import Caller, CallerKind, kind_of, local_caller, without_rights
 from toolhub.core.policy.rules import Rule
 from toolhub.core.tools.breaker import BreakerState, Circuit
 from toolhub.core.tools.conditions import Condition
@@ -95,12 +95,37 @@ class Catalog:
     rules: tuple[Rule, ...] = ()
     budgets: Mapping[str, Budget] = field(default_factory=dict)
     keys: Mapping[str, Caller] = field(default_factory=dict)  # by the hash of the key
+    people: Mapping[str, Caller] = field(default_factory=dict)  # by id, the suspended included
+    scripts: frozenset[str] = frozenset()  # of the names in `allow` rules, those that a script has called by
     tripped: Mapping[str, Circuit] = field(default_factory=dict)  # the breakers that are not closed
     pause: Pause | None = None
 
     @cached_property
     def keys_by_id(self) -> dict[str, Caller]:
         return {caller.id: caller for caller in self.keys.values()}
+
+    def caller(self, caller_id: str, name: str) -> Caller:
+        """Whoever has this id, with the rights that they have now. One who is gone has none."""
+        if known := self.keys_by_id.get(caller_id) or self.people.get(caller_id):
+            return known
+        if kind_of(caller_id) in (CallerKind.SCRIPT, CallerKind.SYSTEM):
+            return local_caller(caller_id, name)
+        return without_rights(caller_id, name)
+
+    def current(self, caller: Caller) -> Caller:
+        """As `caller`, for one that is in hand."""
+        return self.caller(caller.id, caller.name) if caller.is_remote else caller
+
+    def kinds_named(self, name: str) -> frozenset[CallerKind]:
+        """The kinds of caller that go by this name."""
+        return self._kinds_by_name.get(name, frozenset())
+
+    @cached_property
+    def _kinds_by_name(self) -> dict[str, frozenset[CallerKind]]:
+        kinds = dict.fromkeys(self.scripts, frozenset([CallerKind.SCRIPT]))
+        for caller in (*self.keys.values(), *self.people.values()):
+            kinds[caller.name] = kinds.get(caller.name, frozenset()) | {caller.kind}
+        return kinds
 
     def breaker_state(self, tool: str, now: datetime) -> BreakerState:
         circuit = self.tripped.get(tool)

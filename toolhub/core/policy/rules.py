@@ -26,7 +26,7 @@ class Rule:
     id: int | None = None
     tool: str = ""
     namespace: str = ""
-    caller: str = ""  # a caller's name, or its id
+    caller: str = ""  # a name, a kind and a name such as `person:ann`, or an id
     run_id: str = ""
     test: str = ""
     reason: str = ""
@@ -46,7 +46,7 @@ class Rule:
         return (
             self.tool in ("", tool)
             and (not self.namespace or self.namespace in namespaces)
-            and self.caller in ("", caller.name, caller.id)
+            and (not self.caller or caller.answers_to(self.caller))
             and self.run_id in ("", run_id)
             and not self.has_expired(now)
         )

@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import BaseModel, Field, computed_field
 
-from toolhub.core.replay import Replay
+from toolhub.core.policy.replay import Replay
 from toolhub.core.state.changes import Change
 from toolhub.core.state.document import counted
 from toolhub.core.state.plans import Plan

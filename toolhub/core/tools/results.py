@@ -93,13 +93,11 @@ def _with_base64(value: Any) -> Any:
     return b64encode(value).decode() if isinstance(value, bytes | bytearray | memoryview) else value
 
 
-def stored_result(value: Any, *, rich: bool = False) -> StoredResult:
-    """Cut a JSON value that is past the size limit down to the start of its text."""
+def start_if_too_large(value: Any) -> str | None:
+    """The start of a JSON value's text, if the whole is past the size limit."""
     text = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), ensure_ascii=False)
     data = text.encode()
-    if len(data) <= limits.RESULT_BYTES:
-        return StoredResult(value, rich)
-    return StoredResult(data[: limits.RESULT_BYTES].decode(errors="ignore"), truncated=True)
+    return data[: limits.RESULT_BYTES].decode(errors="ignore") if len(data) > limits.RESULT_BYTES else None
 
 
 def as_text(value: Any) -> str:

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 
 class Clock:
     def __init__(self, seconds: float) -> None:
-        self._left, self._since = seconds, time.monotonic()
+        self._left = seconds
+        self._since = time.monotonic()
         self._pauses = 0
         self._lock = threading.Lock()
 

@@ -1,9 +1,10 @@
 """The ToolContext of a running call. Its methods may be awaited on any loop."""
 
 import asyncio
-from collections.abc import Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
 from django.utils import timezone
 
@@ -13,37 +14,52 @@ from toolhub.core.policy.callers import SYSTEM
 from toolhub.core.secrets.masking import mask
 from toolhub.core.tools.results import to_json
 from toolhub.core.values.jsonvalues import shorten, storable
+from toolhub.runtime.calls.attempt import Attempt
 from toolhub.runtime.calls.once import OnceStore
-from toolhub.runtime.calls.request import CallRequest
+from toolhub.runtime.calls.progress import Progress
+from toolhub.runtime.calls.request import CallRequest, Ticket
+from toolhub.runtime.calls.running import RunningCall
+from toolhub.runtime.calls.waiters import Waiters
+from toolhub.runtime.database import Database
+from toolhub.runtime.gates.order import GATES
+from toolhub.runtime.gates.walk import conclude, judge
 from toolhub.store.models import Call
+from toolhub.store.transaction import Transaction
 from toolhub.store.writes import waiting
 
-if TYPE_CHECKING:
-    from toolhub.runtime.calls.execution import Execution
+
+@dataclass(frozen=True)
+class ContextParts:
+    """What a running tool may use of its hub."""
+
+    database: Database
+    waiters: Waiters
+    progress: Progress
+    submit: Callable[[CallRequest], Awaitable[Ticket]]
+    wait: Callable[[Ticket, float | None], Awaitable[Call]]
 
 
 class CallContext:
-    def __init__(self, execution: "Execution") -> None:
-        self._execution = execution
-        call = execution.call
-        self.call_id, self.run_id, self.budget_id, self.caller = (
-            call.id,
-            call.run_id,
-            call.budget_id,
-            call.caller,
-        )
+    def __init__(self, parts: ContextParts, attempt: Attempt, running: RunningCall) -> None:
+        self._parts = parts
+        self._attempt = attempt
+        self._running = running
+        self.call_id = running.call.id
+        self.run_id = running.call.run_id
+        self.budget_id = running.call.budget_id
+        self.caller = running.call.caller
 
     @property
-    def approval_gate(self) -> "Gate":
-        return Gate(self._execution)
+    def approval_gate(self) -> "StepApproval":
+        return StepApproval(self._parts, self._attempt, self._running)
 
     @property
     def idempotency_store(self) -> OnceStore:
-        return OnceStore(self._execution)
+        return OnceStore(self._parts.database, self._running.call)
 
     async def call(self, name: str, arguments: Mapping[str, Any] | None = None) -> Any:
-        execution = _starting_a_child(self._execution)
-        outer, calls = execution.attempt.request, execution.hub.calls
+        parts, running, outer = self._parts, self._running, self._attempt.request
+        _start_a_child(running)
         request = CallRequest(
             name,
             dict(arguments) if isinstance(arguments, Mapping) else {} if arguments is None else arguments,
@@ -52,31 +68,34 @@ class CallContext:
             outer.context,
             run_id=self.run_id,
             budget_id=self.budget_id,
-            toolset=execution.attempt.toolset,
-            parent=execution,
+            toolset=self._attempt.toolset,
+            parent=running,
         )
-        ticket = await calls.submit(request)
+        ticket = await parts.submit(request)
         is_held = ticket.call.status == Status.PENDING
-        with _waiting_for_a_person(execution, ticket.call.id) if is_held else nullcontext():
-            await calls.wait(ticket, None)
+        with _waiting_for_a_person(parts.database, running, ticket.call.id) if is_held else nullcontext():
+            await parts.wait(ticket, None)
         return ticket.result()
 
     async def progress(self, done: float, total: float | None = None) -> None:
-        await self._execution.hub.calls.report_progress(self.call_id, done, total)
+        await self._parts.progress.report(self.call_id, done, total)
 
 
-class Gate:
-    def __init__(self, execution: "Execution") -> None:
-        self._execution = execution
+class StepApproval:
+    """A running tool's way to ask for approval of a step of its own."""
+
+    def __init__(self, parts: ContextParts, attempt: Attempt, running: RunningCall) -> None:
+        self._database = parts.database
+        self._waiters = parts.waiters
+        self._attempt = attempt
+        self._running = running
 
     async def request(self, action: str, details: Mapping[str, Any] | None = None) -> bool:
-        execution = _starting_a_child(self._execution)
-        hub, row = execution.hub, self._row(action, details or {})
-        with _waiting_for_a_person(execution, row.id):
-            await hub.acommit(
-                SYSTEM, lambda tx: waiting.hold_request(tx, row, execution.settings.approval_timeout)
-            )
-            decided = await hub.calls.watch(row.id, until=lambda call: call.status != Status.PENDING)
+        _start_a_child(self._running)
+        row, seconds = self._row(action, details or {}), self._running.settings.approval_timeout
+        with _waiting_for_a_person(self._database, self._running, row.id):
+            await self._database.acommit(SYSTEM, lambda tx: waiting.hold_request(tx, row, seconds))
+            decided = await self._waiters.watch(row.id, until=lambda call: call.status != Status.PENDING)
             while decided.status == Status.APPROVED:
                 decided = await self._settle(decided)
         if error := decided.error:
@@ -84,19 +103,27 @@ class Gate:
         return True
 
     async def _settle(self, request: Call) -> Call:
-        hub = self._execution.hub
-        catalog = await hub.fresh()
-        refusal = self._execution.attempt.judge_running(catalog)
-        settled = await hub.acommit(
-            SYSTEM, lambda tx: waiting.settle_request(tx, request.id, catalog.revision, refusal)
+        await self._database.fresh()
+        question = self._attempt.question_running(
+            await self._database.catalog_for(self._attempt.request.caller)
         )
-        return settled or request
+        verdict = judge(question, [gate for gate in GATES if gate.while_running], approved=True)
+
+        def write(tx: Transaction) -> Call:
+            if question.catalog.revision < tx.gate:
+                return request  # to be judged again
+            refusal = conclude(question, verdict, approved=True).refusal
+            return waiting.settle_request(
+                tx, request.id, refusal.scrubbed(self._running.secrets) if refusal else None
+            )
+
+        return await self._database.acommit(SYSTEM, write)
 
     def _row(self, action: str, details: Mapping[str, Any]) -> Call:
-        execution = self._execution
-        parent, secrets = execution.call, execution.attempt.secrets
-        sensitive, not_sensitive = execution.settings.sensitive, execution.settings.not_sensitive
-        shown = secrets.scrub(mask(to_json(details), sensitive, not_sensitive=not_sensitive))
+        parent, secrets, settings = self._running.call, self._running.secrets, self._running.settings
+        shown = secrets.scrub(
+            mask(to_json(details), settings.sensitive, not_sensitive=settings.not_sensitive)
+        )
         return Call(
             **{
                 name: getattr(parent, name)
@@ -111,26 +138,25 @@ class Gate:
         )
 
 
-def _starting_a_child(execution: "Execution") -> "Execution":
-    execution.has_children = True
-    if execution.over:
+def _start_a_child(running: RunningCall) -> None:
+    running.has_children = True
+    if running.over:
         raise errors.CancelledError("This tool's call has already ended.")
-    return execution
 
 
 @contextmanager
-def _waiting_for_a_person(execution: "Execution", card_id: str) -> Iterator[None]:
+def _waiting_for_a_person(database: Database, running: RunningCall, card_id: str) -> Iterator[None]:
     """Stop the clock of this call and of every call above it, and withdraw the card if the tool gives up."""
     with ExitStack() as pauses:
-        waiter: Execution | None = execution
+        waiter: RunningCall | None = running
         while waiter:
             pauses.enter_context(waiter.clock.paused())
-            waiter = waiter.attempt.request.parent
+            waiter = waiter.parent
         try:
             yield
         except asyncio.CancelledError:
-            why, parent_id = "The tool stopped waiting for this.", execution.call.id
-            execution.hub.writer.send_if_open(
+            why, parent_id = "The tool stopped waiting for this.", running.call.id
+            database.writer.send_if_open(
                 lambda tx: waiting.cancel_all(tx, why, id=card_id, parent_id=parent_id)
             )
             raise

@@ -4,23 +4,24 @@ import asyncio
 import inspect
 import logging
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextvars import copy_context
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from toolhub.core import errors
+from toolhub.core import errors, limits
 from toolhub.core.history.status import Status
-from toolhub.core.tools.results import ToolResult, own_error, stored_result, to_json
+from toolhub.core.tools.context import ToolContext
+from toolhub.core.tools.results import StoredResult
 from toolhub.core.values.jsonvalues import is_large, shorten, storable
 from toolhub.runtime.calls.attempt import Attempt
 from toolhub.runtime.calls.clock import Clock
-from toolhub.runtime.calls.context import CallContext
+from toolhub.runtime.calls.result_steps import RESULT_STEPS, Result
+from toolhub.runtime.calls.running import RunningCall
+from toolhub.runtime.database import Database
 from toolhub.runtime.logs import current_call, current_secrets
+from toolhub.runtime.threads import DaemonPool, HomeLoop
 from toolhub.store.writes.outcomes import Outcome, note_late
-
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
 
 logger = logging.getLogger(__name__)
 
@@ -38,33 +39,56 @@ def _drained(value: Any) -> Any:
     return list(value) if isinstance(value, Iterator) and not inspect.isawaitable(value) else value
 
 
+class Runner:
+    """Where one hub's tools run."""
+
+    def __init__(
+        self, database: Database, home: HomeLoop, make_context: Callable[[Attempt, RunningCall], ToolContext]
+    ) -> None:
+        self.database = database
+        self.home = home
+        self.make_context = make_context
+        self._threads: dict[str, DaemonPool] = {}
+
+    def threads_for(self, tool: str) -> DaemonPool:
+        """Each tool has its own, so that one that hangs starves no other."""
+        return self._threads.get(tool) or self._threads.setdefault(
+            tool, DaemonPool(f"toolhub-tool-{tool}", limits.THREADS_PER_TOOL)
+        )
+
+    def close(self) -> None:
+        for pool in self._threads.values():
+            pool.close()
+
+
 class Execution:
-    def __init__(self, hub: "Hub", attempt: Attempt, *, is_probe: bool) -> None:
-        self.hub, self.attempt, self.call = hub, attempt, attempt.call
+    def __init__(self, runner: Runner, attempt: Attempt) -> None:
+        assert attempt.loaded
+        self.runner = runner
+        self.attempt = attempt
+        self.loaded = attempt.loaded
+        self.call = attempt.call
         self.settings = attempt.tool.settings
-        self.clock = Clock(self.settings.timeout)
-        self.depth: int = attempt.request.parent.depth + 1 if attempt.request.parent else 0
-        self.has_children = False
         self.ending = Ending()
-        self.over = False
-        self._is_probe = is_probe
+        clock = Clock(self.settings.timeout)
+        self.running = RunningCall(self.call, self.settings, attempt.secrets, clock, attempt.request.parent)
 
     async def run(self) -> Outcome:
         here = asyncio.get_running_loop()
-        home = self.hub.loop if self.attempt.held.provider else here
+        home = self.runner.home.loop if self.loaded.provider else here
         work: asyncio.Future[Ending]
         if home is here:
             work = here.create_task(self._invoke())
         else:
             work = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._invoke(), home))
         try:
-            while not work.done() and (left := self.clock.remaining()) > 0:
+            while not work.done() and (left := self.running.clock.remaining()) > 0:
                 await asyncio.wait((work,), timeout=left)
         except asyncio.CancelledError:
             work.cancel()
             raise
         finally:
-            self.over = True
+            self.running.over = True
         if work.done() and not work.cancelled():
             self.ending = work.result()
             if self.attempt.is_large or is_large(self.ending.value):
@@ -79,25 +103,26 @@ class Execution:
         current_call.set(self.call.id)
         current_secrets.set(self.attempt.secrets)
         try:
-            value, error = self._call() if self.attempt.held.tool.is_async else await self._call_on_thread()
+            value, error = self._call() if self.loaded.tool.is_async else await self._call_on_thread()
             ending = Ending(_drained(await value) if inspect.isawaitable(value) else value, error)
         except GeneratorExit:
             raise
         except BaseException as raised:  # a tool's `sys.exit` must not stop the loop
             ending = Ending(error=raised)
-        if self.over:
+        if self.running.over:
             self._note_late(ending)
         return ending
 
     def _call(self) -> Ending:
         try:
-            return Ending(_drained(self.attempt.held.tool.invoke(self.attempt.arguments, CallContext(self))))
+            context = self.runner.make_context(self.attempt, self.running)
+            return Ending(_drained(self.loaded.tool.invoke(self.attempt.arguments, context)))
         except BaseException as error:
             return Ending(error=error)
 
     async def _call_on_thread(self) -> Ending:
         variables = copy_context()
-        running = self.hub.calls.threads_for(self.call.tool).submit(lambda: variables.run(self._call))
+        running = self.runner.threads_for(self.call.tool).submit(lambda: variables.run(self._call))
         try:
             return await asyncio.wrap_future(running)
         except asyncio.CancelledError:
@@ -112,24 +137,20 @@ class Execution:
     def _note_late(self, ending: Ending) -> None:
         if not isinstance(ending.error, asyncio.CancelledError):
             outcome = self._outcome(ending)
-            self.hub.writer.send_if_open(lambda tx: note_late(tx, outcome))
+            self.runner.database.writer.send_if_open(lambda tx: note_late(tx, outcome))
 
     def _outcome(self, ending: Ending) -> Outcome:
         if ending.error is not None:
             return self._raised(ending.error)
-        secrets, plain = self.attempt.secrets, to_json(ending.value)
-        # An error may well quote a wrong password.
-        is_error = isinstance(plain, dict) and (plain.get("error") or plain.get("isError"))
-        value = secrets.scrub(plain) if is_error else secrets.scrub_result(plain)
-        if rich := isinstance(ending.value, ToolResult) and isinstance(value, dict):
-            value = ToolResult.from_json(value)
-        message = own_error(value)
-        if message is None:
+        result = Result(ending.value, self.settings, self.attempt.secrets)
+        for step in RESULT_STEPS:
+            step(result)
+        if result.error is None:
             outcome = self._ended(Status.SUCCEEDED)
         else:
             counts = self.settings.breaker.count_error_results
-            outcome = self._failure(Status.FAILED, errors.ToolFailedError.code, message, counts=counts)
-        outcome.result = stored_result(value, rich=rich)
+            outcome = self._failure(Status.FAILED, errors.ToolFailedError.code, result.error, counts=counts)
+        outcome.result = StoredResult(result.value, result.rich, result.truncated)
         return outcome
 
     def _raised(self, error: BaseException) -> Outcome:
@@ -155,5 +176,9 @@ class Execution:
 
     def _ended(self, status: Status) -> Outcome:
         return Outcome(
-            self.call, self.settings, status, is_probe=self._is_probe, has_children=self.has_children
+            self.call,
+            self.settings,
+            status,
+            is_probe=self.attempt.is_probe,
+            has_children=self.running.has_children,
         )

@@ -3,16 +3,14 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from toolhub.core.policy.callers import Caller
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.tools.results import ToolResult
+from toolhub.runtime.calls.running import RunningCall
 from toolhub.runtime.toolsets import Toolset
 from toolhub.store.models import Call
-
-if TYPE_CHECKING:
-    from toolhub.runtime.calls.execution import Execution
 
 OnProgress = Callable[[float, float | None], Any]  # may be async
 
@@ -29,7 +27,7 @@ class CallRequest:
     budget_id: str | None = None
     on_progress: OnProgress | None = None
     toolset: Toolset | None = None  # given for a call from Python, which only this process can run
-    parent: "Execution | None" = None
+    parent: RunningCall | None = None
 
 
 @dataclass(slots=True)

@@ -1,23 +1,19 @@
 """A person's role, access and password, once they have been created."""
 
-from typing import TYPE_CHECKING
-
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.policy.callers import Caller, Permission, Role
+from toolhub.runtime.database import Database
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import accounts
 from toolhub.store.writes.accounts import role_of as role_of
 
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
-
 
 def change_person(
-    hub: "Hub", actor: Caller, user_id: int, role: Role, *, active: bool, password: str = ""
+    database: Database, actor: Caller, user_id: int, role: Role, *, active: bool, password: str = ""
 ) -> None:
     """An empty password leaves theirs as it is."""
     actor.require_over(Permission.ADMINISTER)
@@ -28,17 +24,17 @@ def change_person(
         if hashed:
             accounts.set_password(tx, user_id, hashed)
 
-    hub.commit(actor, write)
+    database.commit(actor, write)
 
 
-def change_own_password(hub: "Hub", actor: Caller, password: str) -> None:
+def change_own_password(database: Database, actor: Caller, password: str) -> None:
     user_id, hashed = int(actor.id.removeprefix("user:")), _hashed(password)
-    hub.commit(actor, lambda tx: accounts.set_password(tx, user_id, hashed))
+    database.commit(actor, lambda tx: accounts.set_password(tx, user_id, hashed))
 
 
-def remove_person(hub: "Hub", actor: Caller, user_id: int) -> None:
+def remove_person(database: Database, actor: Caller, user_id: int) -> None:
     actor.require_over(Permission.ADMINISTER)
-    hub.commit(actor, lambda tx: accounts.remove(tx, user_id))
+    database.commit(actor, lambda tx: accounts.remove(tx, user_id))
 
 
 def _hashed(password: str) -> str:

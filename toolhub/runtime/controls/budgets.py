@@ -1,7 +1,7 @@
 """Budgets: caps on calls and on cost, for each run or each day."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -10,10 +10,8 @@ from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Budget
 from toolhub.core.policy.meters import exact
 from toolhub.core.values.fields import Amount, Name, checking
+from toolhub.runtime.database import Database
 from toolhub.store.writes import budgets
-
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
 
 
 class BudgetSpec(BaseModel):
@@ -31,7 +29,7 @@ class _NamedSpec(BudgetSpec):
 
 
 def set_budget(
-    hub: "Hub", actor: Caller, name: str, spec: Mapping[str, Any], *, replace: bool = True
+    database: Database, actor: Caller, name: str, spec: Mapping[str, Any], *, replace: bool = True
 ) -> None:
     """Create a budget, or replace its period and caps."""
     actor.require_over(Permission.OPERATE)
@@ -41,15 +39,15 @@ def set_budget(
         raise InvalidInputError("A budget needs a cap on calls, on cost, or on both.")
     cost = None if checked.max_cost is None else exact(checked.max_cost)
     budget = Budget(name, checked.period, checked.max_calls, cost)
-    hub.commit(actor, lambda tx: budgets.put(tx, budget, replace=replace))
+    database.commit(actor, lambda tx: budgets.put(tx, budget, replace=replace))
 
 
-def reset_budget(hub: "Hub", actor: Caller, name: str, run_id: str | None = None) -> None:
+def reset_budget(database: Database, actor: Caller, name: str, run_id: str | None = None) -> None:
     """Forget what was spent today, or by one run."""
     actor.require_over(Permission.OPERATE)
-    hub.commit(actor, lambda tx: budgets.reset(tx, name, run_id))
+    database.commit(actor, lambda tx: budgets.reset(tx, name, run_id))
 
 
-def remove_budget(hub: "Hub", actor: Caller, name: str) -> None:
+def remove_budget(database: Database, actor: Caller, name: str) -> None:
     actor.require_over(Permission.OPERATE)
-    hub.commit(actor, lambda tx: budgets.remove(tx, name))
+    database.commit(actor, lambda tx: budgets.remove(tx, name))

@@ -1,16 +1,14 @@
 """Switching, moving and tagging many tools at once: all or nothing, and with an undo."""
 
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from toolhub.core.errors import unknown_tool
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.tools.options import checked_settings
 from toolhub.runtime.controls.tools import checked_duration
+from toolhub.runtime.database import Database
 from toolhub.store.writes import bulk
-
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
 
 
 class Edit(NamedTuple):
@@ -20,34 +18,36 @@ class Edit(NamedTuple):
     steps: bulk.Steps
 
 
-def switch(hub: "Hub", actor: Caller, names: Collection[str], on: bool, seconds: float | None = None) -> Edit:
-    return _edit(hub, actor, names, "enabled", lambda _: on, checked_duration(seconds, True))
+def switch(
+    database: Database, actor: Caller, names: Collection[str], on: bool, seconds: float | None = None
+) -> Edit:
+    return _edit(database, actor, names, "enabled", lambda _: on, checked_duration(seconds, True))
 
 
-def move(hub: "Hub", actor: Caller, names: Collection[str], namespace: str) -> Edit:
+def move(database: Database, actor: Caller, names: Collection[str], namespace: str) -> Edit:
     checked_settings("The move", {"namespace": namespace})
-    return _edit(hub, actor, names, "namespace", lambda _: namespace)
+    return _edit(database, actor, names, "namespace", lambda _: namespace)
 
 
-def tag(hub: "Hub", actor: Caller, names: Collection[str], label: str) -> Edit:
+def tag(database: Database, actor: Caller, names: Collection[str], label: str) -> Edit:
     def added(tags: list[str]) -> Any:
         return checked_settings("The tag", {"tags": tags if label in tags else [*tags, label]})["tags"]
 
-    return _edit(hub, actor, names, "tags", added)
+    return _edit(database, actor, names, "tags", added)
 
 
-def untag(hub: "Hub", actor: Caller, names: Collection[str], label: str) -> Edit:
-    return _edit(hub, actor, names, "tags", lambda tags: [each for each in tags if each != label])
+def untag(database: Database, actor: Caller, names: Collection[str], label: str) -> Edit:
+    return _edit(database, actor, names, "tags", lambda tags: [each for each in tags if each != label])
 
 
-def undo(hub: "Hub", actor: Caller, edit: Edit) -> int:
+def undo(database: Database, actor: Caller, edit: Edit) -> int:
     """Gives how many tools were put back. One that was set otherwise since then is left alone."""
     actor.require_over(Permission.OPERATE)
-    return hub.commit(actor, lambda tx: bulk.undo(tx, *edit))
+    return database.commit(actor, lambda tx: bulk.undo(tx, *edit))
 
 
 def _edit(
-    hub: "Hub",
+    database: Database,
     actor: Caller,
     names: Collection[str],
     setting: bulk.Setting,
@@ -55,8 +55,8 @@ def _edit(
     seconds: float | None = None,
 ) -> Edit:
     actor.require_over(Permission.OPERATE)
-    known = hub.refresh().tools
+    known = database.refresh().tools
     for name in names:
         if name not in known:
             raise unknown_tool(name, known)
-    return Edit(setting, hub.commit(actor, lambda tx: bulk.edit(tx, set(names), setting, new, seconds)))
+    return Edit(setting, database.commit(actor, lambda tx: bulk.edit(tx, set(names), setting, new, seconds)))

@@ -1,7 +1,5 @@
 """Switches over many tools at once: a namespace, a plugin or an upstream, or the whole hub."""
 
-from typing import TYPE_CHECKING
-
 from pydantic import BaseModel
 
 from toolhub.core.errors import NotFoundError, suggestion
@@ -9,10 +7,8 @@ from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog
 from toolhub.core.values.fields import Flag, Name, Prose, checking
 from toolhub.runtime.controls.tools import checked_duration
+from toolhub.runtime.database import Database
 from toolhub.store.writes import switches, tools
-
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
 
 
 class _NamespaceChange(BaseModel):
@@ -31,14 +27,14 @@ def known_namespaces(catalog: Catalog) -> set[str]:
     }
 
 
-def _require_known(hub: "Hub", actor: Caller, name: str) -> None:
-    if name not in (known := known_namespaces(hub.refresh())):
+def _require_known(database: Database, actor: Caller, name: str) -> None:
+    if name not in (known := known_namespaces(database.refresh())):
         hint = suggestion(name, filter(actor.reaches, known))
         raise NotFoundError(f"There is no namespace named {name[:200]!r}.{hint}")
 
 
 def change_namespace(
-    hub: "Hub",
+    database: Database,
     actor: Caller,
     name: str,
     *,
@@ -50,36 +46,38 @@ def change_namespace(
     """Without `create`, an unknown name is an error: a typo must not pass for a switch."""
     actor.require_over(Permission.OPERATE, name)
     if not create:
-        _require_known(hub, actor, name)
+        _require_known(database, actor, name)
     with checking("The namespace"):
         change = _NamespaceChange(name=name, enabled=enabled, description=description)
     seconds = checked_duration(seconds, enabled is not None)
-    hub.commit(actor, lambda tx: switches.change_namespace(tx, name, enabled, change.description, seconds))
+    database.commit(
+        actor, lambda tx: switches.change_namespace(tx, name, enabled, change.description, seconds)
+    )
 
 
-def remove_namespace(hub: "Hub", actor: Caller, name: str) -> None:
+def remove_namespace(database: Database, actor: Caller, name: str) -> None:
     """Delete a namespace that no tool is in, with its switch and description."""
     actor.require_over(Permission.OPERATE, name)
-    _require_known(hub, actor, name)
-    hub.commit(actor, lambda tx: tools.remove_namespace(tx, name))
+    _require_known(database, actor, name)
+    database.commit(actor, lambda tx: tools.remove_namespace(tx, name))
 
 
 def switch_provider(
-    hub: "Hub", actor: Caller, provider: str, enabled: bool, seconds: float | None = None
+    database: Database, actor: Caller, provider: str, enabled: bool, seconds: float | None = None
 ) -> None:
     """`provider` is `plugin:NAME` or `upstream:NAME`."""
     actor.require_over(Permission.ADMINISTER)
     seconds = checked_duration(seconds, True)
-    hub.commit(actor, lambda tx: switches.switch_provider(tx, provider, enabled, seconds))
+    database.commit(actor, lambda tx: switches.switch_provider(tx, provider, enabled, seconds))
 
 
-def pause(hub: "Hub", actor: Caller, reason: str = "") -> None:
+def pause(database: Database, actor: Caller, reason: str = "") -> None:
     actor.require_over(Permission.OPERATE)
     with checking("The pause"):
         checked = _Pause(reason=reason.strip())
-    hub.commit(actor, lambda tx: switches.pause(tx, checked.reason))
+    database.commit(actor, lambda tx: switches.pause(tx, checked.reason))
 
 
-def resume(hub: "Hub", actor: Caller) -> None:
+def resume(database: Database, actor: Caller) -> None:
     actor.require_over(Permission.OPERATE)
-    hub.commit(actor, switches.resume)
+    database.commit(actor, switches.resume)

@@ -1,24 +1,22 @@
 """API keys. Only a hash is stored, so a key is shown once."""
 
-import hashlib
 import secrets
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from django.utils import timezone
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from toolhub.core import limits
-from toolhub.core.errors import InvalidInputError, NotFoundError, UnauthorizedError, suggestion
+from toolhub.core.errors import InvalidInputError, NotFoundError, suggestion
 from toolhub.core.policy.callers import Caller, Permission, Role
 from toolhub.core.tools.rates import RateText
 from toolhub.core.values.fields import Flag, Name, checking
 from toolhub.core.values.jsonvalues import checked_copy
+from toolhub.runtime.authentication import hash_of
+from toolhub.runtime.database import Database
 from toolhub.store.models import ApiKey
 from toolhub.store.writes import access
-
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
 
 
 class KeySpec(BaseModel):
@@ -35,62 +33,36 @@ class KeySpec(BaseModel):
     expires_at: AwareDatetime | None = None
 
 
-def _hash(key: str) -> str:
-    # A key is random, so it needs neither salt nor a slow hash.
-    return hashlib.sha256(key.encode(errors="replace")).hexdigest()
-
-
-def _columns(hub: "Hub", spec: KeySpec, names: set[str] | None = None) -> dict[str, Any]:
+def _columns(database: Database, spec: KeySpec, names: set[str] | None = None) -> dict[str, Any]:
     columns = spec.model_dump(include=names)
     if columns.get("expires_at") and columns["expires_at"] <= timezone.now():
         raise InvalidInputError("The key's expiry is in the past.")
-    if (budget := columns.get("budget")) and budget not in (budgets := hub.refresh().budgets):
+    if (budget := columns.get("budget")) and budget not in (budgets := database.refresh().budgets):
         raise NotFoundError(f"There is no budget named {budget!r}.{suggestion(budget, budgets)}")
     texts = {name: str(columns[name] or "") for name in ("role", "rate_limit", "budget") if name in columns}
     return columns | texts
 
 
-def create_key(hub: "Hub", actor: Caller, spec: KeySpec | Mapping[str, Any]) -> tuple[ApiKey, str]:
+def create_key(database: Database, actor: Caller, spec: KeySpec | Mapping[str, Any]) -> tuple[ApiKey, str]:
     actor.require_over(Permission.ADMINISTER)
     with checking("The key"):
-        columns = _columns(hub, KeySpec.model_validate(spec))
+        columns = _columns(database, KeySpec.model_validate(spec))
     key = f"thk_{secrets.token_hex(24)}"
-    row = hub.commit(
-        actor, lambda tx: access.create_key(tx, columns | {"hash": _hash(key), "prefix": key[:10]})
+    row = database.commit(
+        actor, lambda tx: access.create_key(tx, columns | {"hash": hash_of(key), "prefix": key[:10]})
     )
     return row, key
 
 
-def change_key(hub: "Hub", actor: Caller, name: str, changes: Mapping[str, Any]) -> ApiKey:
+def change_key(database: Database, actor: Caller, name: str, changes: Mapping[str, Any]) -> ApiKey:
     """Change any of a key's settings but its name."""
     actor.require_over(Permission.ADMINISTER)
     with checking("The key"):
         spec = KeySpec.model_validate({"role": Role.AGENT, **changes, "name": name})
-    columns = _columns(hub, spec, set(changes))
-    return hub.commit(actor, lambda tx: access.change_key(tx, name, columns))
+    columns = _columns(database, spec, set(changes))
+    return database.commit(actor, lambda tx: access.change_key(tx, name, columns))
 
 
-def revoke_key(hub: "Hub", actor: Caller, name: str) -> ApiKey:
+def revoke_key(database: Database, actor: Caller, name: str) -> ApiKey:
     actor.require_over(Permission.ADMINISTER)
-    return hub.commit(actor, lambda tx: access.revoke_key(tx, name))
-
-
-def bearer_key(authorization: bytes) -> str:
-    scheme, _, key = authorization.decode("latin-1").partition(" ")
-    if scheme.lower() != "bearer" or not key.strip():
-        raise UnauthorizedError("Send a key in the header `Authorization: Bearer KEY`.")
-    return key.strip()
-
-
-async def authenticate(hub: "Hub", key: str, *, fresh: bool = True) -> Caller:
-    """The key's Caller. Only a tool call may pass `fresh=False`: the pipeline checks its key again."""
-    key_hash, now = _hash(key), timezone.now()
-    caller = None if fresh else hub.catalog.keys.get(key_hash)
-    if caller is None or caller.has_expired(now):
-        caller = (await hub.fresh()).keys.get(key_hash)
-    if caller is None:
-        raise UnauthorizedError("This key is unknown, or has been revoked.")
-    if caller.has_expired(now):
-        raise UnauthorizedError(f"The key {caller.name!r} has expired.")
-    hub.housekeeper.key_uses[key_hash] = now
-    return caller
+    return database.commit(actor, lambda tx: access.revoke_key(tx, name))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import timedelta
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from django.utils import timezone
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field
@@ -12,19 +12,17 @@ from toolhub.core import expressions, limits
 from toolhub.core.errors import InvalidInputError, NotFoundError, suggestion, unknown_tool
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.replay import Replay
 from toolhub.core.policy.rules import Effect, Rule
-from toolhub.core.replay import Replay
 from toolhub.core.values.fields import Prose, Seconds, checking
-from toolhub.runtime import whatif
 from toolhub.runtime.controls.approvals import decidable
 from toolhub.runtime.controls.groups import known_namespaces
+from toolhub.runtime.database import Database
+from toolhub.runtime.whatif import replay as whatif
 from toolhub.store import models
 from toolhub.store.queries.rules import rule_row
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import rules
-
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
 
 Span = Literal["run", "hour"]
 
@@ -58,38 +56,38 @@ class RuleSpec(RuleChange):
     effect: Effect
 
 
-def visible_rules(hub: "Hub", actor: Caller) -> list[models.Rule]:
+def visible_rules(database: Database, actor: Caller) -> list[models.Rule]:
     """The rules that can reach a tool in the actor's scope, oldest first."""
     actor.require(Permission.READ)
-    catalog, rows = hub.refresh(), hub.read(lambda: list(models.Rule.objects.all()))
+    catalog, rows = database.refresh(), database.read(lambda: list(models.Rule.objects.all()))
     return [
         row for row in rows if (home := _namespace_of(catalog, row.as_rule())) is None or actor.reaches(home)
     ]
 
 
-def add_rule(hub: "Hub", actor: Caller, spec: Mapping[str, Any]) -> models.Rule:
+def add_rule(database: Database, actor: Caller, spec: Mapping[str, Any]) -> models.Rule:
     actor.require(Permission.OPERATE)
-    catalog = hub.refresh()
+    catalog = database.refresh()
     fields = _checked(catalog, actor, None, spec)
     _authorise(catalog, actor, Rule(**fields))
-    return hub.commit(actor, lambda tx: rules.add(tx, fields))
+    return database.commit(actor, lambda tx: rules.add(tx, fields))
 
 
-def change_rule(hub: "Hub", actor: Caller, rule_id: int, changes: Mapping[str, Any]) -> models.Rule:
+def change_rule(database: Database, actor: Caller, rule_id: int, changes: Mapping[str, Any]) -> models.Rule:
     """What is left out keeps its value."""
     actor.require(Permission.OPERATE)
-    catalog = hub.refresh()
+    catalog = database.refresh()
     fields = _checked(catalog, actor, _stored(catalog, rule_id), changes)
-    return _commit(hub, actor, rule_id, fields, lambda tx: rules.change(tx, rule_id, fields))
+    return _commit(database, actor, rule_id, fields, lambda tx: rules.change(tx, rule_id, fields))
 
 
-def remove_rule(hub: "Hub", actor: Caller, rule_id: int) -> models.Rule:
+def remove_rule(database: Database, actor: Caller, rule_id: int) -> models.Rule:
     actor.require(Permission.OPERATE)
-    return _commit(hub, actor, rule_id, {}, lambda tx: rules.remove(tx, rule_id))
+    return _commit(database, actor, rule_id, {}, lambda tx: rules.remove(tx, rule_id))
 
 
 def try_rule(
-    hub: "Hub",
+    database: Database,
     actor: Caller,
     spec: Mapping[str, Any] | None,
     rule_id: int | None = None,
@@ -98,13 +96,13 @@ def try_rule(
     """What-if for a new rule, for changes to the rule `rule_id` or, with no `spec`, for its removal."""
     if spec is None and rule_id is None:
         raise InvalidInputError("What-if needs a draft rule, the id of a rule, or both.")
-    catalog = hub.refresh()
+    catalog = database.refresh()
     old = None if rule_id is None else _stored(catalog, rule_id)
     draft = [rule for rule in catalog.rules if rule is not old]
     if spec is not None:
         fields = _checked(catalog, actor, old, spec)
         draft.append(replace(old, **fields) if old else Rule(**fields))
-    return whatif.what_if(hub, actor, replace(catalog, rules=tuple(draft)), last)
+    return whatif.what_if(database, actor, replace(catalog, rules=tuple(draft)), last)
 
 
 def spans_for(call: models.Call) -> tuple[Span, ...]:
@@ -114,9 +112,9 @@ def spans_for(call: models.Call) -> tuple[Span, ...]:
     return ("run", "hour") if call.run_id else ("hour",)
 
 
-def allow_like(hub: "Hub", actor: Caller, call_id: str, span: str) -> models.Rule:
+def allow_like(database: Database, actor: Caller, call_id: str, span: str) -> models.Rule:
     """Let a held call's caller use its tool unasked, in its run or for an hour. This decides no card."""
-    call = decidable(hub, actor, call_id, Permission.OPERATE)
+    call = decidable(database, actor, call_id, Permission.OPERATE)
     if span not in spans_for(call):
         raise InvalidInputError(_why_not_allowed(call, span))
     length, words = _SPANS[span]
@@ -127,7 +125,7 @@ def allow_like(hub: "Hub", actor: Caller, call_id: str, span: str) -> models.Rul
         "run_id": call.run_id if span == "run" else "",
         "reason": f"{actor.name} allowed this to {call.caller} for {words}.",
     }
-    return hub.commit(actor, lambda tx: rules.add_or_extend(tx, fields, tx.now + length))
+    return database.commit(actor, lambda tx: rules.add_or_extend(tx, fields, tx.now + length))
 
 
 def _why_not_allowed(call: models.Call, span: str) -> str:
@@ -185,14 +183,14 @@ def _authorise(catalog: Catalog, actor: Caller, rule: Rule) -> None:
 
 
 def _commit(
-    hub: "Hub",
+    database: Database,
     actor: Caller,
     rule_id: int,
     fields: Mapping[str, Any],
     write: Callable[[Transaction], models.Rule],
 ) -> models.Rule:
     """The actor must reach the rule both as it stands under the lock, and as it will be."""
-    catalog = hub.refresh()
+    catalog = database.refresh()
 
     def authorised(tx: Transaction) -> models.Rule:
         rule = rule_row(rule_id).as_rule()
@@ -200,4 +198,4 @@ def _commit(
         _authorise(catalog, actor, replace(rule, **fields))
         return write(tx)
 
-    return hub.commit(actor, authorised)
+    return database.commit(actor, authorised)

@@ -2,7 +2,7 @@
 
 import dataclasses
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.utils import timezone
 from pydantic import BaseModel
@@ -20,7 +20,8 @@ from toolhub.core.state.reading import read_state
 from toolhub.core.state.sheet import as_csv
 from toolhub.core.values.fields import Name, Prose, checking
 from toolhub.runtime.controls.tools import check_loaded_settings
-from toolhub.runtime.whatif import what_if
+from toolhub.runtime.database import Database
+from toolhub.runtime.whatif.replay import what_if
 from toolhub.store.catalog import load_catalog
 from toolhub.store.models import SavedState
 from toolhub.store.queries.paging import Page
@@ -28,9 +29,6 @@ from toolhub.store.queries.states import current_state, saved_state, saved_state
 from toolhub.store.queries.upstreams import imported_off
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import restoring, states
-
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
 
 NOW = "now"  # stands for the current settings wherever a saved state's name does
 MOST_LISTED = 1_000
@@ -42,54 +40,56 @@ class _Naming(BaseModel):
     note: Prose
 
 
-def export_state(hub: "Hub") -> dict[str, Any]:
-    return _named(hub, SYSTEM, NOW).document
+def export_state(database: Database) -> dict[str, Any]:
+    return _named(database, SYSTEM, NOW).document
 
 
-def export_file(hub: "Hub", actor: Caller, name: str, format: str) -> str:
+def export_file(database: Database, actor: Caller, name: str, format: str) -> str:
     if format not in MEDIA_TYPES:
         raise InvalidInputError(f"A state is exported as json or csv, not as {format[:20]!r}.")
-    state = _named(hub, actor, name)
-    return as_csv(state, hub.refresh()) if format == "csv" else as_text(state.document)
+    state = _named(database, actor, name)
+    return as_csv(state, database.refresh()) if format == "csv" else as_text(state.document)
 
 
-def list_states(hub: "Hub", actor: Caller, cursor: int | None, limit: int) -> Page[SavedState]:
+def list_states(database: Database, actor: Caller, cursor: int | None, limit: int) -> Page[SavedState]:
     actor.require_over(Permission.READ)
     if not 1 <= limit <= MOST_LISTED:
         raise InvalidInputError(f"A list holds 1 to {MOST_LISTED:,} states, not {limit:,}.")
-    return hub.read(lambda: saved_states(cursor, limit))
+    return database.read(lambda: saved_states(cursor, limit))
 
 
-def compare_states(hub: "Hub", actor: Caller, before: str, after: str = NOW) -> list[Change]:
-    return changes_between(_named(hub, actor, before), _named(hub, actor, after), hub.refresh())
+def compare_states(database: Database, actor: Caller, before: str, after: str = NOW) -> list[Change]:
+    return changes_between(
+        _named(database, actor, before), _named(database, actor, after), database.refresh()
+    )
 
 
 def save_state(
-    hub: "Hub", actor: Caller, name: str, note: str = "", *, overwrite: bool = False
+    database: Database, actor: Caller, name: str, note: str = "", *, overwrite: bool = False
 ) -> SavedState:
     actor.require_over(Permission.OPERATE)
     with checking("The saved state"):
         checked = _Naming(name=name.strip(), note=note.strip())
     if checked.name == NOW:
         raise InvalidInputError(f"The name {NOW!r} stands for the current settings. Choose another.")
-    return hub.commit(actor, lambda tx: states.save(tx, checked.name, checked.note, overwrite=overwrite))
+    return database.commit(actor, lambda tx: states.save(tx, checked.name, checked.note, overwrite=overwrite))
 
 
-def delete_state(hub: "Hub", actor: Caller, name: str) -> None:
+def delete_state(database: Database, actor: Caller, name: str) -> None:
     actor.require_over(Permission.OPERATE)
-    hub.commit(actor, lambda tx: states.delete(tx, name))
+    database.commit(actor, lambda tx: states.delete(tx, name))
 
 
 def restore_state(
-    hub: "Hub", actor: Caller, name: str, *, dry_run: bool = False, expect: str | None = None
+    database: Database, actor: Caller, name: str, *, dry_run: bool = False, expect: str | None = None
 ) -> Outcome:
     """Replace all overrides and rules with those of a saved state."""
-    load = _Load(actor, _named(hub, actor, name), True, EventKind.STATE_RESTORED, name)
-    return load.preview(hub) if dry_run else load.apply(hub, expect)
+    load = _Load(actor, _named(database, actor, name), True, EventKind.STATE_RESTORED, name)
+    return load.preview(database) if dry_run else load.apply(database, expect)
 
 
 def import_state(
-    hub: "Hub",
+    database: Database,
     actor: Caller,
     document: Any,
     *,
@@ -101,14 +101,14 @@ def import_state(
     """Merge what a document names or, with `replace`, make it all that is set."""
     actor.require_over(Permission.READ)
     load = _Load(actor, read_state(document), replace, EventKind.STATE_IMPORTED, source[:200])
-    return load.preview(hub) if dry_run else load.apply(hub, expect)
+    return load.preview(database) if dry_run else load.apply(database, expect)
 
 
-def _named(hub: "Hub", actor: Caller, name: str) -> State:
+def _named(database: Database, actor: Caller, name: str) -> State:
     actor.require_over(Permission.READ)
     if name == NOW:
-        return hub.read(lambda: current_state(hub.refresh(), timezone.now()))
-    return read_state(hub.read(lambda: saved_state(name)).document)
+        return database.read(lambda: current_state(database.refresh(), timezone.now()))
+    return read_state(database.read(lambda: saved_state(name)).document)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -119,14 +119,16 @@ class _Load:
     kind: EventKind
     source: str
 
-    def preview(self, hub: "Hub") -> Outcome:
-        plan = hub.read(lambda: self._plan(hub.refresh(), timezone.now()))
-        replay = what_if(hub, self.actor, catalog_with(plan.catalog, plan.after)) if plan.changes else None
+    def preview(self, database: Database) -> Outcome:
+        plan = database.read(lambda: self._plan(database.refresh(), timezone.now()))
+        replay = (
+            what_if(database, self.actor, catalog_with(plan.catalog, plan.after)) if plan.changes else None
+        )
         return Outcome.of(plan, dry_run=True, what_if=replay)
 
-    def apply(self, hub: "Hub", expect: str | None) -> Outcome:
+    def apply(self, database: Database, expect: str | None) -> Outcome:
         self.actor.require_over(Permission.OPERATE)
-        return hub.commit(self.actor, lambda tx: self._write(tx, expect))
+        return database.commit(self.actor, lambda tx: self._write(tx, expect))
 
     def _plan(self, catalog: Catalog, now: datetime) -> Plan:
         check_loaded_settings(catalog, self.state.tools)

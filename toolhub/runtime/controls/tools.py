@@ -1,7 +1,7 @@
 """Switching and setting tools, their conditions and their breakers."""
 
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -12,11 +12,9 @@ from toolhub.core.secrets.sensitive import refuse_unmatched
 from toolhub.core.tools.conditions import Condition
 from toolhub.core.tools.options import Settings, checked_settings
 from toolhub.core.values.fields import Seconds, checking
+from toolhub.runtime.database import Database
 from toolhub.store import models
 from toolhub.store.writes import breakers, tools
-
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
 
 _SECONDS: TypeAdapter[float | None] = TypeAdapter(Seconds | None)
 
@@ -53,10 +51,10 @@ def check_loaded_settings(catalog: Catalog, entries: Mapping[str, Mapping[str, A
 
 
 def change_tools(
-    hub: "Hub", actor: Caller, changes: Mapping[str, Mapping[str, Any]], seconds: float | None = None
+    database: Database, actor: Caller, changes: Mapping[str, Mapping[str, Any]], seconds: float | None = None
 ) -> None:
     """Override settings of one tool or many, all or nothing. With `seconds`, the switches revert after it."""
-    catalog, checked = hub.refresh(), {}
+    catalog, checked = database.refresh(), {}
     for name, settings in changes.items():
         _authorise(catalog, actor, name)
         if isinstance(breaker := settings.get("breaker"), Mapping):
@@ -67,12 +65,12 @@ def change_tools(
         if "namespace" in settings:
             actor.require_over(Permission.OPERATE, settings["namespace"])
     seconds = checked_duration(seconds, all("enabled" in settings for settings in checked.values()))
-    hub.commit(actor, lambda tx: tools.change_tools(tx, checked, seconds))
+    database.commit(actor, lambda tx: tools.change_tools(tx, checked, seconds))
 
 
-def reset_tool(hub: "Hub", actor: Caller, name: str, settings: Collection[str] | None = None) -> None:
+def reset_tool(database: Database, actor: Caller, name: str, settings: Collection[str] | None = None) -> None:
     """Drop the overrides of some settings, or of all, so that the declaration holds again."""
-    catalog = hub.refresh()
+    catalog = database.refresh()
     _authorise(catalog, actor, name)
     chosen = Settings.model_fields if settings is None else settings
     for setting in chosen:
@@ -82,38 +80,40 @@ def reset_tool(hub: "Hub", actor: Caller, name: str, settings: Collection[str] |
             )
     if "namespace" in chosen:
         actor.require_over(Permission.OPERATE, catalog.tools[name].declared.namespace)
-    hub.commit(actor, lambda tx: tools.reset_tool(tx, name, chosen))
+    database.commit(actor, lambda tx: tools.reset_tool(tx, name, chosen))
 
 
-def forget_tools(hub: "Hub", actor: Caller, names: Collection[str]) -> None:
+def forget_tools(database: Database, actor: Caller, names: Collection[str]) -> None:
     """Delete tools that no process holds, with all that operators set on them. All or nothing."""
-    catalog = hub.refresh()
+    catalog = database.refresh()
     for name in names:
         _authorise(catalog, actor, name)
-    hub.commit(actor, lambda tx: tools.forget_tools(tx, dict.fromkeys(names)))
+    database.commit(actor, lambda tx: tools.forget_tools(tx, dict.fromkeys(names)))
 
 
-def add_condition(hub: "Hub", actor: Caller, tool: str, type: Any, expression: str) -> models.Condition:
-    _authorise(hub.refresh(), actor, tool)
+def add_condition(
+    database: Database, actor: Caller, tool: str, type: Any, expression: str
+) -> models.Condition:
+    _authorise(database.refresh(), actor, tool)
     checked = Condition(type, expression.strip())
-    return hub.commit(actor, lambda tx: tools.add_condition(tx, tool, checked.type, checked.text))
+    return database.commit(actor, lambda tx: tools.add_condition(tx, tool, checked.type, checked.text))
 
 
 def change_condition(
-    hub: "Hub", actor: Caller, tool: str, condition_id: int, type: Any, expression: str
+    database: Database, actor: Caller, tool: str, condition_id: int, type: Any, expression: str
 ) -> models.Condition:
-    _authorise(hub.refresh(), actor, tool)
+    _authorise(database.refresh(), actor, tool)
     checked = Condition(type, expression.strip())
-    return hub.commit(
+    return database.commit(
         actor, lambda tx: tools.change_condition(tx, tool, condition_id, checked.type, checked.text)
     )
 
 
-def remove_condition(hub: "Hub", actor: Caller, tool: str, condition_id: int) -> None:
-    _authorise(hub.refresh(), actor, tool)
-    hub.commit(actor, lambda tx: tools.remove_condition(tx, tool, condition_id))
+def remove_condition(database: Database, actor: Caller, tool: str, condition_id: int) -> None:
+    _authorise(database.refresh(), actor, tool)
+    database.commit(actor, lambda tx: tools.remove_condition(tx, tool, condition_id))
 
 
-def reset_breaker(hub: "Hub", actor: Caller, tool: str) -> None:
-    _authorise(hub.refresh(), actor, tool)
-    hub.commit(actor, lambda tx: breakers.reset(tx, tool))
+def reset_breaker(database: Database, actor: Caller, tool: str) -> None:
+    _authorise(database.refresh(), actor, tool)
+    database.commit(actor, lambda tx: breakers.reset(tx, tool))

@@ -12,7 +12,7 @@ from django.utils import timezone
 from toolhub.core.errors import UnavailableError
 from toolhub.core.policy.callers import SYSTEM
 from toolhub.core.text.notices import Message
-from toolhub.runtime.hub import Hub
+from toolhub.runtime.database import Database
 from toolhub.runtime.notifications import sending
 from toolhub.runtime.threads import DaemonPool
 from toolhub.store.models import Destination
@@ -27,8 +27,8 @@ TICK_SECONDS = 0.5
 
 
 @asynccontextmanager
-async def serve(hub: Hub) -> AsyncIterator[None]:
-    courier = Courier(hub)
+async def serve(database: Database) -> AsyncIterator[None]:
+    courier = Courier(database)
     try:
         yield
     finally:
@@ -36,8 +36,8 @@ async def serve(hub: Hub) -> AsyncIterator[None]:
 
 
 class Courier:
-    def __init__(self, hub: Hub) -> None:
-        self._hub = hub
+    def __init__(self, database: Database) -> None:
+        self._database = database
         # A thread for each, so that one that hangs delays no other.
         self._senders = DaemonPool("toolhub-notifications", MOST_DESTINATIONS)
         self._closing = threading.Event()
@@ -53,26 +53,26 @@ class Courier:
     def _run(self) -> None:
         while not self._closing.wait(TICK_SECONDS):
             with _surviving():
-                for row in self._hub.read(_ready):
+                for row in self._database.read(_ready):
                     self._claim(row)
 
     def _claim(self, seen: Destination) -> None:
-        if row := self._hub.commit(SYSTEM, lambda tx: deliveries.claim(tx, seen)):
+        if row := self._database.commit(SYSTEM, lambda tx: deliveries.claim(tx, seen)):
             self._senders.submit(lambda: self._deliver(row))
 
     def _deliver(self, row: Destination) -> None:
         with _surviving():
-            counts, notices = self._hub.read(lambda: in_hand(row, timezone.now()))
+            counts, notices = self._database.read(lambda: in_hand(row, timezone.now()))
             if not notices:
-                self._hub.commit(SYSTEM, lambda tx: deliveries.pass_over(tx, row))
+                self._database.commit(SYSTEM, lambda tx: deliveries.pass_over(tx, row))
                 return
             # The same on every retry, so that a receiver can drop a repeat.
-            identity = self._hub.vault.keyed_hash(f"{row.pk} {row.created_at} {row.batch_end}".encode())
+            identity = self._database.vault.keyed_hash(f"{row.pk} {row.created_at} {row.batch_end}".encode())
             message = Message(f"msg_{identity}", notices[0].at, sending.origin(), counts, notices)
-            error, arrived = sending.deliver(self._hub.vault, row, message)
+            error, arrived = sending.deliver(self._database.vault, row, message)
             if not arrived:
                 logger.warning("A notification for %s failed, and will be tried again. %s", row.name, error)
-            self._hub.commit(SYSTEM, lambda tx: deliveries.settle(tx, row, error, arrived))
+            self._database.commit(SYSTEM, lambda tx: deliveries.settle(tx, row, error, arrived))
 
 
 def _ready() -> list[Destination]:

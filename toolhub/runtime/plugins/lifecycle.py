@@ -3,20 +3,19 @@
 import asyncio
 import logging
 from concurrent.futures import Future, wait
-from typing import TYPE_CHECKING
 
+from toolhub.runtime.calls.active import ActiveCalls
 from toolhub.runtime.plugins import guarded
 from toolhub.runtime.plugins.sources import Code
-
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
+from toolhub.runtime.threads import HomeLoop
 
 logger = logging.getLogger(__name__)
 
 
 class Lifecycle:
-    def __init__(self, hub: "Hub") -> None:
-        self._hub = hub
+    def __init__(self, home: HomeLoop, active: ActiveCalls) -> None:
+        self._home = home
+        self._active = active
         self._stopping: dict[Future[None], Code] = {}
         self._closing = False
 
@@ -25,14 +24,14 @@ class Lifecycle:
         wait([each for each, old in self._stopping.copy().items() if old.plugin is code.plugin])
         for hook in code.plugin.init_hooks:
             running = asyncio.run_coroutine_threadsafe(
-                guarded.run_hook(hook, "on_init", file), self._hub.loop
+                guarded.run_hook(hook, "on_init", file), self._home.loop
             )
             if fault := running.result():
                 raise guarded.PluginFault(fault)
 
     def stop(self, code: Code, file: str) -> Future[None]:
         """Clean up once the calls that are running on this code have ended."""
-        stopping = asyncio.run_coroutine_threadsafe(self._stop(code, file), self._hub.loop)
+        stopping = asyncio.run_coroutine_threadsafe(self._stop(code, file), self._home.loop)
         self._stopping[stopping] = code
         stopping.add_done_callback(self._stopping.pop)
         return stopping
@@ -40,7 +39,7 @@ class Lifecycle:
     def wait_for_idle(self) -> None:
         """Wait for the clean-ups that no running call holds up."""
         for stopping, code in self._stopping.copy().items():
-            asked = asyncio.run_coroutine_threadsafe(self._is_idle(code), self._hub.loop)
+            asked = asyncio.run_coroutine_threadsafe(self._is_idle(code), self._home.loop)
             if asked.result():
                 wait([stopping])
 
@@ -51,7 +50,7 @@ class Lifecycle:
         wait(stopping, hooks * guarded.HOOK_SECONDS + 1)
 
     async def _is_idle(self, code: Code) -> bool:
-        drained = asyncio.create_task(self._hub.calls.drained(code.plugin.tools))
+        drained = asyncio.create_task(self._active.drained(code.plugin.tools))
         await asyncio.wait([drained], timeout=0.1)
         return not drained.cancel()
 

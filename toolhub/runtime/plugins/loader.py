@@ -1,15 +1,16 @@
-"""One process's plugins. `sync` makes them match the files, and the operators' wishes."""
+"""One process's plugins. `sync` makes them match the files, and the operators' requests."""
 
 import asyncio
 import logging
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from toolhub.builtin.plugin import BUILTIN
-from toolhub.core.policy.callers import Caller
 from toolhub.core.values.jsonvalues import storable
+from toolhub.runtime.calls.active import ActiveCalls
+from toolhub.runtime.database import Database
+from toolhub.runtime.membership import Membership
 from toolhub.runtime.plugins import discovery, guarded
 from toolhub.runtime.plugins.lifecycle import Lifecycle
 from toolhub.runtime.plugins.offers import offer_tools
@@ -22,35 +23,34 @@ from toolhub.runtime.plugins.sources import (
     Source,
     installed_sources,
 )
-from toolhub.store.queries.plugins import Wishes, wishes
+from toolhub.runtime.scopes.shared import SharedScope
+from toolhub.runtime.threads import HomeLoop
+from toolhub.store.queries.plugins import PluginRequests, plugin_requests
 from toolhub.store.writes.plugins import report
 
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
-
 logger = logging.getLogger(__name__)
-_loaders: dict["Hub", "Loader"] = {}
-_loaders_lock = threading.Lock()
-
-
-def loader_of(hub: "Hub") -> "Loader":
-    with _loaders_lock:
-        if hub not in _loaders:
-            _loaders[hub] = Loader(hub)
-            hub.on_close(lambda: _loaders.pop(hub).close())
-        return _loaders[hub]
 
 
 class Loader:
-    def __init__(self, hub: "Hub") -> None:
-        self._hub = hub
+    def __init__(
+        self,
+        database: Database,
+        membership: Membership,
+        shared: SharedScope,
+        home: HomeLoop,
+        active: ActiveCalls,
+    ) -> None:
+        self._database = database
+        self._membership = membership
+        self._shared = shared
+        self._home = home
         self.folders: list[Path] | None = None  # None until the default places are asked for
         self.own_paths: list[Path] = []
         self.registered: dict[str, ObjectSource] = {}
         self.left_out: set[str] = set()
         self.paths: list[Path] = []
         self.slots: dict[str, Slot] = {}
-        self._lifecycle = Lifecycle(hub)
+        self._lifecycle = Lifecycle(home, active)
         self._started: dict[Code, str] = {}
         self._gone: set[str] = set()
         self._lock = threading.RLock()
@@ -67,9 +67,9 @@ class Loader:
         with self._lock:
             if self._closed:
                 return
-            asked = self._hub.read(wishes)
+            asked = self._database.read(plugin_requests)
             self._load_all(asked)
-            offer_tools(self._hub, self.slots.values(), self._started)
+            offer_tools(self._shared, self.slots.values(), self._started)
             self._stop_replaced()
             self._report(asked.revision)
         self._lifecycle.wait_for_idle()
@@ -82,16 +82,16 @@ class Loader:
 
     def _on_hub_loop(self) -> bool:
         with suppress(RuntimeError):
-            return asyncio.get_running_loop() is self._hub.loop
+            return asyncio.get_running_loop() is self._home.loop
         return False
 
-    def _sources(self, asked: Wishes) -> list[Source]:
+    def _sources(self, asked: PluginRequests) -> list[Source]:
         defaults = [*self.folders, *map(Path, asked.paths)] if self.folders else []
         self.paths = defaults + self.own_paths
         files = map(FileSource, discovery.plugins_in(self.paths))
         return [*files, *self.registered.copy().values(), *(installed_sources() if self.folders else ())]
 
-    def _load_all(self, asked: Wishes) -> None:
+    def _load_all(self, asked: PluginRequests) -> None:
         slots: dict[str, Slot] = {}
         owners = {BUILTIN: BuiltinSource.file}
         for source in self._sources(asked):
@@ -111,7 +111,7 @@ class Loader:
         self._gone |= self.slots.keys() - slots.keys()
         self.slots = slots
 
-    def _load(self, source: Source, slot: Slot, owners: dict[str, str], asked: Wishes) -> None:
+    def _load(self, source: Source, slot: Slot, owners: dict[str, str], asked: PluginRequests) -> None:
         code, slot.error, slot.wanted_name = None, "", ""
         try:
             code = guarded.import_code(source)
@@ -125,7 +125,7 @@ class Loader:
                     f"{slot.file}: the plugin {name!r} is unloaded. Reload it by that name."
                 )
             if slot.code and slot.code.plugin is code.plugin:
-                self._hub.withdraw(f"plugin:{name}")
+                self._shared.withdraw(f"plugin:{name}")
                 self._lifecycle.stop(slot.code, self._started.pop(slot.code))
                 slot.code = None
             self._lifecycle.start(code, slot.file)
@@ -144,10 +144,10 @@ class Loader:
             self._lifecycle.stop(code, self._started.pop(code))
 
     def _report(self, revision: int) -> None:
-        hub, findings = self._hub, [slot.finding() for slot in self.slots.values()]
-        served, process = revision if hub.serves else None, hub.membership.process
-        hub.commit(
-            Caller(f"process:{process.id}", process.name),
+        findings = [slot.finding() for slot in self.slots.values()]
+        served = revision if self._membership.serves else None
+        self._database.commit(
+            self._membership.actor,
             lambda tx: report(tx, findings, self._gone, complete=bool(self.folders), served=served),
         )
         self._gone = set()

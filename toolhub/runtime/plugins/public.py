@@ -92,7 +92,7 @@ global_plugin_registry = PluginRegistry()
 
 
 def _loader(hub: "Hub") -> "Loader":
-    from toolhub.runtime.plugins.loader import loader_of
+    from toolhub.runtime.plugins.service import loader_of  # it imports models, so Django comes first
 
     return loader_of(hub)
 

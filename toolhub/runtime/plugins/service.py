@@ -6,25 +6,33 @@ import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from toolhub.core.errors import UnavailableError
 from toolhub.core.history.events import Event
+from toolhub.runtime.hub import Hub
 from toolhub.runtime.plugins.discovery import stamps
-from toolhub.runtime.plugins.loader import Loader, loader_of
+from toolhub.runtime.plugins.loader import Loader
 from toolhub.store.queries.plugins import SYNC_EVENTS
-
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
 
 logger = logging.getLogger(__name__)
 POLL_SECONDS = 0.2
 _SETTLE_SECONDS = 0.05
 _RETRY_SECONDS = 2
+_loaders: dict[Hub, Loader] = {}
+_lock = threading.Lock()
+
+
+def loader_of(hub: Hub) -> Loader:
+    """Made at its first use, so that a script without plugins does not pay for them."""
+    with _lock:
+        if hub not in _loaders:
+            _loaders[hub] = Loader(hub.database, hub.membership, hub.shared, hub.home, hub.calls.active)
+            hub.on_close(lambda: _loaders.pop(hub).close())
+        return _loaders[hub]
 
 
 @asynccontextmanager
-async def serve(hub: "Hub") -> AsyncIterator[None]:
+async def serve(hub: Hub) -> AsyncIterator[None]:
     loader = loader_of(hub)
     loader.use_defaults()
     watcher = Watcher(loader)

@@ -3,23 +3,19 @@
 import itertools
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from toolhub.core.errors import unknown_tool
 from toolhub.core.history.events import Event
 from toolhub.core.history.kinds import EventKind, EventTopic
-from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.callers import local_caller
 from toolhub.core.state.layers import layer_document, read_layer
 from toolhub.core.tools.options import Settings, checked_settings
 from toolhub.core.tools.tool import Tool
 from toolhub.runtime.controls.tools import change_tools, check_loaded_settings
-from toolhub.runtime.scopes.base import Scope, warn_if_mistyped
+from toolhub.runtime.scopes.base import Scope, ScopeParts, warn_if_mistyped
 from toolhub.runtime.scopes.registrations import Registration, for_agent
-from toolhub.runtime.toolsets import AgentToolset, Held
-
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
-
+from toolhub.runtime.toolsets import AgentToolset, LoadedTool
 
 _unnamed = itertools.count(1)
 
@@ -28,27 +24,29 @@ class AgentScope(Scope):
     door = "agent"
     toolset: AgentToolset
 
-    def __init__(self, hub: "Hub", name: str | None) -> None:
-        script = hub.membership.process.name
+    def __init__(self, parts: ScopeParts, name: str | None) -> None:
+        script = parts.membership.process.name
         # Retries join by caller, so agents that are not given one name must not be one caller.
-        caller = Caller(f"agent:{script}/{name or f'#{next(_unnamed)}'}", name or script)
+        caller = local_caller(f"agent:{script}/{name or f'#{next(_unnamed)}'}", name or script)
         self._providers: dict[str, str] = {}  # by tool; it outlasts an unload, so that the tool comes back
-        super().__init__(hub, AgentToolset(), caller)
+        super().__init__(parts, AgentToolset(), caller)
 
     def register(self, tools: Sequence[Tool], options: Mapping[str, Any]) -> None:
         toolset = self.toolset
-        with self._announcing([tool.name for tool in tools if tool.name in toolset.held]):
+        with self._announcing([tool.name for tool in tools if tool.name in toolset.loaded]):
             with toolset.lock:
                 entries = {
                     tool.name: for_agent(
-                        self.hub.registry, toolset.held.get(tool.name), tool.with_options(**options)
+                        self.parts.registry, toolset.loaded.get(tool.name), tool.with_options(**options)
                     )
                     for tool in tools
                 }
-                self.declare({name: each.held for name, each in entries.items() if not each.held.provider})
+                self.declare(
+                    {name: each.loaded for name, each in entries.items() if not each.loaded.provider}
+                )
                 for name, entry in entries.items():
                     self._keep(name, entry)
-                new = self.hold({name: each.held for name, each in entries.items()})
+                new = self.load({name: each.loaded for name, each in entries.items()})
             self.announce(new)
 
     def unregister(self, names: Collection[str]) -> bool:
@@ -65,24 +63,24 @@ class AgentScope(Scope):
         """Drop every other tool, and put these in this order."""
         self.unregister({*self.toolset.names(), *self._providers} - {*names})
         with self.toolset.lock:
-            held = self.toolset.held
-            self.toolset.held = {name: held[name] for name in names if name in held} | held
+            loaded = self.toolset.loaded
+            self.toolset.loaded = {name: loaded[name] for name in names if name in loaded} | loaded
             self.toolset.changed()
 
-    def follow(self, provider: str, offered: Mapping[str, Held]) -> None:
+    def follow(self, provider: str, offered: Mapping[str, LoadedTool]) -> None:
         """A plugin was reloaded or unloaded: its old code must not go on running here."""
         with self.toolset.lock:
             names = [name for name, each in self._providers.items() if each == provider]
-            new = self.hold({name: offered[name] for name in names if name in offered}) if names else []
+            new = self.load({name: offered[name] for name in names if name in offered}) if names else []
             gone = self.drop([name for name in names if name not in offered])
         self.announce(new, gone)
 
     def change(self, name: str, settings: Mapping[str, Any]) -> None:
         toolset = self.toolset
-        if name not in toolset.held:
+        if name not in toolset.loaded:
             raise unknown_tool(name, toolset.names())
         if "breaker" in settings:  # breakers are shared by name, and so is their config
-            change_tools(self.hub, self.caller, {name: settings})
+            change_tools(self.database, self.caller, {name: settings})
             return
         checked = checked_settings(f"Tool {name!r}", settings)
         before = self._settings(name)
@@ -102,14 +100,14 @@ class AgentScope(Scope):
     def get_state(self) -> dict[str, Any]:
         toolset = self.toolset
         with toolset.lock:
-            own = {name: self._own_settings(name) for name in toolset.held}
+            own = {name: self._own_settings(name) for name in toolset.loaded}
             return layer_document(toolset.overrides | own, toolset.conditions, toolset.namespaces)
 
     def load_state(self, state: Any) -> None:
         overrides, conditions, namespaces = read_layer(state)
-        check_loaded_settings(self.hub.refresh(), overrides)
+        check_loaded_settings(self.database.refresh(), overrides)
         toolset = self.toolset
-        with self._announcing([name for name in overrides if name in toolset.held]), toolset.lock:
+        with self._announcing([name for name in overrides if name in toolset.loaded]), toolset.lock:
             for name, settings in overrides.items():
                 toolset.overrides[name] = {**toolset.overrides.get(name, {}), **settings}
             toolset.conditions.update({name: tuple(each) for name, each in conditions.items()})
@@ -121,35 +119,35 @@ class AgentScope(Scope):
             return event.name in self._used_namespaces() and self.toolset.namespaces.get(event.name, True)
         if event.topic == EventTopic.APPROVAL:
             return bool(event.caller_id == self.caller.id)
-        if event.name not in self.toolset.held or event.kind == EventKind.TOOL_REGISTERED:
+        if event.name not in self.toolset.loaded or event.kind == EventKind.TOOL_REGISTERED:
             return False
         return event.kind not in (EventKind.TOOL_ENABLED, EventKind.TOOL_DISABLED) or self._is_on(event.name)
 
     def _used_namespaces(self) -> set[str]:
-        tools = self.listed(self.hub.catalog)
+        tools = self.listed(self.database.catalog)
         return {space for tool in tools for space in (tool.namespace, tool.settings.namespace)}
 
     def _keep(self, name: str, entry: Registration) -> None:
         toolset = self.toolset
         own = dict(toolset.overrides.get(name, {}))
-        if name in toolset.held:
+        if name in toolset.loaded:
             toolset.overrides[name] = {key: own[key] for key in own.keys() - entry.given} | entry.overrides
         else:
             toolset.overrides[name] = entry.overrides | own  # a state that has waited for the tool wins
         if entry.predicates is not None:
             toolset.predicates[name] = tuple(entry.predicates)
-        self._providers[name] = entry.held.provider
+        self._providers[name] = entry.loaded.provider
 
     def _settings(self, name: str) -> Settings | None:
-        found = self.find(name, self.hub.catalog)
+        found = self.find(name, self.database.catalog)
         return found.settings if found else None
 
     def _own_settings(self, name: str) -> dict[str, Any]:
         """What this agent chose for a tool, at registration or since."""
-        held = self.toolset.held[name]
-        declared = held.tool.declaration["settings"]
+        loaded = self.toolset.loaded[name]
+        declared = loaded.tool.declaration["settings"]
         basics = {"namespace", "priority", "tags", "category"}
-        chosen = basics if held.provider else basics | held.tool.given_options.keys()
+        chosen = basics if loaded.provider else basics | loaded.tool.given_options.keys()
         saved = {key: value for key, value in declared.items() if key in chosen}
         return saved | {"enabled": True} | dict(self.toolset.overrides.get(name, {}))
 

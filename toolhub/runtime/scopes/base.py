@@ -3,7 +3,8 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
 from django.utils import timezone
 
@@ -16,14 +17,15 @@ from toolhub.core.policy.governed import Governed
 from toolhub.core.secrets.sensitive import near_misses
 from toolhub.core.tools.tool import Tool
 from toolhub.runtime.calls.request import CallRequest, Ticket
+from toolhub.runtime.calls.service import Calls
 from toolhub.runtime.controls.tools import reset_breaker
+from toolhub.runtime.database import Database
 from toolhub.runtime.listeners import Listeners
-from toolhub.runtime.toolsets import Held, Toolset
+from toolhub.runtime.membership import Membership
+from toolhub.runtime.threads import HomeLoop, WeakList
+from toolhub.runtime.toolsets import LoadedTool, Toolset
 from toolhub.store.queries.breakers import BreakerMetrics, breaker_metrics
 from toolhub.store.writes.declarations import Declared
-
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
 
 logger = logging.getLogger(__name__)
 
@@ -34,13 +36,28 @@ def warn_if_mistyped(namespace: str, used: Collection[str]) -> None:
         logger.warning("No tool is in the namespace %r.%s", namespace, hint)
 
 
+@dataclass(frozen=True)
+class ScopeParts:
+    """What every scope of one hub works with."""
+
+    database: Database
+    registry: Toolset
+    membership: Membership
+    calls: Calls
+    home: HomeLoop
+    scopes: "WeakList[Scope]"
+
+
 class Scope(ABC):
     door: str
 
-    def __init__(self, hub: "Hub", toolset: Toolset, caller: Caller) -> None:
-        self.hub, self.toolset, self.caller = hub, toolset, caller
-        self.listeners = Listeners(lambda: hub.loop)
-        hub.add_scope(self)
+    def __init__(self, parts: ScopeParts, toolset: Toolset, caller: Caller) -> None:
+        self.parts = parts
+        self.database = parts.database
+        self.toolset = toolset
+        self.caller = caller
+        self.listeners = Listeners(lambda: parts.home.loop)
+        parts.scopes.add(self)
 
     @abstractmethod
     def register(self, tools: Sequence[Tool], options: Mapping[str, Any]) -> None:
@@ -77,35 +94,35 @@ class Scope(ABC):
     async def call(self, name: str, arguments: Any, **options: Any) -> Ticket:
         """Make a call as this scope's caller, and wait for its end."""
         request = CallRequest(name, arguments, self.caller, self.door, toolset=self.toolset, **options)
-        ticket = await self.hub.calls.submit(request)
-        await self.hub.calls.wait(ticket, None)
+        ticket = await self.parts.calls.submit(request)
+        await self.parts.calls.wait(ticket, None)
         return ticket
 
     def breaker_metrics(self, tool: Governed) -> BreakerMetrics:
-        return self.hub.read(lambda: breaker_metrics(tool.name, tool.settings.breaker, timezone.now()))
+        return self.database.read(lambda: breaker_metrics(tool.name, tool.settings.breaker, timezone.now()))
 
     def reset_breaker(self, tool: Governed) -> None:
-        reset_breaker(self.hub, self.caller, tool.name)
+        reset_breaker(self.database, self.caller, tool.name)
 
-    def declare(self, tools: Mapping[str, Held]) -> None:
-        """Store their declarations. Do it before holding them, so that a failure leaves all as it was."""
+    def declare(self, tools: Mapping[str, LoadedTool]) -> None:
+        """Store their declarations. Do it before loading them, so that a failure leaves all as it was."""
         declared = {name: Declared(each.provider, each.tool.declaration) for name, each in tools.items()}
-        self.hub.membership.declare(declared)
+        self.parts.membership.declare(declared)
 
-    def hold(self, tools: Mapping[str, Held]) -> list[str]:
+    def load(self, tools: Mapping[str, LoadedTool]) -> list[str]:
         """Under the toolset's lock. Gives the names that are new."""
-        new = [name for name in tools if name not in self.toolset.held]
+        new = [name for name in tools if name not in self.toolset.loaded]
         for each in tools.values():
             self._warn_of_near_misses(each.tool)
-        self.toolset.held.update(tools)
+        self.toolset.loaded.update(tools)
         self.toolset.changed(*tools)
         return new
 
     def _warn_of_near_misses(self, tool: Tool) -> None:
         """Names that waited for the tool could not be checked. To refuse now would break its program."""
-        layers = (self.hub.catalog.tools.get(tool.name), self.toolset.layer(tool.name))
+        layers = (self.database.catalog.tools.get(tool.name), self.toolset.layer(tool.name))
         names = [name for each in layers if each for name in each.overrides.get("sensitive", ())]
-        earlier = self.toolset.held.get(tool.name)
+        earlier = self.toolset.loaded.get(tool.name)
         if not names or (earlier and earlier.tool.parameters == tool.parameters):
             return
         for name, nearest in near_misses(dict.fromkeys(names), tool.parameters):
@@ -118,11 +135,13 @@ class Scope(ABC):
             )
 
     def drop(self, names: Collection[str]) -> list[str]:
-        """Under the toolset's lock. Gives the names that were held."""
-        if gone := [name for name in names if self.toolset.held.pop(name, None)]:
+        """Under the toolset's lock. Gives the names that were loaded."""
+        if gone := [name for name in names if self.toolset.loaded.pop(name, None)]:
             self.toolset.changed(*gone)
-            others = [scope.toolset.held for scope in self.hub.scopes()]
-            self.hub.membership.withdraw([name for name in gone if not any(name in held for held in others)])
+            others = [scope.toolset.loaded for scope in self.parts.scopes.all()]
+            self.parts.membership.withdraw(
+                [name for name in gone if not any(name in loaded for loaded in others)]
+            )
         return gone
 
     def announce(self, new: Collection[str], gone: Collection[str] = ()) -> None:
@@ -130,9 +149,11 @@ class Scope(ABC):
         for name in gone:
             self.emit(EventKind.TOOL_UNREGISTERED, name)
         for name in new if EventKind.TOOL_REGISTERED in self.listeners else ():
-            if tool := self.toolset.governed(name, self.hub.catalog):
+            if tool := self.toolset.governed(name, self.database.catalog):
                 enabled = not tool.off(timezone.now())
                 self.emit(EventKind.TOOL_REGISTERED, name, namespace=tool.settings.namespace, enabled=enabled)
 
     def emit(self, kind: EventKind, name: str, **data: Any) -> None:
-        self.listeners.emit(Event(kind.value, name, timezone.now(), self.caller.name, data=data))
+        self.listeners.emit(
+            Event(kind.value, name, timezone.now(), self.caller.name, data=data, actor_id=self.caller.id)
+        )

@@ -7,23 +7,23 @@ from typing import Any, NamedTuple
 from toolhub.core.tools.conditions import Condition
 from toolhub.core.tools.options import checked_settings
 from toolhub.core.tools.tool import Tool
-from toolhub.runtime.toolsets import Held, Toolset
+from toolhub.runtime.toolsets import LoadedTool, Toolset
 
 
 class Registration(NamedTuple):
-    held: Held
+    loaded: LoadedTool
     overrides: dict[str, Any]
     given: Collection[str]  # the options that it spells out
     predicates: Sequence[Condition] | None = None
 
 
-def for_hub(registry: Toolset, tool: Tool, options: Mapping[str, Any]) -> Held:
-    merged = _keeping(registry.held.get(tool.name), tool, options)
+def for_hub(registry: Toolset, tool: Tool, options: Mapping[str, Any]) -> LoadedTool:
+    merged = _keeping(registry.loaded.get(tool.name), tool, options)
     provided = _provided(registry, tool)
     return replace(provided, tool=merged) if provided else _scripts_own(merged)
 
 
-def for_agent(registry: Toolset, earlier: Held | None, tool: Tool) -> Registration:
+def for_agent(registry: Toolset, earlier: LoadedTool | None, tool: Tool) -> Registration:
     given = tool.given_options
     if provided := _provided(registry, tool):
         # A plugin's declaration is the ceiling, and what the agent sets otherwise lies under it.
@@ -35,18 +35,18 @@ def for_agent(registry: Toolset, earlier: Held | None, tool: Tool) -> Registrati
     return Registration(_scripts_own(merged), {"enabled": tool.enabled} if "enabled" in given else {}, given)
 
 
-def _provided(registry: Toolset, tool: Tool) -> Held | None:
+def _provided(registry: Toolset, tool: Tool) -> LoadedTool | None:
     """A plugin's function stays the plugin's, on its loop and under its switch, whoever registers it."""
-    known = registry.held.get(tool.name)
+    known = registry.loaded.get(tool.name)
     return known if known and known.provider and known.tool.execute is tool.execute else None
 
 
-def _scripts_own(tool: Tool) -> Held:
+def _scripts_own(tool: Tool) -> LoadedTool:
     # A waiting call keeps the old function alive, so no new one can have its id.
-    return Held(tool, "", str(id(tool.function)))
+    return LoadedTool(tool, "", str(id(tool.function)))
 
 
-def _keeping(earlier: Held | None, tool: Tool, options: Mapping[str, Any]) -> Tool:
+def _keeping(earlier: LoadedTool | None, tool: Tool, options: Mapping[str, Any]) -> Tool:
     """A tool that is registered again keeps the options that are not given anew."""
     kept = earlier.tool.given_options if earlier else {}
     return tool.with_options(**{key: kept[key] for key in kept.keys() - tool.given_options} | dict(options))

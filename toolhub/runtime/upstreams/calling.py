@@ -8,7 +8,7 @@ from toolhub.core.tools.context import ToolContext
 from toolhub.core.tools.results import ToolResult
 from toolhub.core.upstreams.definitions import Json
 from toolhub.runtime.upstreams.link import Link
-from toolhub.runtime.upstreams.shelf import Route
+from toolhub.runtime.upstreams.stored_definitions import Route
 
 if TYPE_CHECKING:
     from toolhub.runtime.upstreams.connection import Connection

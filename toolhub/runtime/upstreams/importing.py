@@ -1,19 +1,16 @@
 """Adding the entries of a client's file. Each stands alone: one that cannot be used is skipped."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.policy.callers import Caller
 from toolhub.core.upstreams.client_files import Entry
-from toolhub.runtime.controls import upstreams
-
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
+from toolhub.runtime.hub import Hub
+from toolhub.runtime.upstreams import controls as upstreams
 
 
 def import_entries(
-    hub: "Hub", actor: Caller, entries: Iterable[Entry], *, dry_run: bool
+    hub: Hub, actor: Caller, entries: Iterable[Entry], *, dry_run: bool
 ) -> tuple[dict[str, Entry], list[dict[str, str]]]:
     """Each added entry by its name, and the name and reason of each skipped one."""
     known = {each["name"] for each in upstreams.list_upstreams(hub, actor)}

@@ -7,7 +7,7 @@ from collections.abc import Coroutine, Iterable
 from contextlib import suppress
 from contextvars import Context
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.utils import timezone
 
@@ -19,16 +19,17 @@ from toolhub.core.tools.context import ToolContext
 from toolhub.core.tools.results import ToolResult
 from toolhub.core.upstreams.definitions import Json, Listing
 from toolhub.core.upstreams.targets import Target
+from toolhub.runtime.database import Database
+from toolhub.runtime.membership import Membership
+from toolhub.runtime.scopes.shared import SharedScope
+from toolhub.runtime.threads import HomeLoop
 from toolhub.runtime.upstreams.calling import call_over
 from toolhub.runtime.upstreams.link import Link
-from toolhub.runtime.upstreams.shelf import Route, Shelf
+from toolhub.runtime.upstreams.stored_definitions import Route, StoredDefinitions
 from toolhub.store.models import Upstream
 from toolhub.store.models.upstreams import Health
 from toolhub.store.writes import pins
 from toolhub.store.writes import upstreams as writes
-
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
 
 logger = logging.getLogger(__name__)
 _RETRY_SECONDS = 2
@@ -38,10 +39,14 @@ _CLOSE_SECONDS = 10
 class Pool:
     """A server connects to every upstream that is on; a script only to those that it uses."""
 
-    def __init__(self, hub: "Hub") -> None:
-        self.shelf = Shelf(hub, self._send)
+    def __init__(
+        self, database: Database, membership: Membership, shared: SharedScope, home: HomeLoop
+    ) -> None:
+        self.definitions = StoredDefinitions(database, shared, self._send)
         self.closed = False
-        self._hub = hub
+        self._database = database
+        self._membership = membership
+        self._home = home
         self._wanted: set[str] = set()
         self._links: dict[int, Link] = {}  # by generation
         self._retiring: set[Link] = set()
@@ -49,8 +54,7 @@ class Pool:
         self._due = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
         self._follower: asyncio.Task[None] | None = None
-        self._unsubscribe = hub.feed.subscribe(self._hear)
-        hub.on_close(self._close_from_outside)
+        self._unsubscribe = database.feed.subscribe(self._hear)
 
     def connect(self, names: Iterable[str]) -> None:
         """From any thread."""
@@ -60,7 +64,7 @@ class Pool:
     def poke(self) -> None:
         """From any thread: bring tools, links and reported health up to date."""
         with suppress(RuntimeError):  # the loop has stopped
-            self._hub.loop.call_soon_threadsafe(self._wake, context=Context())
+            self._home.loop.call_soon_threadsafe(self._wake, context=Context())
 
     async def close(self) -> None:
         self.closed = True
@@ -73,9 +77,9 @@ class Pool:
         if ending := [*self._tasks, *(link.task for link in links)]:
             await asyncio.wait(ending, timeout=_CLOSE_SECONDS)
 
-    def _close_from_outside(self) -> None:
+    def close_from_outside(self) -> None:
         if not self.closed and (self._follower or self._links):
-            asyncio.run_coroutine_threadsafe(self.close(), self._hub.loop).result(_CLOSE_SECONDS + 1)
+            asyncio.run_coroutine_threadsafe(self.close(), self._home.loop).result(_CLOSE_SECONDS + 1)
         self.closed = True
 
     def _hear(self, events: list[Event]) -> None:
@@ -99,7 +103,7 @@ class Pool:
             self._due.clear()
             try:
                 await self._catch_up()
-                for stored in self.shelf.upstreams.values():
+                for stored in self.definitions.upstreams.values():
                     await self._report(stored.row)
             except Exception as error:
                 if not threading.main_thread().is_alive():
@@ -111,13 +115,13 @@ class Pool:
                 self._due.set()
 
     async def _catch_up(self) -> None:
-        if not self.shelf.is_current:
-            await asyncio.to_thread(self.shelf.load)
-        rows = [stored.row for stored in self.shelf.upstreams.values()]
+        if not self.definitions.is_current:
+            await asyncio.to_thread(self.definitions.load)
+        rows = [stored.row for stored in self.definitions.upstreams.values()]
         linked = {
             row.generation: row
             for row in rows
-            if _is_on(row) and (self._hub.serves or row.name in self._wanted)
+            if _is_on(row) and (self._membership.serves or row.name in self._wanted)
         }
         for generation in self._links.keys() - linked.keys():
             self._retiring.add(link := self._links.pop(generation))
@@ -132,7 +136,7 @@ class Pool:
             self._wanted.add(row.name)
             self._links[row.generation] = Link(
                 row.name,
-                lambda: Target(**self._hub.vault.unseal(row.sealed)),
+                lambda: Target(**self._database.vault.unseal(row.sealed)),
                 partial(self._pin, row),
                 self._wake,
                 after=next(
@@ -149,28 +153,28 @@ class Pool:
         self._retiring.discard(link)
 
     async def _pin(self, row: Upstream, listing: Listing) -> None:
-        stored = self.shelf.upstreams.get(row.name)
-        if not (self.shelf.is_current and stored and stored.matches(listing)):
-            await self._hub.acommit(SYSTEM, lambda tx: pins.record_listing(tx, row.generation, listing))
-            await asyncio.to_thread(self.shelf.load)
+        stored = self.definitions.upstreams.get(row.name)
+        if not (self.definitions.is_current and stored and stored.matches(listing)):
+            await self._database.acommit(SYSTEM, lambda tx: pins.record_listing(tx, row.generation, listing))
+            await asyncio.to_thread(self.definitions.load)
 
     async def _report(self, row: Upstream) -> None:
         link = self._links.get(row.generation)
-        if link is None and not self._hub.serves:
+        if link is None and not self._membership.serves:
             return
         health, error, facts = (link.health, link.error, link.facts) if link else (Health.IDLE, "", {})
-        if fault := self.shelf.faults.get(row.name):
+        if fault := self.definitions.faults.get(row.name):
             health, error = Health.BROKEN, fault
         news = (row.generation, row.revision, health, error, facts)
         if self._reported.get(row.pk) != news:
-            await self._hub.acommit(SYSTEM, lambda tx: writes.report(tx, *news))
+            await self._database.acommit(SYSTEM, lambda tx: writes.report(tx, *news))
             self._reported[row.pk] = news
 
     async def _send(self, route: Route, arguments: Json, context: ToolContext) -> ToolResult:
-        if not self.shelf.is_current:
+        if not self.definitions.is_current:
             await self._catch_up()
-        self.shelf.check(route)
-        row = self.shelf.upstreams[route.upstream].row
+        self.definitions.check(route)
+        row = self.definitions.upstreams[route.upstream].row
         if not _is_on(row):
             raise DisabledError(f"Upstream {row.name!r} was switched off, so nothing was sent.")
         return await call_over(self._link_to(row), route, arguments, context)

@@ -20,7 +20,7 @@ from mcp.shared.message import SessionMessage
 from mcp.types import CONNECTION_CLOSED, ErrorData, JSONRPCError
 
 from toolhub.core.upstreams.targets import Target
-from toolhub.runtime.upstreams import tether
+from toolhub.runtime.upstreams import watchdog
 from toolhub.runtime.upstreams.http_client import StatusError, UpstreamClient
 from toolhub.runtime.upstreams.messages import MENDING_CODEC
 
@@ -109,14 +109,14 @@ class _SseClient(UpstreamClient):
 @asynccontextmanager
 async def _child(target: Target, stderr: Stderr) -> AsyncIterator[Streams]:
     command = target.command
-    if os.name == "posix":  # on Windows the SDK's job object does the tether's work
-        command = [sys.executable, "-I", "-S", tether.__file__, str(os.getpid()), *command]
+    if os.name == "posix":  # on Windows the SDK's job object does the watchdog's work
+        command = [sys.executable, "-I", "-S", watchdog.__file__, str(os.getpid()), *command]
     if target.cwd and not os.path.isdir(target.cwd):
         raise ConnectionError(f"Its working folder {target.cwd} does not exist.")
     parameters = StdioServerParameters(
         command=command[0], args=command[1:], env=target.env, cwd=target.cwd, encoding=MENDING_CODEC
     )
-    # Cancelled in mid-start, asyncio would kill the tether alone, and leave its pipes open.
+    # Cancelled in mid-start, asyncio would kill the watchdog alone, and leave its pipes open.
     with stderr.open() as log, anyio.CancelScope(shield=True) as starting:
         async with stdio_client(parameters, log) as streams:
             starting.shield = False

@@ -1,1 +1,1 @@
-"""What would happen to a call, and what a caller would be offered. Asking changes nothing."""
+"""What would happen to a new or a held call, and what a caller would be offered. Asking changes nothing."""

@@ -1,22 +1,22 @@
 """Why a call would run, wait or be refused. This reads the database on the calling thread."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from django.utils import timezone
 from pydantic import BaseModel
 
-from toolhub.core.errors import InvalidArgumentsError, unknown_tool
-from toolhub.core.policy import judging as policy
-from toolhub.core.policy.callers import Caller, Permission
-from toolhub.core.policy.governed import govern
+from toolhub.core.errors import InvalidArgumentsError, RefusalError, unknown_tool
+from toolhub.core.policy.callers import Caller, CallerKind, Permission
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.values.jsonvalues import checked_copy, storable
-from toolhub.runtime.why import gates
+from toolhub.runtime.database import Database
+from toolhub.runtime.gates import gate as gates
+from toolhub.runtime.gates.gate import Finding
+from toolhub.runtime.gates.order import GATES
+from toolhub.runtime.gates.question import Question
+from toolhub.runtime.gates.walk import survey
+from toolhub.runtime.toolsets import Toolset
 from toolhub.runtime.why.callers import caller_named
-from toolhub.runtime.why.gates import Gate
-
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
 
 Outcome = Literal["runs", "waits", "refused", "depends"]
 # The first verdict here that any gate gives decides the outcome.
@@ -27,9 +27,17 @@ _OUTCOMES: list[tuple[str, Outcome, str]] = [
 ]
 
 
+class Gate(BaseModel):
+    gate: str
+    verdict: Literal["pass", "hold", "refuse", "unknown", "skipped"]
+    detail: str
+    code: str | None = None  # what a refusal is answered with
+
+
 class Explanation(BaseModel):
     tool: str
     caller: str
+    caller_kind: CallerKind
     outcome: Outcome
     code: str | None  # of the refusal that the caller would get
     summary: str
@@ -37,7 +45,8 @@ class Explanation(BaseModel):
 
 
 def explain(
-    hub: "Hub",
+    database: Database,
+    registry: Toolset,
     actor: Caller,
     tool: str,
     caller: str | None = None,
@@ -49,7 +58,8 @@ def explain(
 ) -> Explanation:
     """Without `arguments`, what depends on them is said to. Without `caller`, one with no limits asks."""
     actor.require(Permission.READ)
-    catalog = hub.refresh()
+    database.refresh()
+    catalog = database.read(database.feed.reread_people)
     visible = [
         name
         for name, each in catalog.tools.items()
@@ -57,50 +67,50 @@ def explain(
     ]
     if tool not in visible:
         raise unknown_tool(tool, visible)
-    governed, who = (
-        hub.registry.governed(tool, catalog) or govern(catalog, tool),
-        caller_named(catalog, caller),
+    who = caller_named(catalog, caller)
+    question = Question(
+        catalog=catalog,
+        caller=who,
+        tool=registry.find(tool, catalog)[1],
+        context=who.vouched(context),
+        arguments={},
+        now=timezone.now(),
+        run_id=run_id and storable(run_id),
+        budget_id=budget_id,
+        has_arguments=arguments is not None,
+        may_run_check=actor.may(Permission.CALL),
     )
-    question = policy.Question(
-        catalog, governed, who, who.vouched(context), {}, run_id and storable(run_id), timezone.now()
-    )
-    fit = _arguments(question, arguments, with_code=actor.may(Permission.CALL))
-    rules, approval = gates.rules_and_approval(question, has_arguments=arguments is not None)
-    verdicts = [
-        gates.loaded(question),
-        gates.scope(question),
-        gates.switches(question),
-        *gates.conditions(question),
-        fit,
-        rules,
-        gates.breaker(question, starts_now=approval.verdict != "hold"),
-        gates.limits(question, budget_id),
-        approval,
-    ]
-    return Explanation(tool=tool, caller=who.name, gates=verdicts, **_conclusion(verdicts))
+    if arguments is not None:
+        _take_arguments(question, arguments)
+    found = survey(question, GATES)
+    conclusion = _conclusion([finding for findings in found.values() for finding in findings])
+    return Explanation(tool=tool, caller=who.name, caller_kind=who.kind, gates=_rows(found), **conclusion)
 
 
-def _arguments(question: policy.Question, arguments: Any, *, with_code: bool) -> Gate:
-    """Check them, and put them in `question` as the tool would get them. `with_code` runs its `check`."""
-    if arguments is None:
-        return Gate(gate="arguments", verdict="skipped", detail="None were given.")
-    tool = question.tool.tool
-
-    def check() -> None:
+def _take_arguments(question: Question, arguments: Any) -> None:
+    """Put them in `question` as the tool would get them."""
+    try:
         if not isinstance(arguments, dict):
             raise InvalidArgumentsError("The arguments must be a JSON object.")
-        schema = question.schema
-        question.arguments.update(schema.for_the_tool(schema.repaired(checked_copy(arguments))))
-        if tool and with_code:
-            policy.check_arguments(question)
-        else:
-            schema.validate(question.arguments)
-
-    return gates.asked("arguments", check, "They fit the schema.")
+        question.arguments = question.schema.for_the_tool(question.schema.repaired(checked_copy(arguments)))
+    except RefusalError as refusal:
+        question.unreadable = refusal
 
 
-def _conclusion(verdicts: list[Gate]) -> dict[str, Any]:
+def _rows(found: dict[gates.Gate, list[Finding]]) -> list[Gate]:
+    """Gates that share a row stand where the last of them does."""
+    rows: dict[str, list[Finding]] = {}
+    settled = set()
+    for gate, findings in found.items():
+        row = gate.shown_in or gate.name
+        rows[row] = rows.pop(row, []) + ([] if row in settled else findings)
+        if gate.quiet and findings:
+            settled.add(row)
+    return [Gate(gate=row, **finding._asdict()) for row, findings in rows.items() for finding in findings]
+
+
+def _conclusion(findings: list[Finding]) -> dict[str, Any]:
     for verdict, outcome, words in _OUTCOMES:
-        if gate := next((each for each in verdicts if each.verdict == verdict), None):
-            return {"outcome": outcome, "code": gate.code, "summary": f"{words} {gate.detail}"}
+        if first := next((each for each in findings if each.verdict == verdict), None):
+            return {"outcome": outcome, "code": first.code, "summary": f"{words} {first.detail}"}
     return {"outcome": "runs", "code": None, "summary": "A call would run at once."}

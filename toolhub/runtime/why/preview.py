@@ -1,19 +1,15 @@
 """What a caller would be offered, in order, and why each other tool is left out."""
 
-from typing import TYPE_CHECKING
-
 from django.utils import timezone
 from pydantic import BaseModel
 
 from toolhub.core.errors import RefusalError
 from toolhub.core.policy.callers import Caller, Permission
-from toolhub.core.policy.judging import check_caller
 from toolhub.core.policy.selection import consider
 from toolhub.core.tools.conditions import SelectionContext
+from toolhub.runtime.database import Database
+from toolhub.runtime.toolsets import Toolset
 from toolhub.runtime.why.callers import caller_named
-
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
 
 
 class Candidate(BaseModel):
@@ -32,13 +28,16 @@ class Preview(BaseModel):
     left_out: list[Candidate]
 
 
-def preview(hub: "Hub", actor: Caller, caller: str | None, context: SelectionContext | None) -> Preview:
+def preview(
+    database: Database, registry: Toolset, actor: Caller, caller: str | None, context: SelectionContext | None
+) -> Preview:
     """The selection over the tools that this process holds. It shows those in the actor's scope."""
     actor.require(Permission.READ)
-    catalog, now = hub.refresh(), timezone.now()
+    database.refresh()
+    catalog, now = database.read(database.feed.reread_people), timezone.now()
     who, barred = caller_named(catalog, caller), None
     try:
-        check_caller(who, now)
+        who.require_able_to_call(now)
     except RefusalError as refusal:
         barred = refusal.message.removesuffix(".")
     candidates = [
@@ -50,7 +49,7 @@ def preview(hub: "Hub", actor: Caller, caller: str | None, context: SelectionCon
             requires_approval=tool.settings.requires_approval,
             reason=barred or objection,
         )
-        for tool, objection in consider(hub.registry.all(catalog), who, context, now)
+        for tool, objection in consider(registry.all(catalog), who, context, now)
         if actor.reaches(tool.namespace)
     ]
     offered = [each for each in candidates if each.reason is None]

@@ -1,10 +1,10 @@
-"""Keys and people."""
+"""Keys, people, and the names of scripts."""
 
 from django.conf import settings
 from django.db import models
 
 from toolhub.core import limits
-from toolhub.core.policy.callers import Caller, Role
+from toolhub.core.policy.callers import Caller, CallerKind, Role
 from toolhub.store.models.fields import JSONText, Text
 
 _ROLES = [(role.value, role.value) for role in Role]
@@ -39,6 +39,7 @@ class ApiKey(models.Model):
 
     def as_caller(self) -> Caller:
         return Caller(
+            kind=CallerKind.KEY,
             id=f"key:{self.pk}",
             name=self.name,
             role=Role(self.role),
@@ -63,3 +64,9 @@ class Person(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} ({self.role})"
+
+
+class ScriptName(models.Model):
+    """A name that a script has called by. An `allow` rule for a key or a person must not pass for it."""
+
+    name = Text(primary_key=True)

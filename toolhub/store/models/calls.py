@@ -11,6 +11,7 @@ from django.db.models import Q
 
 from toolhub.core.errors import DeniedError, ToolhubError, error_class, with_advice
 from toolhub.core.history.status import OPEN, WAITING, Status
+from toolhub.core.policy.callers import CallerKind, kind_of
 from toolhub.store.models.fields import JSONText, Text, optional_text
 
 
@@ -63,6 +64,7 @@ class Call(models.Model):
     result = JSONText(null=True)
     rich = models.BooleanField(default=False)  # the result is MCP content blocks
     truncated = models.BooleanField(default=False)
+    refused_by = optional_text()  # the name of the gate
     error_code = Text()
     error_message = Text()
     retry_after = models.FloatField(null=True)
@@ -104,6 +106,10 @@ class Call(models.Model):
         """As `Call(**fields)`, which takes twice as long, since it asks forty fields for their defaults."""
         values: Any = (_call_defaults() | {"id": new_call_id()} | fields).values()
         return cls(*values)
+
+    @property
+    def caller_kind(self) -> CallerKind | None:
+        return kind_of(self.caller_id)
 
     @property
     def has_ended(self) -> bool:
@@ -148,8 +154,13 @@ class Decision(models.Model):
     call = models.OneToOneField(Call, models.CASCADE, primary_key=True, related_name="decision")
     approved = models.BooleanField()
     by = Text()
+    by_id = optional_text()  # NULL in rows from before ids were stored
     reason = Text()
     at = models.DateTimeField()
+
+    @property
+    def by_kind(self) -> CallerKind | None:
+        return kind_of(self.by_id)
 
 
 class KeyAlias(models.Model):
@@ -166,7 +177,7 @@ class CallTotal(models.Model):
     span = models.IntegerField()  # seconds; 0 is all time
     start = models.BigIntegerField()  # Unix seconds
     status = Text()
-    bucket = models.SmallIntegerField()  # an index into `core.latency.BOUNDS`
+    bucket = models.SmallIntegerField()  # an index into `core.history.latency.BOUNDS`
     count = models.BigIntegerField()
     seconds = models.FloatField()
 

@@ -3,7 +3,8 @@
 from django.db import models
 
 from toolhub.core.history import events
-from toolhub.store.models.fields import JSONText, Text
+from toolhub.core.policy.callers import CallerKind, kind_of
+from toolhub.store.models.fields import JSONText, Text, optional_text
 
 
 class Revision(models.Model):
@@ -22,6 +23,7 @@ class Event(models.Model):
     kind = Text()
     name = Text()
     actor = Text()
+    actor_id = optional_text()  # NULL in rows from before ids were stored
     before = JSONText(null=True)
     after = JSONText(null=True)
     data = JSONText(default=dict)
@@ -36,6 +38,10 @@ class Event(models.Model):
     def __str__(self) -> str:
         return f"{self.kind} {self.name}"
 
+    @property
+    def actor_kind(self) -> CallerKind | None:
+        return kind_of(self.actor_id)
+
     def as_event(self) -> events.Event:
         return events.Event(
             self.kind,
@@ -47,4 +53,5 @@ class Event(models.Model):
             self.data,
             self.revision,
             self.process,
+            self.actor_id,
         )

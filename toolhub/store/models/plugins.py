@@ -36,7 +36,7 @@ class PluginPath(models.Model):
 
 
 class PluginSync(models.Model):
-    """A server's loader has acted on every wish up to this revision."""
+    """A server's loader has acted on every request up to this revision."""
 
     process = models.OneToOneField(Process, models.CASCADE, primary_key=True, related_name="plugin_sync")
     revision = models.BigIntegerField()

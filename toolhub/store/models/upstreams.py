@@ -54,7 +54,7 @@ class UpstreamTool(models.Model):
     accepted = JSONText(null=True)
     offered = JSONText(null=True)  # NULL once the upstream no longer lists it
     digest = Text()  # of `offered`
-    held = models.BooleanField(default=False)
+    needs_review = models.BooleanField(default=False, db_column="held")
     problem = Text()
     destructive = models.BooleanField(default=False)  # any accepted definition has said so
     changed_at = models.DateTimeField()

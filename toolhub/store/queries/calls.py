@@ -7,7 +7,7 @@ from typing import Annotated
 from django.db.models import Q, QuerySet
 from pydantic import AfterValidator, BaseModel
 
-from toolhub.core.errors import InvalidInputError
+from toolhub.core.errors import InvalidInputError, NotFoundError
 from toolhub.core.history.status import Status
 from toolhub.core.limits import MIB
 from toolhub.core.policy.callers import Caller, Permission
@@ -69,3 +69,13 @@ def find_calls(reader: Caller, wanted: CallFilter, cursor: str | None = None, li
     calls = matching_calls(reader, wanted, cursor)
     ids, following = fitting_keys(calls, ("arguments", "result"), limit, PAGE_LENGTH)
     return Page(list(calls.filter(id__in=ids).select_related("decision")), following)
+
+
+def readable_call(caller: Caller, call_id: str) -> Call:
+    """One's own call, or any that one's role may read."""
+    call = Call.objects.filter(id=call_id).first()
+    if call and (
+        call.caller_id == caller.id or (caller.may(Permission.READ) and caller.reaches(call.namespace))
+    ):
+        return call
+    raise NotFoundError(f"There is no call {call_id[:100]!r}.")

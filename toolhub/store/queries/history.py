@@ -8,6 +8,7 @@ from django.db.models import CharField, QuerySet
 from django.db.models.functions import Left
 from pydantic_core import from_json
 
+from toolhub.core.policy.callers import CallerKind, kind_of
 from toolhub.store.models import Call
 from toolhub.store.queries.calls import CallFilter
 from toolhub.store.queries.paging import Page
@@ -21,6 +22,7 @@ class Brief(NamedTuple):
     tool: str
     status: str
     caller: str
+    caller_id: str
     run_id: str | None
     parent_id: str | None
     action: str
@@ -28,6 +30,10 @@ class Brief(NamedTuple):
     duration: float | None
     error: str
     arguments: Any  # only their start
+
+    @property
+    def caller_kind(self) -> CallerKind | None:
+        return kind_of(self.caller_id)
 
 
 def start_of(column: str, length: int) -> Left:
@@ -44,7 +50,7 @@ def partial_json(text: str | None) -> Any:
 
 def briefs(calls: QuerySet[Call], limit: int) -> list[Brief]:
     starts = [start_of(column, _PREVIEW_LENGTH) for column in ("error_message", "arguments")]
-    rows = calls.values_list(*Brief._fields[:8], "started_at", "ended_at", *starts)[:limit]
+    rows = calls.values_list(*Brief._fields[:9], "started_at", "ended_at", *starts)[:limit]
     return [
         Brief._make(
             [*plain, started and ended and (ended - started).total_seconds(), error, partial_json(text)]

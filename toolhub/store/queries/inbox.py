@@ -18,10 +18,11 @@ EARLIER_CALLS = 5
 _EARLIER = [f"earlier_{index}" for index in range(EARLIER_CALLS)]
 
 
-class Held(NamedTuple):
+class HeldCall(NamedTuple):
     call: Call  # without its large columns
     arguments: Any
     is_whole: bool  # false when `arguments` is only their start
+    seal: str | None  # None too when it is very long
     parent: Brief | None
     earlier: list[Brief]  # of the same run and caller, oldest first
 
@@ -45,20 +46,25 @@ def backlog(calls: QuerySet[Call]) -> dict[str, Any]:
     return calls.aggregate(count=Count("id"), oldest=Min("created_at"), last_id=Max("id"))
 
 
-def held_calls(calls: QuerySet[Call], limit: int, length: int) -> Page[Held]:
+def held_calls(calls: QuerySet[Call], limit: int, length: int) -> Page[HeldCall]:
     """The oldest of `calls`, each with at most `length` characters of its arguments. Two queries."""
     run = Call.objects.filter(run_id=OuterRef("run_id"), id__lt=OuterRef("id")).order_by("-id").values("id")
     latest = {name: Subquery(run[index : index + 1]) for index, name in enumerate(_EARLIER)}
     first = Call.objects.filter(id__in=calls.order_by("id").values("id")[: limit + 1]).order_by("id")
     rows: list[Any] = list(
-        first.defer("arguments", "sealed", "context").annotate(text=start_of("arguments", length), **latest)
+        first.defer("arguments", "sealed").annotate(
+            text=start_of("arguments", length), seal=start_of("sealed", 2 * length), **latest
+        )
     )
     around = briefs_by_id({getattr(row, name) for row in rows for name in ("parent_id", *_EARLIER)} - {None})
     return Page.of([_held(row, around, length) for row in rows], limit, "id")
 
 
-def _held(row: Any, around: dict[str, Brief], length: int) -> Held:
+def _held(row: Any, around: dict[str, Brief], length: int) -> HeldCall:
     earlier = (around.get(getattr(row, name)) for name in reversed(_EARLIER))
     # A run's id is the caller's word, so another caller's calls under it say nothing about this one.
-    own = [each for each in earlier if each and each.caller == row.caller and each.id != row.parent_id]
-    return Held(row, partial_json(row.text), len(row.text or "") < length, around.get(row.parent_id), own)
+    own = [each for each in earlier if each and each.caller_id == row.caller_id and each.id != row.parent_id]
+    seal = row.seal if len(row.seal or "") < 2 * length else None
+    return HeldCall(
+        row, partial_json(row.text), len(row.text or "") < length, seal, around.get(row.parent_id), own
+    )

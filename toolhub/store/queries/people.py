@@ -1,7 +1,9 @@
+"""People, as callers."""
+
 from django.contrib.auth.models import User
 from django.db.models import Q
 
-from toolhub.core.policy.callers import Caller, Role
+from toolhub.core.policy.callers import Caller, CallerKind, Role, without_rights
 
 
 def has_admin() -> bool:
@@ -13,9 +15,17 @@ def caller_for(user: User) -> Caller | None:
     person = getattr(user, "person", None)
     if not user.is_active or not (person or user.is_superuser):
         return None
-    return Caller(f"user:{user.pk}", user.username, Role(person.role) if person else Role.ADMIN)
+    role = Role(person.role) if person else Role.ADMIN
+    return Caller(
+        kind=CallerKind.PERSON, id=_id(user), name=user.username, role=role, namespaces=None, trusted=True
+    )
 
 
-def caller_by_id(caller_id: str) -> Caller | None:
-    user = User.objects.filter(pk=caller_id.removeprefix("user:")).select_related("person").first()
-    return caller_for(user) if user else None
+def everyone() -> dict[str, Caller]:
+    """Each person by id. Those who may not log in have no rights."""
+    users = User.objects.select_related("person")
+    return {_id(user): caller_for(user) or without_rights(_id(user), user.username) for user in users}
+
+
+def _id(user: User) -> str:
+    return f"user:{user.pk}"

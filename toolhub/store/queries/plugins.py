@@ -21,7 +21,7 @@ SYNC_EVENTS = (
 
 
 @dataclass(frozen=True)
-class Wishes:
+class PluginRequests:
     """What operators have asked of every loader, as of one revision."""
 
     revision: int
@@ -30,11 +30,11 @@ class Wishes:
     reloads: dict[str, int]  # by file
 
 
-def wishes() -> Wishes:
+def plugin_requests() -> PluginRequests:
     revision = Revision.objects.get().current
     rows = list(Plugin.objects.order_by("present"))
     unloaded = {row.name: row.file for row in rows if row.unloaded}
-    return Wishes(revision, added_paths(), unloaded, {row.file: row.reloads for row in rows})
+    return PluginRequests(revision, added_paths(), unloaded, {row.file: row.reloads for row in rows})
 
 
 def added_paths() -> list[str]:
@@ -46,7 +46,7 @@ def servers() -> list[Process]:
 
 
 def servers_behind(revision: int) -> list[Process]:
-    """The servers whose loaders have not yet acted on every wish up to `revision`."""
+    """The servers whose loaders have not yet acted on every request up to `revision`."""
     done = set(PluginSync.objects.filter(revision__gte=revision).values_list("process", flat=True))
     return [server for server in servers() if server.id not in done]
 
@@ -80,7 +80,7 @@ def _describe(row: Plugin, catalog: Catalog) -> dict[str, Any]:
         "version": row.version,
         "description": row.description,
         "file": row.file,
-        "status": _status(row, held=not entries or any(entry.loaded for entry in entries)),
+        "status": _status(row, is_loaded=not entries or any(entry.loaded for entry in entries)),
         "enabled": row.switch.read(now) is not False,
         "switched_by": row.switched_by or None,
         "switched_at": row.switched_at,
@@ -92,11 +92,11 @@ def _describe(row: Plugin, catalog: Catalog) -> dict[str, Any]:
     }
 
 
-def _status(row: Plugin, *, held: bool) -> str:
+def _status(row: Plugin, *, is_loaded: bool) -> str:
     if not row.present:
         return "missing"
     if row.unloaded:
         return "unloaded"
     if row.error:
-        return "stale" if row.digest and held else "broken"
-    return "loaded" if row.digest and held else "not loaded"
+        return "stale" if row.digest and is_loaded else "broken"
+    return "loaded" if row.digest and is_loaded else "not loaded"

@@ -1,16 +1,17 @@
 """Rules, and the recorded calls that they are measured against."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from toolhub.core.errors import NotFoundError
 from toolhub.core.policy.callers import Caller
 from toolhub.store.models import Call, Rule
+from toolhub.store.models.access import ScriptName
 
 _PIECE_ROWS = 50
 _REPLAYED_COLUMNS = (
     *("tool", "caller_id", "caller", "run_id", "arguments", "original_arguments", "context"),
-    *("status", "error_code", "error_message", "hold_reason", "rule", "created_at"),
+    *("status", "hold_reason", "refused_by", "created_at"),
 )
 
 
@@ -19,6 +20,11 @@ def rule_row(rule_id: int) -> Rule:
     if row is None:
         raise NotFoundError(f"There is no rule {rule_id}.")
     return row
+
+
+def scripts_among(names: Iterable[str]) -> frozenset[str]:
+    """Those of the names that a script has called by."""
+    return frozenset(ScriptName.objects.filter(name__in=names).values_list("name", flat=True))
 
 
 def replayable_calls(actor: Caller, last: int) -> Iterator[Call]:

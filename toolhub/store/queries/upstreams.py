@@ -1,4 +1,4 @@
-"""Upstreams as the doors show them: health, tools and held definitions. Never their credentials."""
+"""Upstreams as the doors show them: health, tools and definitions to review. Never their credentials."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -19,7 +19,7 @@ _COLUMNS = (
     *("listed_at", "warning", "last_error", "last_error_at", "switched_by", "switched_at"),
 )
 _WORST_FIRST = (Health.BROKEN, Health.CONNECTING, Health.CONNECTED)
-_USABLE = Q(tools__offered__isnull=False, tools__held=False, tools__problem="")
+_USABLE = Q(tools__offered__isnull=False, tools__needs_review=False, tools__problem="")
 
 
 def upstream_row(name: str) -> Upstream:
@@ -34,7 +34,7 @@ def list_upstreams(**filters: Any) -> list[Described]:
     rows = Upstream.objects.filter(**filters).order_by("name")
     counted = rows.annotate(
         available=Count("tools", filter=_USABLE),
-        held=Count("tools", filter=Q(tools__held=True)),
+        held=Count("tools", filter=Q(tools__needs_review=True)),
         unusable=Count("tools", filter=Q(tools__problem__gt="")),
     )
     return [
@@ -73,7 +73,15 @@ def _describe_tool(row: UpstreamTool, upstream: Upstream, catalog: Catalog) -> D
     if entry and entry.loaded and entry.provider not in ("", provider):
         problem = f"Its name is taken by a tool of {entry.provider}."
     declared = bool(entry and entry.provider == provider)
-    status = "unusable" if problem else "gone" if row.offered is None else "held" if row.held else "accepted"
+    status = (
+        "unusable"
+        if problem
+        else "gone"
+        if row.offered is None
+        else "held"
+        if row.needs_review
+        else "accepted"
+    )
     description = (row.accepted or row.offered or {}).get("description")
     switched = entry.switch.read(timezone.now()) if entry else None
     return {
@@ -88,7 +96,9 @@ def _describe_tool(row: UpstreamTool, upstream: Upstream, catalog: Catalog) -> D
         if declared
         else row.destructive or record.asks(row.remote_name),
         "changed_at": row.changed_at,
-        "change": {"digest": row.digest, "before": row.accepted, "after": row.offered} if row.held else None,
+        "change": {"digest": row.digest, "before": row.accepted, "after": row.offered}
+        if row.needs_review
+        else None,
     }
 
 

@@ -1,12 +1,8 @@
 """Breakers, changed only under the revision lock, so that all processes share one."""
 
-import math
-
 from django.db.models import F
 
-from toolhub.core.errors import BreakerOpenError
 from toolhub.core.history.kinds import EventKind
-from toolhub.core.history.status import Status
 from toolhub.core.tools.breaker import BreakerConfig, BreakerState, Circuit
 from toolhub.core.values.jsonvalues import shorten
 from toolhub.store.models import Breaker, Call
@@ -19,32 +15,16 @@ _EVENTS = {
 }
 
 
-def check(tx: Transaction, tool: str, *, starting: str | None) -> BreakerOpenError | None:
-    """Refuse while the breaker is open. When half-open, the call that is `starting` becomes the probe."""
+def take_probe(tx: Transaction, tool: str, call_id: str) -> None:
+    """A call that starts while the breaker is half-open becomes its probe."""
     row = Breaker.objects.filter(tool=tool).first()
-    if row is None:
-        return None
-    now = tx.now.timestamp()
-    circuit = row.circuit.at(now)
-    if circuit.state == BreakerState.CLOSED:
-        return None
-    if circuit.state == BreakerState.OPEN:
-        wait = (circuit.retry_at or now) - now
-        message = f"Tool {tool!r} keeps failing, so its breaker is open. Try again in {math.ceil(wait)} s."
-        return _reject(row, BreakerOpenError(message, retry_after=wait))
-    if starting is None:
-        return None
-    if Call.objects.filter(id=row.probe, status=Status.RUNNING).exists():
-        message = f"Tool {tool!r} is being probed after its breaker opened. Try again shortly."
-        return _reject(row, BreakerOpenError(message, retry_after=1))
-    row.probe = starting
-    _save(tx, row, circuit)
-    return None
+    if row and (circuit := row.circuit.at(tx.now.timestamp())).state == BreakerState.HALF_OPEN:
+        row.probe = call_id
+        _save(tx, row, circuit)
 
 
-def _reject(row: Breaker, error: BreakerOpenError) -> BreakerOpenError:
-    Breaker.objects.filter(tool=row.tool).update(rejected_count=F("rejected_count") + 1)
-    return error
+def count_rejection(tool: str) -> None:
+    Breaker.objects.filter(tool=tool).update(rejected_count=F("rejected_count") + 1)
 
 
 def note_failure(tx: Transaction, call: Call, config: BreakerConfig, message: str) -> None:

@@ -19,7 +19,7 @@ class Declared(NamedTuple):
 def declare(tx: Transaction, process: Process, tools: Mapping[str, Declared]) -> None:
     rows = tool_rows(tools)
     provisions = Provision.objects.filter(process=process.pk, tool__in=rows.values())
-    held = set(provisions.values_list("tool_id", flat=True))
+    already = set(provisions.values_list("tool_id", flat=True))
     # What a server offers stands: a script's other copy, or its other environment, must not rewrite the row.
     servers = Provision.objects.filter(process__serves=True, process__lease_until__gt=tx.now)
     defers = not process.serves and any(each.provider for each in tools.values())
@@ -32,7 +32,7 @@ def declare(tx: Transaction, process: Process, tools: Mapping[str, Declared]) ->
             continue
         if not (row.provider and row.pk in served):
             _store(tx, row, provider, declaration, process.name)
-        if row.pk not in held:
+        if row.pk not in already:
             provided.append(row)
     # A process whose lease lapsed has no row. It declares everything again when it is back.
     if provided and Process.objects.filter(pk=process.pk).exists():

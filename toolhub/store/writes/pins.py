@@ -33,14 +33,14 @@ def record_listing(tx: Transaction, generation: int, listing: Listing) -> None:
     tx.record(
         EventKind.UPSTREAM_LISTED, upstream.name, after={"offered": _names(changed), "gone": _names(gone)}
     )
-    held = [row for row in changed if row.held]
+    unreviewed = [row for row in changed if row.needs_review]
     if is_first:
-        for row in held:
+        for row in unreviewed:
             _pin(row)
-    elif held and upstream.auto_accept:
-        _accept(tx, upstream, held)
-    elif held:
-        tx.record(EventKind.UPSTREAM_NEEDS_REVIEW, upstream.name, tools=_names(held))
+    elif unreviewed and upstream.auto_accept:
+        _accept(tx, upstream, unreviewed)
+    elif unreviewed:
+        tx.record(EventKind.UPSTREAM_NEEDS_REVIEW, upstream.name, tools=_names(unreviewed))
     _save(tx, changed, gone)
 
 
@@ -55,9 +55,9 @@ def accept(tx: Transaction, name: str, reviewed: Mapping[str, str]) -> None:
             raise DefinitionChangedError(
                 f"{tool!r} is no longer what was reviewed, so nothing was accepted. Review it again."
             )
-    if held := [rows[tool] for tool in reviewed if rows[tool].held]:
-        _accept(tx, upstream, held)
-        _save(tx, held, [])
+    if unreviewed := [rows[tool] for tool in reviewed if rows[tool].needs_review]:
+        _accept(tx, upstream, unreviewed)
+        _save(tx, unreviewed, [])
 
 
 def _new_rows(upstream: Upstream, remote_names: list[str]) -> dict[str, UpstreamTool]:
@@ -94,12 +94,12 @@ def _take(tx: Transaction, row: UpstreamTool, offer: Offer) -> bool:
         offer.problem,
         tx.now,
     )
-    row.held = not offer.problem and offer.digest != fingerprint(row.accepted)
+    row.needs_review = not offer.problem and offer.digest != fingerprint(row.accepted)
     return True
 
 
 def _pin(row: UpstreamTool) -> None:
-    row.accepted, row.held = row.offered, False
+    row.accepted, row.needs_review = row.offered, False
     row.destructive = row.destructive or is_destructive(row.offered)
 
 
@@ -127,7 +127,13 @@ def _save(tx: Transaction, changed: list[UpstreamTool], gone: list[UpstreamTool]
         if row.accepted is None:
             row.delete()
         else:  # the pin stays, for when it comes back
-            row.offered, row.digest, row.problem, row.held, row.changed_at = None, "", "", False, tx.now
+            row.offered, row.digest, row.problem, row.needs_review, row.changed_at = (
+                None,
+                "",
+                "",
+                False,
+                tx.now,
+            )
             row.save()
 
 

@@ -42,8 +42,8 @@ def report(
             _update(tx, row, finding, served=served is not None)
     for row in rows.values():
         if row.present and not (defers and row.served):
-            held = Provision.objects.filter(tool__provider=f"plugin:{row.name}")
-            if row.file in gone or row.file in names or (complete and not held.exists()):
+            provided = Provision.objects.filter(tool__provider=f"plugin:{row.name}")
+            if row.file in gone or row.file in names or (complete and not provided.exists()):
                 _remove(tx, row)
     if served is not None and Process.objects.filter(pk=tx.process).exists():
         PluginSync.objects.update_or_create(process_id=tx.process, defaults={"revision": served})

@@ -11,6 +11,7 @@ from toolhub.core.history.differences import changed_fields, sides_of
 from toolhub.core.history.kinds import EventKind
 from toolhub.core.policy import rules
 from toolhub.store.models import Rule
+from toolhub.store.models.access import ScriptName
 from toolhub.store.queries.rules import rule_row
 from toolhub.store.transaction import Transaction
 
@@ -86,3 +87,10 @@ def _make_room(tx: Transaction) -> None:
         row.delete()
     if full and Rule.objects.count() >= rules.MOST_RULES:
         raise TooLargeError(f"This hub is at the limit of {rules.MOST_RULES:,} rules.")
+
+
+def note_script(tx: Transaction, name: str) -> None:
+    """A script calls by this name, which may make an `allow` rule ambiguous for every process."""
+    if ScriptName.objects.get_or_create(name=name)[1]:
+        for row in Rule.objects.filter(effect="allow", caller=name):
+            _record(tx, EventKind.RULE_SCRIPT_SEEN, row, after={"script": name})

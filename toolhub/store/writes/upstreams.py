@@ -28,7 +28,7 @@ def add(tx: Transaction, name: str, target: dict[str, Any], enabled: bool, auto_
 
 
 def retarget(tx: Transaction, name: str, target: dict[str, Any]) -> None:
-    """The pins stay, so whatever the new target offers differently is held."""
+    """The pins stay, so whatever the new target offers differently needs review."""
     row = upstream_row(name)
     before = _shown(row)
     for column, value in target.items():
@@ -56,7 +56,7 @@ def set_auto_accept(tx: Transaction, name: str, on: bool) -> None:
         row.save(update_fields=["auto_accept"])
         tx.record(EventKind.UPSTREAM_CHANGED, name, {"auto_accept": not on}, {"auto_accept": on})
     if on:
-        pins.accept(tx, name, dict(row.tools.filter(held=True).values_list("name", "digest")))
+        pins.accept(tx, name, dict(row.tools.filter(needs_review=True).values_list("name", "digest")))
 
 
 def remove(tx: Transaction, name: str) -> None:

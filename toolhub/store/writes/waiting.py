@@ -30,6 +30,7 @@ def hold(tx: Transaction, call: Call, seconds: float, *, joinable: bool) -> None
     call.join_until = call.expires_at + UNCOLLECTED if joinable else None
     _record(tx, EventKind.APPROVAL_REQUESTED, call, reason=call.hold_reason)
     tx.events[-1].actor = call.caller
+    tx.events[-1].actor_id = call.caller_id
     waiter = call.parent_id
     while waiter:  # the calls above now wait for a person, which tests no breaker
         breakers.release_probe(waiter)
@@ -45,10 +46,8 @@ def hold_request(tx: Transaction, request: Call, seconds: float) -> Call:
     return request
 
 
-def settle_request(tx: Transaction, call_id: str, revision: int, refusal: ToolhubError | None) -> Call | None:
-    """End an approved request of a running tool. None means that the verdict is stale."""
-    if revision < tx.gate:
-        return None
+def settle_request(tx: Transaction, call_id: str, refusal: ToolhubError | None) -> Call:
+    """End an approved request of a running tool."""
     call = Call.objects.get(id=call_id)
     if call.status == Status.APPROVED:
         end_waiting(tx, call, Status.REFUSED if refusal else Status.SUCCEEDED, refusal)
@@ -64,7 +63,9 @@ def decide(
         expire(tx, call)
     if call.status != Status.PENDING:
         return already_decided(call)
-    Decision.objects.create(call=call, approved=approved, by=tx.actor.name, reason=reason, at=tx.now)
+    Decision.objects.create(
+        call=call, approved=approved, by=tx.actor.name, by_id=tx.actor.id, reason=reason, at=tx.now
+    )
     if approved:
         if edit:
             call.original_arguments, call.arguments, call.sealed = call.arguments, edit.shown, edit.sealed

@@ -75,7 +75,11 @@ class PeopleAdmin(_Base):
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         def save(values: dict[str, Any]) -> str:
             user = create_person(
-                opening.open(), acting(request), values["username"], values["role"], values["password"]
+                opening.open().database,
+                acting(request),
+                values["username"],
+                values["role"],
+                values["password"],
             )
             return f"Added {user.username}."
 
@@ -87,7 +91,7 @@ class PeopleAdmin(_Base):
     ) -> HttpResponse:
         def save(values: dict[str, Any]) -> str:
             accounts.change_person(
-                opening.open(), acting(request), user.pk, Role(values.pop("role")), **values
+                opening.open().database, acting(request), user.pk, Role(values.pop("role")), **values
             )
             if user == request.user:
                 stay_logged_in(request)
@@ -101,7 +105,7 @@ class PeopleAdmin(_Base):
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         def save(values: dict[str, Any]) -> str:
-            accounts.remove_person(opening.open(), acting(request), user.pk)
+            accounts.remove_person(opening.open().database, acting(request), user.pk)
             return f"Removed {user.username}."
 
         user = self._person(request, object_id)

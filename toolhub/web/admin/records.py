@@ -48,7 +48,7 @@ TABLES: dict[type[Model], Table] = {
     models.Event: Table("revision at kind name actor", "name__exact kind__exact"),
     models.Plugin: Table("name version enabled present", permission=Permission.ADMINISTER),
     models.Upstream: Table("name transport address enabled", permission=Permission.ADMINISTER),
-    models.UpstreamTool: Table("name upstream held changed_at", permission=Permission.ADMINISTER),
+    models.UpstreamTool: Table("name upstream needs_review changed_at", permission=Permission.ADMINISTER),
     models.ApiKey: Table("name prefix role last_used_at revoked_at", permission=Permission.ADMINISTER),
     models.Destination: Table("name kind hint enabled last_sent_at", permission=Permission.ADMINISTER),
     models.Process: Table("name host pid serves lease_until", permission=Permission.ADMINISTER),
@@ -112,7 +112,10 @@ class RecordsAdmin(_Base):
 
     def _export(self, rows: QuerySet[Model], format: Format) -> StreamingHttpResponse:
         return download(
-            opening.open(), slugify(str(self.opts.verbose_name_plural)), format, export_rows(rows, format)
+            opening.open().database,
+            slugify(str(self.opts.verbose_name_plural)),
+            format,
+            export_rows(rows, format),
         )
 
 

@@ -62,7 +62,7 @@ class HubSite(AdminSite):
         if not form.is_valid():
             context = {"title": "Change your password", "form": form}
             return render(request, "admin/toolhub_form.html", self.each_context(request) | context)
-        change_own_password(opening.open(), acting(request), form.cleaned_data["new_password1"])
+        change_own_password(opening.open().database, acting(request), form.cleaned_data["new_password1"])
         stay_logged_in(request)
         messages.success(request, "Your password has been changed.")
         return redirect("admin:index")

@@ -15,7 +15,7 @@ from django.core.signing import BadSignature
 from django.http.request import split_domain_port, validate_host
 from pydantic import Field, RootModel, ValidationError
 
-from toolhub.core.policy.callers import Caller, Permission
+from toolhub.core.policy.callers import Permission
 from toolhub.runtime import opening
 from toolhub.web.live.broadcast import FRAME_SECONDS, Broadcaster
 from toolhub.web.live.logins import Login, login_of
@@ -51,7 +51,7 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         hub, user, login = opening.open(), self.scope["user"], None
         if self.scope["path"] == "/live/" and _same_origin(self.scope) and user.is_authenticated:
             login = await hub.aread(lambda: login_of(self.scope["session"].session_key, user))
-        if login is None or not Caller("", "", login.role).may(Permission.READ):
+        if login is None or not login.role.may(Permission.READ):
             await self.close()
             return
         self.login = login

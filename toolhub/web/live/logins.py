@@ -21,7 +21,7 @@ class Login:
 
 def login_of(session: str, user: User) -> Login | None:
     caller = caller_for(user)
-    return Login(session, user.pk, user.password, caller.role) if caller else None
+    return Login(session, user.pk, user.password, caller.role) if caller and caller.role else None
 
 
 def ended(logins: Collection[Login]) -> set[Login]:

@@ -19,7 +19,7 @@ from django.core.signing import Signer
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
-from toolhub.core.policy.callers import Caller, Permission, Role
+from toolhub.core.policy.callers import Caller, CallerKind, Permission, Role
 from toolhub.runtime.hub import Hub
 from toolhub.web.navigation import abilities
 
@@ -72,7 +72,15 @@ class View:
         return self.template in _regions and _regions[self.template].calls
 
     def render(self, hub: Hub) -> SafeString:
-        declared, viewer = _regions[self.template], Caller(f"role:{self.role}", "you", self.role)
+        declared = _regions[self.template]
+        viewer = Caller(
+            kind=CallerKind.PERSON,
+            id=f"role:{self.role}",
+            name="you",
+            role=self.role,
+            namespaces=None,
+            trusted=False,
+        )
         viewer.require(declared.permission)
         context = declared.read(hub, viewer, **json.loads(self.parameters))
         return render_to_string(self.template, {"may": abilities(viewer), **context})

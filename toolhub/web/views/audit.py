@@ -40,7 +40,7 @@ def export(request: HttpRequest, hub: Hub, actor: Caller, format: str) -> HttpRe
         listing.checked(AuditFilter, listing.asked(request, AuditFilter)),
         listing.export_format(format),
     )
-    return download(hub, "audit", chosen, export_events(actor, wanted, chosen))
+    return download(hub.database, "audit", chosen, export_events(actor, wanted, chosen))
 
 
 urlpatterns = [

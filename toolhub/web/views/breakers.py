@@ -53,7 +53,7 @@ def board(hub: Hub, viewer: Caller, *, query: dict[str, str]) -> dict[str, Any]:
 
 @action(Permission.OPERATE)
 def reset(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
-    reset_breaker(hub, actor, name)
+    reset_breaker(hub.database, actor, name)
     return done(request, f"The breaker of {name} was reset.")
 
 

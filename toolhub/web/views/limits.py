@@ -40,9 +40,9 @@ def set_rate(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     calls = request.POST.get("calls", "").strip()
     setting = {"rate_limit": f"{calls}/{request.POST.get('period')}" if calls else None}
     if kind == "key":
-        keys.change_key(hub, actor, name, setting)
+        keys.change_key(hub.database, actor, name, setting)
     else:
-        tools.change_tools(hub, actor, {name: setting})
+        tools.change_tools(hub.database, actor, {name: setting})
     return done(
         request, f"{name} is limited to {setting['rate_limit']}." if calls else f"{name} has no rate limit."
     )
@@ -62,21 +62,21 @@ def set_budget(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     name = request.POST.get("name", "").strip()
     caps = {"max_calls": _cap(request, "max_calls", int), "max_cost": _cap(request, "max_cost", float)}
     spec = caps | {"period": request.POST.get("period")}
-    budgets.set_budget(hub, actor, name, spec, replace="replace" in request.POST)
+    budgets.set_budget(hub.database, actor, name, spec, replace="replace" in request.POST)
     return done(request, f"The budget {name} is saved.")
 
 
 @action(Permission.OPERATE)
 def reset_budget(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     name = request.POST.get("name", "")
-    budgets.reset_budget(hub, actor, name, request.POST.get("run_id") or None)
+    budgets.reset_budget(hub.database, actor, name, request.POST.get("run_id") or None)
     return done(request, f"The budget {name} is full again.")
 
 
 @action(Permission.OPERATE)
 def remove_budget(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     name = request.POST.get("name", "")
-    budgets.remove_budget(hub, actor, name)
+    budgets.remove_budget(hub.database, actor, name)
     return done(request, f"The budget {name} is removed.")
 
 

@@ -31,7 +31,7 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
     try:
         if password != request.POST.get("again"):
             raise InvalidInputError("The two passwords differ.")
-        user = create_first_admin(opening.open(), name, password)
+        user = create_first_admin(opening.open().database, name, password)
     except ToolhubError as error:
         return render(request, "login/setup.html", {"error": error.message, "username": name}, status=400)
     auth.login(request, user, "django.contrib.auth.backends.ModelBackend")

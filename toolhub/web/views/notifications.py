@@ -8,8 +8,8 @@ from django.shortcuts import render
 from django.urls import path
 
 from toolhub.core.policy.callers import Caller, Permission
-from toolhub.runtime.controls import notifications
 from toolhub.runtime.hub import Hub
+from toolhub.runtime.notifications import controls as notifications
 from toolhub.runtime.notifications.sending import origin
 from toolhub.web.doors import action, done, page, posted_switch
 from toolhub.web.live.regions import region
@@ -29,7 +29,7 @@ def index(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 
 @region("notifications/_list.html", permission=Permission.ADMINISTER)
 def listing(hub: Hub, viewer: Caller) -> dict[str, Any]:
-    return {"destinations": notifications.list_destinations(hub, viewer)}
+    return {"destinations": notifications.list_destinations(hub.database, viewer)}
 
 
 @action(Permission.ADMINISTER)
@@ -40,7 +40,9 @@ def add(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
         "url": form.get("url", ""),
         "topics": form.getlist("topics"),
     }
-    row, secret = notifications.add_destination(hub, actor, spec | {"kind": form.get("kind") or None})
+    row, secret = notifications.add_destination(
+        hub.database, actor, spec | {"kind": form.get("kind") or None}
+    )
     if secret:
         return render(request, "notifications/_secret.html", {"destination": row, "secret": secret})
     return done(request, f"Added “{row.name}”. Send it a test.")
@@ -50,26 +52,26 @@ def add(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 def change(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     form = request.POST
     values = {"url": form.get("url") or None, "topics": form.getlist("topics")}
-    row = notifications.change_destination(hub, actor, form.get("name", ""), values)
+    row = notifications.change_destination(hub.database, actor, form.get("name", ""), values)
     return done(request, f"Changed “{row.name}”.")
 
 
 @action(Permission.ADMINISTER)
 def remove(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     name = request.POST.get("name", "")
-    notifications.remove_destination(hub, actor, name)
+    notifications.remove_destination(hub.database, actor, name)
     return done(request, f"Removed “{name}”.")
 
 
 @action(Permission.ADMINISTER)
 def switch(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
-    notifications.change_destination(hub, actor, name, {"enabled": posted_switch(request)})
+    notifications.change_destination(hub.database, actor, name, {"enabled": posted_switch(request)})
     return done(request)
 
 
 @action(Permission.ADMINISTER)
 def test(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
-    notifications.send_test(hub, actor, name)
+    notifications.send_test(hub.database, actor, name)
     return done(request, f"The test reached “{name}”.")
 
 

@@ -11,8 +11,9 @@ from toolhub.builtin.plugin import BUILTIN
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.governed import govern
-from toolhub.runtime.controls import groups, plugins
+from toolhub.runtime.controls import groups
 from toolhub.runtime.hub import Hub
+from toolhub.runtime.plugins import controls as plugins
 from toolhub.runtime.plugins.discovery import default_folders, from_here
 from toolhub.store.queries.plugins import added_paths, list_plugins
 from toolhub.web.doors import action, done, page, posted_switch
@@ -44,7 +45,7 @@ def listing(hub: Hub, viewer: Caller) -> dict[str, Any]:
 @action(Permission.ADMINISTER)
 def switch(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
     enabled = posted_switch(request)
-    groups.switch_provider(hub, actor, f"plugin:{name}", enabled)
+    groups.switch_provider(hub.database, actor, f"plugin:{name}", enabled)
     undo = (request.path, {"enabled": "false" if enabled else "true"})
     return done(request, f"{name} is {'on' if enabled else 'off'}.", undo=undo)
 

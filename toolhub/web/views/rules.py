@@ -15,7 +15,7 @@ from toolhub.core.policy.rules import Effect
 from toolhub.runtime.controls import rules
 from toolhub.runtime.controls.groups import known_namespaces
 from toolhub.runtime.hub import Hub
-from toolhub.runtime.whatif import USUAL_CALLS
+from toolhub.runtime.whatif.replay import USUAL_CALLS
 from toolhub.store.models import Rule
 from toolhub.store.queries.rules import recent_decisions, rule_row
 from toolhub.web.doors import action, done, page
@@ -38,7 +38,7 @@ _EXAMPLES = {
 
 @region("rules/_table.html")
 def table(hub: Hub, viewer: Caller, *, q: str, tool: str, effect: str) -> dict[str, Any]:
-    catalog, now, stored = hub.catalog, timezone.now(), rules.visible_rules(hub, viewer)
+    catalog, now, stored = hub.catalog, timezone.now(), rules.visible_rules(hub.database, viewer)
     sample, decided = recent_decisions(USUAL_CALLS)
     rows: list[dict[str, Any]] = [_shown(row, catalog, now) | {"decided": decided[row.pk]} for row in stored]
     rows = [
@@ -106,7 +106,7 @@ def _posted(request: HttpRequest) -> dict[str, Any]:
 def what_if(request: HttpRequest, hub: Hub, actor: Caller, rule_id: int | None = None) -> HttpResponse:
     removing = "remove" in request.POST
     try:
-        replay = rules.try_rule(hub, actor, None if removing else _posted(request), rule_id)
+        replay = rules.try_rule(hub.database, actor, None if removing else _posted(request), rule_id)
     except UnavailableError:
         raise
     except ToolhubError as error:  # a half-typed rule is no failure
@@ -117,15 +117,15 @@ def what_if(request: HttpRequest, hub: Hub, actor: Caller, rule_id: int | None =
 @action(Permission.OPERATE)
 def save(request: HttpRequest, hub: Hub, actor: Caller, rule_id: int | None = None) -> HttpResponse:
     if rule_id is None:
-        row = rules.add_rule(hub, actor, _posted(request))
+        row = rules.add_rule(hub.database, actor, _posted(request))
     else:
-        row = rules.change_rule(hub, actor, rule_id, _posted(request))
+        row = rules.change_rule(hub.database, actor, rule_id, _posted(request))
     return done(request, f"Rule {row.pk} is saved.", go=f"{reverse('rules')}#rule-{row.pk}")
 
 
 @action(Permission.OPERATE)
 def remove(request: HttpRequest, hub: Hub, actor: Caller, rule_id: int) -> HttpResponse:
-    row = rules.remove_rule(hub, actor, rule_id)
+    row = rules.remove_rule(hub.database, actor, rule_id)
     values = {name: getattr(row, name) for name in _TEXTS} | {"expires_at": str(row.expires_at or "")}
     undo = None if row.as_rule().has_expired(timezone.now()) else (reverse("rule-add"), values)
     go = reverse("rules") if "leave" in request.POST else ""

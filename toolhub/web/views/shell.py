@@ -28,13 +28,13 @@ def whoami(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 
 @action(Permission.OPERATE)
 def pause(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
-    groups.pause(hub, actor, request.POST.get("reason", ""))
+    groups.pause(hub.database, actor, request.POST.get("reason", ""))
     return done(request)
 
 
 @action(Permission.OPERATE)
 def resume(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
-    groups.resume(hub, actor)
+    groups.resume(hub.database, actor)
     return done(request, "Calls are admitted again.")
 
 

@@ -41,7 +41,7 @@ def listing(hub: Hub, viewer: Caller, *, cursor: int | None) -> dict[str, Any]:
 
 @page()
 def detail(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
-    state, outcome = saved_state(name), states.restore_state(hub, actor, name, dry_run=True)
+    state, outcome = saved_state(name), states.restore_state(hub.database, actor, name, dry_run=True)
     return render(
         request, "states/detail.html", {"state": state, "outcome": outcome} | _shown(outcome.changes)
     )
@@ -49,7 +49,7 @@ def detail(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResp
 
 @page()
 def compare(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
-    names = [row.name for row in states.list_states(hub, actor, None, states.MOST_LISTED).items]
+    names = [row.name for row in states.list_states(hub.database, actor, None, states.MOST_LISTED).items]
     before = request.GET.get("before") or next(iter(names), states.NOW)
     after = request.GET.get("after") or states.NOW
     sides = {
@@ -58,7 +58,9 @@ def compare(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
         "names": list(dict.fromkeys([states.NOW, *names, before, after])),
     }
     return render(
-        request, "states/compare.html", sides | _shown(states.compare_states(hub, actor, before, after))
+        request,
+        "states/compare.html",
+        sides | _shown(states.compare_states(hub.database, actor, before, after)),
     )
 
 
@@ -66,7 +68,7 @@ def compare(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 def export(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     name, format = request.GET.get("name", states.NOW), request.GET.get("format", "json")
     response = HttpResponse(
-        states.export_file(hub, actor, name, format), content_type=states.MEDIA_TYPES[format]
+        states.export_file(hub.database, actor, name, format), content_type=states.MEDIA_TYPES[format]
     )
     stem = f"{timezone.now():%Y-%m-%d}" if name == states.NOW else name
     response["Content-Disposition"] = content_disposition_header(True, f"toolhub-state-{stem}.{format}") or ""
@@ -77,7 +79,7 @@ def export(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 def save(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     form = request.POST
     row = states.save_state(
-        hub, actor, form.get("name", ""), form.get("note", ""), overwrite="overwrite" in form
+        hub.database, actor, form.get("name", ""), form.get("note", ""), overwrite="overwrite" in form
     )
     return done(request, f"Saved “{row.name}”.")
 
@@ -85,14 +87,14 @@ def save(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 @action(Permission.OPERATE)
 def restore(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     name = request.POST.get("name", "")
-    outcome = states.restore_state(hub, actor, name, expect=request.POST.get("expect"))
+    outcome = states.restore_state(hub.database, actor, name, expect=request.POST.get("expect"))
     return _applied(request, f"Restored “{name}”.", outcome)
 
 
 @action(Permission.OPERATE)
 def delete(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     name = request.POST.get("name", "")
-    states.delete_state(hub, actor, name)
+    states.delete_state(hub.database, actor, name)
     return done(request, f"Deleted “{name}”.", go=reverse("states"))
 
 
@@ -108,7 +110,7 @@ def upload(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     if file is None:
         raise InvalidInputError("Choose a file.")
     outcome = states.import_state(
-        hub,
+        hub.database,
         actor,
         parse_file(file.read(READ_BYTES)),
         source=str(file.name),

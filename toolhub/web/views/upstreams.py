@@ -11,8 +11,8 @@ from toolhub.core.errors import InvalidInputError
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.upstreams.differences import differences
 from toolhub.core.upstreams.targets import checked_target, parse_headers
-from toolhub.runtime.controls import upstreams
 from toolhub.runtime.hub import Hub
+from toolhub.runtime.upstreams import controls as upstreams
 from toolhub.web.doors import action, done, page, posted_switch
 from toolhub.web.live.regions import region
 

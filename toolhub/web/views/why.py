@@ -65,7 +65,7 @@ def answer(hub: Hub, viewer: Caller, *, asked: dict[str, str]) -> dict[str, Any]
         with checking("The question"):
             form = _Form.model_validate(asked)
         context = form.context()
-        selection = preview(hub, viewer, form.caller, context)
+        selection = preview(hub.database, hub.registry, viewer, form.caller, context)
     except ToolhubError as error:
         return {"error": error.message}
     groups = {"": selection.offered, "Left out": selection.left_out}
@@ -85,7 +85,7 @@ def _verdicts(hub: Hub, viewer: Caller, form: _Form, context: SelectionContext) 
     try:
         arguments = parse(form.arguments, "Arguments") if form.arguments else None
         call = {"arguments": arguments, "run_id": form.run_id or None, "budget_id": form.budget_id or None}
-        explanation = explain(hub, viewer, form.tool, form.caller, context, **call)
+        explanation = explain(hub.database, hub.registry, viewer, form.tool, form.caller, context, **call)
     except ToolhubError as error:
         return {"tool_error": error.message}
     return {

@@ -5,16 +5,17 @@ from datetime import datetime
 from typing import Any
 
 from toolhub.core import limits
+from toolhub.core.policy.callers import CallerKind
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.policy.governed import govern
 from toolhub.core.schemas.schema import declared_schema
 from toolhub.core.secrets.masking import MASK, mask
-from toolhub.core.tools.breaker import BreakerState
 from toolhub.core.values.jsonvalues import compact
 from toolhub.runtime.controls.rules import spans_for
+from toolhub.runtime.hub import Hub
+from toolhub.runtime.why.held import obstacle
 from toolhub.store.models import Call
 from toolhub.store.queries.history import Brief
-from toolhub.store.queries.inbox import Held
+from toolhub.store.queries.inbox import HeldCall
 from toolhub.web.arguments.layout import Layout, lay_out, with_servers_defaults
 
 # Indented, or with its text escaped, a value is longer than it was in the request.
@@ -35,7 +36,13 @@ class Card:
     spans: tuple[str, ...]
 
 
-def card(held: Held, catalog: Catalog, now: datetime, *, whole: bool = False) -> Card:
+def cards(hub: Hub, calls: list[HeldCall], now: datetime, *, whole: bool = False) -> list[Card]:
+    has_person = any(each.call.caller_kind == CallerKind.PERSON for each in calls)
+    catalog = hub.feed.reread_people() if has_person else hub.catalog
+    return [_card(hub, each, catalog, now, whole) for each in calls]
+
+
+def _card(hub: Hub, held: HeldCall, catalog: Catalog, now: datetime, whole: bool) -> Card:
     call = held.call
     if whole:
         layout = whole_layout(held.arguments, catalog, call)
@@ -54,7 +61,7 @@ def card(held: Held, catalog: Catalog, now: datetime, *, whole: bool = False) ->
         parent=held.parent,
         earlier=held.earlier,
         caller_waits=bool(call.parent_id or (call.awaited_until and call.awaited_until > now)),
-        obstacle=_obstacle(catalog, call, now),
+        obstacle=obstacle(hub.database, hub.registry, catalog, call, held.seal),
         spans=spans_for(call),
     )
 
@@ -71,7 +78,7 @@ def schema_of(catalog: Catalog, call: Call) -> Any:
     return {} if call.action else _declaration(catalog, call).get("parameters", {})
 
 
-def _hides_text(held: Held) -> bool:
+def _hides_text(held: HeldCall) -> bool:
     """Whether there are more masks than secret fields. A caller can hide any text by calling it a secret."""
     secrets: list[Any] = []
     shown = mask(held.arguments, held.call.sensitive or (), secrets)
@@ -81,18 +88,3 @@ def _hides_text(held: Held) -> bool:
 def _declaration(catalog: Catalog, call: Call) -> Any:
     entry = catalog.tools.get(call.tool)
     return (entry and entry.declaration) or {}
-
-
-def _obstacle(catalog: Catalog, call: Call, now: datetime) -> str:
-    if call.caller_id.startswith("key:"):
-        key = catalog.keys_by_id.get(call.caller_id)
-        if key is None or key.has_expired(now):
-            return f"the caller's key has {'expired' if key else 'been revoked'}"
-    if catalog.pause:
-        return "all calls are paused"
-    # What a script's code declares is not the last word: its agent may have switched the tool on.
-    if (off := govern(catalog, call.tool).off(now)) and off.level != "code":
-        return str(off)
-    if not call.action and catalog.breaker_state(call.tool, now) == BreakerState.OPEN:
-        return "the tool's breaker is open"
-    return ""

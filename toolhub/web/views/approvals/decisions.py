@@ -11,11 +11,10 @@ from django.utils import timezone
 from toolhub.core.errors import AlreadyDecidedError, InvalidInputError, NotFoundError, ToolhubError
 from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import Caller, Permission
-from toolhub.runtime.calls.lookup import readable_call
-from toolhub.runtime.controls import approvals, rules
+from toolhub.runtime.controls import rules
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import Call
-from toolhub.store.queries.calls import CallFilter
+from toolhub.store.queries.calls import CallFilter, readable_call
 from toolhub.store.queries.inbox import pending
 from toolhub.web import listing
 from toolhub.web.arguments import form
@@ -25,13 +24,13 @@ from toolhub.web.views.approvals.cards import schema_of, whole_layout
 
 @action(Permission.DECIDE)
 def approve(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpResponse:
-    call = approvals.approve(hub, actor, call_id, reason=_reason(request))
+    call = hub.approvals.approve(actor, call_id, reason=_reason(request))
     return done(request, f"Approved {call.tool}.")
 
 
 @action(Permission.DECIDE)
 def deny(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpResponse:
-    call = approvals.deny(hub, actor, call_id, reason=_reason(request))
+    call = hub.approvals.deny(actor, call_id, reason=_reason(request))
     return done(request, f"Denied {call.tool}.")
 
 
@@ -41,12 +40,12 @@ def allow(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpRe
     call, span, added = readable_call(actor, call_id), request.POST.get("span", ""), ""
     if call.status == Status.PENDING and not call.is_overdue(timezone.now()):
         rule, within = (
-            rules.allow_like(hub, actor, call_id, span),
+            rules.allow_like(hub.database, actor, call_id, span),
             "in this run" if span == "run" else "for an hour",
         )
         added = f" Rule {rule.pk} lets {call.caller} use {call.tool} {within}."
     try:
-        approvals.approve(hub, actor, call_id, reason=_reason(request))
+        hub.approvals.approve(actor, call_id, reason=_reason(request))
     except ToolhubError as error:
         raise type(error)(error.message + added) from None
     return done(request, f"Approved.{added}")
@@ -54,7 +53,7 @@ def allow(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpRe
 
 @action(Permission.DECIDE)
 def reveal(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpResponse:
-    arguments, call = approvals.reveal(hub, actor, call_id), readable_call(actor, call_id)
+    arguments, call = hub.approvals.reveal(actor, call_id), readable_call(actor, call_id)
     return render(request, "arguments/_layout.html", {"layout": whole_layout(arguments, hub.catalog, call)})
 
 
@@ -67,7 +66,7 @@ def editor(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpR
 @action(Permission.DECIDE)
 def approve_edited(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpResponse:
     edited = form.parse(_inputs(hub, readable_call(actor, call_id)), request.POST)
-    call = approvals.approve(hub, actor, call_id, reason=_reason(request), arguments=edited)
+    call = hub.approvals.approve(actor, call_id, reason=_reason(request), arguments=edited)
     return done(
         request, f"Approved {call.tool} {'unchanged' if call.original_arguments is None else 'as edited'}."
     )
@@ -75,12 +74,12 @@ def approve_edited(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) 
 
 @action(Permission.DECIDE)
 def approve_selected(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
-    return _decide_each(request, hub, actor, request.POST.getlist("call"), approvals.approve, "Approved")
+    return _decide_each(request, actor, request.POST.getlist("call"), hub.approvals.approve, "Approved")
 
 
 @action(Permission.DECIDE)
 def deny_selected(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
-    return _decide_each(request, hub, actor, request.POST.getlist("call"), approvals.deny, "Denied")
+    return _decide_each(request, actor, request.POST.getlist("call"), hub.approvals.deny, "Denied")
 
 
 @action(Permission.DECIDE)
@@ -89,11 +88,11 @@ def deny_all(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     query = dict(parse_qsl(request.POST.get("filter", "")))
     waiting = pending(listing.checked(CallFilter, query), timezone.now())
     ids = waiting.filter(id__lte=request.POST.get("through", "")).values_list("id", flat=True)
-    return _decide_each(request, hub, actor, list(ids), approvals.deny, "Denied")
+    return _decide_each(request, actor, list(ids), hub.approvals.deny, "Denied")
 
 
 def _decide_each(
-    request: HttpRequest, hub: Hub, actor: Caller, ids: Sequence[str], decide: Callable[..., Call], verb: str
+    request: HttpRequest, actor: Caller, ids: Sequence[str], decide: Callable[..., Call], verb: str
 ) -> HttpResponse:
     """Each is a decision of its own, so one that somebody else has taken stops none of the others."""
     if not ids:
@@ -101,7 +100,7 @@ def _decide_each(
     missed = []
     for call_id in ids:
         try:
-            decide(hub, actor, call_id, reason=_reason(request))
+            decide(actor, call_id, reason=_reason(request))
         except (AlreadyDecidedError, NotFoundError) as error:
             missed.append(error.message)
     if missed:

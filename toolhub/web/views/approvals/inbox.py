@@ -14,7 +14,7 @@ from toolhub.store.queries.inbox import backlog, held_calls, pending
 from toolhub.web import listing
 from toolhub.web.doors import page
 from toolhub.web.live.regions import region
-from toolhub.web.views.approvals.cards import Card, card
+from toolhub.web.views.approvals.cards import Card, cards
 
 PAGE_CARDS = 20
 _READ_LENGTH = 200_000
@@ -31,8 +31,8 @@ def inbox(hub: Hub, viewer: Caller, *, query: dict[str, str]) -> dict[str, Any]:
     waiting = pending(listing.checked(CallFilter, query), now)
     found = held_calls(waiting.filter(id__gt=query.get("cursor", "")), PAGE_CARDS, _READ_LENGTH)
     families: dict[str, list[Card]] = defaultdict(list)
-    for held in found.items:
-        families[held.call.parent_id or held.id].append(card(held, hub.catalog, now))
+    for card in cards(hub, found.items, now):
+        families[card.call.parent_id or card.call.id].append(card)
     return {
         "families": list(families.values()),
         "shown": len(found.items),

@@ -10,15 +10,15 @@ from django.utils import timezone
 from toolhub.core.errors import NotFoundError
 from toolhub.core.history.status import OPEN, Status
 from toolhub.core.policy.callers import Caller
-from toolhub.runtime.calls.lookup import readable_call
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import Call
+from toolhub.store.queries.calls import readable_call
 from toolhub.store.queries.history import briefs_by_id, call_with_decision, nested_calls
 from toolhub.store.queries.inbox import held_calls
 from toolhub.web.doors import page
 from toolhub.web.live.regions import region
 from toolhub.web.templatetags.formats import duration, pretty
-from toolhub.web.views.approvals.cards import WHOLE_LENGTH, card, whole_layout
+from toolhub.web.views.approvals.cards import WHOLE_LENGTH, cards, whole_layout
 
 _RESULT_LENGTH = 50_000
 _NESTED_ROWS = 100
@@ -58,8 +58,9 @@ def story(hub: Hub, viewer: Caller, *, call_id: str) -> dict[str, Any]:
         "result_is_cut": len(result) > _RESULT_LENGTH,
     }
     if call.status == Status.PENDING and not call.is_overdue(now):
-        for held in held_calls(Call.objects.filter(id=call.id), 1, WHOLE_LENGTH).items:
-            return context | {"card": card(held, hub.catalog, now, whole=True)}
+        held = held_calls(Call.objects.filter(id=call.id), 1, WHOLE_LENGTH).items
+        for card in cards(hub, held, now, whole=True):
+            return context | {"card": card}
     original = call.original_arguments
     return context | {
         "layout": whole_layout(call.arguments, hub.catalog, call),

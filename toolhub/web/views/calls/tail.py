@@ -43,4 +43,4 @@ def export(request: HttpRequest, hub: Hub, actor: Caller, format: str) -> HttpRe
         listing.checked(CallFilter, listing.asked(request, CallFilter)),
         listing.export_format(format),
     )
-    return download(hub, "calls", chosen, export_calls(actor, wanted, chosen))
+    return download(hub.database, "calls", chosen, export_calls(actor, wanted, chosen))

@@ -63,20 +63,20 @@ def detail(request: HttpRequest, hub: Hub, actor: Caller, key_id: int) -> HttpRe
 def create(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     """The key is in this answer alone: no redirect, session or address ever holds it."""
     name = request.POST.get("name", "").strip()
-    key, secret = keys.create_key(hub, actor, {"name": name, **posted_settings(request.POST)})
+    key, secret = keys.create_key(hub.database, actor, {"name": name, **posted_settings(request.POST)})
     context = {"key": key, "secret": secret, "snippets": _snippets(request, key, secret)}
     return render(request, "keys/_created.html", context)
 
 
 @action(Permission.ADMINISTER)
 def change(request: HttpRequest, hub: Hub, actor: Caller, key_id: int) -> HttpResponse:
-    key = keys.change_key(hub, actor, _name_in_use(key_id), posted_settings(request.POST))
+    key = keys.change_key(hub.database, actor, _name_in_use(key_id), posted_settings(request.POST))
     return done(request, f"Saved the key {key.name}.", go=reverse("key", args=[key_id]))
 
 
 @action(Permission.ADMINISTER)
 def revoke(request: HttpRequest, hub: Hub, actor: Caller, key_id: int) -> HttpResponse:
-    key = keys.revoke_key(hub, actor, _name_in_use(key_id))
+    key = keys.revoke_key(hub.database, actor, _name_in_use(key_id))
     return done(request, f"Revoked the key {key.name}.", go=reverse("keys"))
 
 

@@ -23,21 +23,21 @@ _UNDO_SECONDS = 3600
 @action(Permission.OPERATE)
 def switch(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     on = posted_switch(request)
-    edit = bulk.switch(hub, actor, _chosen(request, hub), on, posted_seconds(request))
+    edit = bulk.switch(hub.database, actor, _chosen(request, hub), on, posted_seconds(request))
     return _with_undo(request, edit, f"Switched {_count(len(edit.steps))} {'on' if on else 'off'}.")
 
 
 @action(Permission.OPERATE)
 def move(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     namespace = request.POST.get("namespace", "").strip()
-    edit = bulk.move(hub, actor, _chosen(request, hub), namespace)
+    edit = bulk.move(hub.database, actor, _chosen(request, hub), namespace)
     return _with_undo(request, edit, f"Moved {_count(len(edit.steps))} to {namespace}.")
 
 
 @action(Permission.OPERATE)
 def tag(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     label, removing = request.POST.get("tag", "").strip(), "remove" in request.POST
-    edit = (bulk.untag if removing else bulk.tag)(hub, actor, _chosen(request, hub), label)
+    edit = (bulk.untag if removing else bulk.tag)(hub.database, actor, _chosen(request, hub), label)
     words = f"Removed the tag {label} from" if removing else f"Added the tag {label} to"
     return _with_undo(request, edit, f"{words} {_count(len(edit.steps))}.")
 
@@ -45,7 +45,7 @@ def tag(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 @action(Permission.OPERATE)
 def forget(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     names = _chosen(request, hub)
-    forget_tools(hub, actor, names)
+    forget_tools(hub.database, actor, names)
     return done(request, f"Forgot {_count(len(set(names)))}.")
 
 
@@ -55,7 +55,7 @@ def undo(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
         edit = bulk.Edit(*signing.loads(request.POST.get("edit", ""), salt=_SALT, max_age=_UNDO_SECONDS))
     except signing.BadSignature:
         raise InvalidInputError("This change can no longer be undone.") from None
-    restored = bulk.undo(hub, actor, edit)
+    restored = bulk.undo(hub.database, actor, edit)
     left = len(edit.steps) - restored
     note = f" Left {_count(left)} that changed meanwhile." if left else ""
     return done(request, f"Put {_count(restored)} back.{note}")

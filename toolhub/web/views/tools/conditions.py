@@ -49,9 +49,9 @@ def check(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 def save(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
     condition, editing = _posted(request.POST), request.POST.get("condition", "")
     if editing:
-        tools.change_condition(hub, actor, name, _number(editing), condition.type, condition.text)
+        tools.change_condition(hub.database, actor, name, _number(editing), condition.type, condition.text)
     else:
-        tools.add_condition(hub, actor, name, condition.type, condition.text)
+        tools.add_condition(hub.database, actor, name, condition.type, condition.text)
     return done(request)
 
 
@@ -59,7 +59,7 @@ def save(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpRespon
 def remove(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
     wanted = _number(request.POST.get("condition", ""))
     row = next((row for row in stored_conditions(name) if row.pk == wanted), None)
-    tools.remove_condition(hub, actor, name, wanted)
+    tools.remove_condition(hub.database, actor, name, wanted)
     fields = {"type": row.type, "expression": row.expression} if row else {}
     return done(request, "Removed the condition.", undo=(reverse("condition-save", args=[name]), fields))
 

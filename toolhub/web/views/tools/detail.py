@@ -42,7 +42,7 @@ def tool(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpRespon
 
 @action(Permission.OPERATE)
 def forget(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
-    forget_tools(hub, actor, [name])
+    forget_tools(hub.database, actor, [name])
     return done(request, f"Forgot {name}.", go=reverse("tools"))
 
 

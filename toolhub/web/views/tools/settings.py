@@ -103,7 +103,7 @@ def change_setting(
     field = _field(setting)
     value = posted_switch(request) if field.kind == "flag" else _parsed(field, request.POST.get("value", ""))
     group, _, part = setting.partition(".")
-    change_tools(hub, actor, {name: {group: {part: value} if part else value}})
+    change_tools(hub.database, actor, {name: {group: {part: value} if part else value}})
     return done(request)
 
 
@@ -114,9 +114,9 @@ def reset_setting(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> H
     # A breaker's settings are overridden as one, so the override goes only with the last that differs.
     others = [each for each in settings_of(entry, breaker=True) if each.overridden and each.name != setting]
     if part and _field(setting) and others:
-        change_tools(hub, actor, {name: {group: {part: _read(entry.declared, setting)}}})
+        change_tools(hub.database, actor, {name: {group: {part: _read(entry.declared, setting)}}})
     else:
-        reset_tool(hub, actor, name, [group])
+        reset_tool(hub.database, actor, name, [group])
     return done(request)
 
 

@@ -21,7 +21,7 @@ def posted_seconds(request: HttpRequest) -> float | None:
 
 @action(Permission.OPERATE)
 def switch_tool(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
-    change_tools(hub, actor, {name: {"enabled": posted_switch(request)}}, posted_seconds(request))
+    change_tools(hub.database, actor, {name: {"enabled": posted_switch(request)}}, posted_seconds(request))
     return done(request)
 
 
@@ -29,7 +29,9 @@ def switch_tool(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> Htt
 def switch_namespace(request: HttpRequest, hub: Hub, actor: Caller, name: str = "") -> HttpResponse:
     """A dialog that serves every namespace posts the name."""
     name = name or request.POST.get("name", "")
-    change_namespace(hub, actor, name, enabled=posted_switch(request), seconds=posted_seconds(request))
+    change_namespace(
+        hub.database, actor, name, enabled=posted_switch(request), seconds=posted_seconds(request)
+    )
     return done(request)
 
 
@@ -38,19 +40,21 @@ def create_namespace(request: HttpRequest, hub: Hub, actor: Caller) -> HttpRespo
     name = request.POST.get("name", "").strip()
     if name in known_namespaces(hub.catalog):
         raise InvalidInputError(f"There is a namespace named {name!r} already.")
-    change_namespace(hub, actor, name, description=request.POST.get("description", "").strip(), create=True)
+    change_namespace(
+        hub.database, actor, name, description=request.POST.get("description", "").strip(), create=True
+    )
     return done(request, f"Created {name}. Select tools to move them into it.")
 
 
 @action(Permission.OPERATE)
 def describe_namespace(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     description = request.POST.get("description", "").strip()
-    change_namespace(hub, actor, request.POST.get("name", ""), description=description)
+    change_namespace(hub.database, actor, request.POST.get("name", ""), description=description)
     return done(request)
 
 
 @action(Permission.OPERATE)
 def delete_namespace(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     name = request.POST.get("name", "")
-    remove_namespace(hub, actor, name)
+    remove_namespace(hub.database, actor, name)
     return done(request, f"Removed {name}.")

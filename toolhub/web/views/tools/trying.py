@@ -14,9 +14,9 @@ from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import ToolEntry
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.values.jsonvalues import digest, parse, shorten
-from toolhub.runtime.calls.lookup import readable_call
 from toolhub.runtime.calls.request import CallRequest
 from toolhub.runtime.hub import Hub
+from toolhub.store.queries.calls import readable_call
 from toolhub.web.arguments import form
 from toolhub.web.doors import action
 from toolhub.web.live.regions import region

@@ -1,6 +1,6 @@
 """Runs a stdio server, and ends it and its descendants when it exits or its hub dies, even by `kill -9`.
 
-    python -I -S tether.py HUB_PID COMMAND...
+    python -I -S watchdog.py HUB_PID COMMAND...
 
 The SDK starts this as the leader of a new process group.
 """

@@ -2,13 +2,15 @@
 
 import time
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from typing import Any
 
-from toolhub.core.errors import InvalidInputError
+from toolhub.core.errors import InvalidInputError, UnavailableError
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.upstreams.import_record import ImportRecord
 from toolhub.core.upstreams.targets import Target, checked_name, checked_target
 from toolhub.runtime.controls.groups import switch_provider
+from toolhub.runtime.hub import Hub
 from toolhub.runtime.upstreams.service import catch_up, pool_of
 from toolhub.store.models import ApiKey
 from toolhub.store.queries import upstreams as queries
@@ -17,24 +19,21 @@ from toolhub.store.queries.upstreams import Described
 from toolhub.store.writes import pins
 from toolhub.store.writes import upstreams as writes
 
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
-
 _APPLY_SECONDS = 10
 
 
-def list_upstreams(hub: "Hub", actor: Caller) -> list[Described]:
+def list_upstreams(hub: Hub, actor: Caller) -> list[Described]:
     actor.require(Permission.READ)
     return [each for each in hub.read(queries.list_upstreams) if actor.reaches(each["name"])]
 
 
-def describe_upstream(hub: "Hub", actor: Caller, name: str) -> Described:
+def describe_upstream(hub: Hub, actor: Caller, name: str) -> Described:
     actor.require_over(Permission.READ, name)
     return hub.read(lambda: queries.describe_upstream(name, hub.refresh()))
 
 
 def add_upstream(
-    hub: "Hub",
+    hub: Hub,
     actor: Caller,
     name: str,
     target: Target,
@@ -50,14 +49,14 @@ def add_upstream(
     hub.commit(actor, lambda tx: writes.add(tx, name, columns, enabled, auto_accept))
 
 
-def retarget(hub: "Hub", actor: Caller, name: str, target: Target) -> None:
+def retarget(hub: Hub, actor: Caller, name: str, target: Target) -> None:
     actor.require_over(Permission.ADMINISTER)
     columns = _columns(hub, target)
     hub.commit(actor, lambda tx: writes.retarget(tx, name, columns))
 
 
 def change_address(
-    hub: "Hub",
+    hub: Hub,
     actor: Caller,
     name: str,
     url: str | None,
@@ -76,39 +75,37 @@ def change_address(
     retarget(hub, actor, name, checked_target(**kept | given))
 
 
-def reconnect(hub: "Hub", actor: Caller, name: str) -> None:
+def reconnect(hub: Hub, actor: Caller, name: str) -> None:
     """Replace every connection. Calls that are running finish on the old one."""
     actor.require_over(Permission.OPERATE, name)
     hub.commit(actor, lambda tx: writes.reconnect(tx, name))
 
 
-def switch_upstream(
-    hub: "Hub", actor: Caller, name: str, enabled: bool, seconds: float | None = None
-) -> None:
-    switch_provider(hub, actor, f"upstream:{name}", enabled, seconds)
+def switch_upstream(hub: Hub, actor: Caller, name: str, enabled: bool, seconds: float | None = None) -> None:
+    switch_provider(hub.database, actor, f"upstream:{name}", enabled, seconds)
 
 
-def accept(hub: "Hub", actor: Caller, name: str, reviewed: Mapping[str, str]) -> None:
+def accept(hub: Hub, actor: Caller, name: str, reviewed: Mapping[str, str]) -> None:
     """`reviewed` maps each tool to the digest of the definition that the operator saw."""
     actor.require_over(Permission.OPERATE, name)
     hub.commit(actor, lambda tx: pins.accept(tx, name, reviewed))
     _await_servers(hub, name)
 
 
-def set_auto_accept(hub: "Hub", actor: Caller, name: str, on: bool) -> None:
+def set_auto_accept(hub: Hub, actor: Caller, name: str, on: bool) -> None:
     """Turning it on also accepts what is held now."""
     actor.require_over(Permission.OPERATE, name)
     hub.commit(actor, lambda tx: writes.set_auto_accept(tx, name, on))
     _await_servers(hub, name)
 
 
-def remove_upstream(hub: "Hub", actor: Caller, name: str) -> None:
+def remove_upstream(hub: Hub, actor: Caller, name: str) -> None:
     actor.require_over(Permission.ADMINISTER)
     hub.commit(actor, lambda tx: writes.remove(tx, name))
     _await_servers(hub, name)
 
 
-def await_connection(hub: "Hub", names: Collection[str], seconds: float) -> None:
+def await_connection(hub: Hub, names: Collection[str], seconds: float) -> None:
     """Wait until the servers have tried to connect. With no server running, this process tries."""
     deadline = time.monotonic() + seconds
     names = [
@@ -123,24 +120,25 @@ def await_connection(hub: "Hub", names: Collection[str], seconds: float) -> None
         _await(hub, name, own, deadline, connected=True)
 
 
-def _await_servers(hub: "Hub", name: str) -> None:
-    """So that a call made next finds the change. The change holds whether or not a server is slow."""
-    catch_up(hub)
-    _await(hub, name, [], time.monotonic() + _APPLY_SECONDS, connected=False)
+def _await_servers(hub: Hub, name: str) -> None:
+    """So that a call made next finds the change. The change holds even if that cannot be seen."""
+    with suppress(UnavailableError):
+        catch_up(hub)
+        _await(hub, name, [], time.monotonic() + _APPLY_SECONDS, connected=False)
 
 
-def _await(hub: "Hub", name: str, own: list[str], deadline: float, *, connected: bool) -> None:
+def _await(hub: Hub, name: str, own: list[str], deadline: float, *, connected: bool) -> None:
     while time.monotonic() < deadline:
         if hub.read(lambda: queries.is_applied(name, own or _servers(hub), connected=connected)):
             return
         time.sleep(0.02)
 
 
-def _servers(hub: "Hub") -> list[str]:
+def _servers(hub: Hub) -> list[str]:
     return [each.id for each in hub.read(servers) if not hub.membership.is_dead(each)]
 
 
-def _columns(hub: "Hub", target: Target) -> dict[str, Any]:
+def _columns(hub: Hub, target: Target) -> dict[str, Any]:
     refuse_loop(hub, target)
     return {
         "transport": target.transport,
@@ -150,7 +148,7 @@ def _columns(hub: "Hub", target: Target) -> dict[str, Any]:
     }
 
 
-def refuse_loop(hub: "Hub", target: Target) -> None:
+def refuse_loop(hub: Hub, target: Target) -> None:
     """A client's file often lists the hub itself, beside the servers that it is to govern."""
     texts = [*target.headers.values(), *target.env.values(), *target.command]
     prefixes = hub.read(lambda: list(ApiKey.objects.values_list("prefix", flat=True)))

@@ -5,20 +5,19 @@ import threading
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from toolhub.core.errors import DefinitionChangedError, TooLargeError
 from toolhub.core.tools.context import ToolContext
 from toolhub.core.tools.tool import Tool
 from toolhub.core.upstreams.definitions import Json, Listing, fingerprint, make_tool
 from toolhub.core.upstreams.import_record import ImportRecord
+from toolhub.runtime.database import Database
+from toolhub.runtime.scopes.shared import SharedScope
 from toolhub.store.models import Upstream, UpstreamTool
 
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
-
 logger = logging.getLogger(__name__)
-_HELD = "its upstream has changed its definition, and an operator must accept the change"
+_NEEDS_REVIEW = "its upstream has changed its definition, and an operator must accept the change"
 
 
 @dataclass(frozen=True)
@@ -46,11 +45,18 @@ class Stored:
         return bool(self.row.listed_at) and (offered, self.row.warning) == (listed, listing.warning)
 
 
-class Shelf:
-    def __init__(self, hub: "Hub", send: Callable[[Route, Json, ToolContext], Awaitable[Any]]) -> None:
+class StoredDefinitions:
+    def __init__(
+        self,
+        database: Database,
+        shared: SharedScope,
+        send: Callable[[Route, Json, ToolContext], Awaitable[Any]],
+    ) -> None:
         self.upstreams: dict[str, Stored] = {}
         self.faults: dict[str, str] = {}
-        self._hub, self._send = hub, send
+        self._database = database
+        self._shared = shared
+        self._send = send
         self._provided: dict[str, tuple[str, dict[tuple[Route, str, bool, bool], Tool]]] = {}
         self._seen: object = None
         self._lock = threading.Lock()
@@ -58,16 +64,16 @@ class Shelf:
     @property
     def is_current(self) -> bool:
         # The catalog reads its providers again after every event of an upstream.
-        return self._seen is self._hub.catalog.providers
+        return self._seen is self._database.catalog.providers
 
     def load(self) -> None:
         with self._lock:
-            seen = self._hub.refresh().providers
+            seen = self._database.refresh().providers
             if seen is self._seen:
                 return
-            self.upstreams = self._hub.read(_stored)
+            self.upstreams = self._database.read(_stored)
             for name in self._provided.keys() - self.upstreams.keys():
-                self._hub.withdraw(f"upstream:{name}")
+                self._shared.withdraw(f"upstream:{name}")
                 del self._provided[name]
             self.faults = {
                 name: fault for name, each in self.upstreams.items() if (fault := self._provide(each))
@@ -78,22 +84,24 @@ class Shelf:
         """Somebody may hold a tool from before a change, such as an agent that was given it earlier."""
         stored = self.upstreams.get(route.upstream)
         row = stored.tools.get(route.tool) if stored else None
-        if row is None or row.digest != route.digest or row.held or row.problem:
+        if row is None or row.digest != route.digest or row.needs_review or row.problem:
             raise route.changed()
 
     def _provide(self, stored: Stored) -> str:
         """Gives the reason when the tools cannot be provided."""
-        name, source = stored.row.name, self._hub.vault.keyed_hash(stored.row.sealed.encode())
+        name, source = stored.row.name, self._database.vault.keyed_hash(stored.row.sealed.encode())
         earlier, tools = self._provided.get(name, ("", {})), {}
         for row in stored.tools.values():
             if row.accepted is not None and row.offered is not None and not row.problem:
-                route = Route(name, row.remote_name, fingerprint(row.accepted) if row.held else row.digest)
-                key = (route, row.name, row.held, row.destructive)
+                route = Route(
+                    name, row.remote_name, fingerprint(row.accepted) if row.needs_review else row.digest
+                )
+                key = (route, row.name, row.needs_review, row.destructive)
                 tools[key] = earlier[1].get(key) or self._tool(route, row, stored.row.import_record)
         if (source, tools.keys()) == (earlier[0], earlier[1].keys()):
             return ""
         try:
-            for taken in self._hub.provide(f"upstream:{name}", tools.values(), source):
+            for taken in self._shared.provide(f"upstream:{name}", tools.values(), source):
                 logger.warning("Upstream %r cannot provide %r: another tool has that name.", name, taken)
         except TooLargeError as error:
             return f"Its tools were not added. {error.message}"
@@ -119,7 +127,7 @@ class Shelf:
             category="mcp",
             enabled=record.allows(row.remote_name),
             requires_approval=row.destructive or record.asks(row.remote_name),
-            needs_setup=_HELD if row.held else None,
+            needs_setup=_NEEDS_REVIEW if row.needs_review else None,
         )
 
 

@@ -1,16 +1,18 @@
 """What a replay found, as pages, REST and the command line show it."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, computed_field
 
-from toolhub.core.replay.comparison import Fate
+from toolhub.core.policy.callers import CallerKind
 from toolhub.core.text.invisible import spelled_out
 from toolhub.core.tools.results import as_text
 from toolhub.core.values.jsonvalues import shorten
 
-_PHRASES: dict[Fate, str] = {
+CallOutcome = Literal["run", "held", "denied", "refused", "unknown"]
+
+_PHRASES: dict[CallOutcome, str] = {
     "held": "been held",
     "denied": "been denied",
     "refused": "been refused",
@@ -22,10 +24,11 @@ class ChangedCall(BaseModel):
     id: str
     tool: str
     caller: str
+    caller_kind: CallerKind | None
     created_at: datetime
     arguments: dict[str, Any]
-    before: Fate
-    after: Fate
+    before: CallOutcome
+    after: CallOutcome
     reason: str
 
     @property
@@ -36,8 +39,10 @@ class ChangedCall(BaseModel):
 
 class Replay(BaseModel):
     replayed: int = Field(description="How many recorded calls were put to the draft")
-    counts: dict[Fate, int] = Field(description="How many calls change, by their fate under the draft")
-    calls: list[ChangedCall] = Field(description="The newest of the calls that change, for each fate")
+    counts: dict[CallOutcome, int] = Field(
+        description="How many calls change, by their outcome under the draft"
+    )
+    calls: list[ChangedCall] = Field(description="The newest of the calls that change, for each outcome")
 
     @property
     def unlisted(self) -> int:
@@ -49,7 +54,9 @@ class Replay(BaseModel):
         if not self.replayed:
             return "There are no recorded calls to try this on."
         calls = f"last {self.replayed:,} calls" if self.replayed > 1 else "1 recorded call"
-        changed = [(self.counts[fate], phrase) for fate, phrase in _PHRASES.items() if fate in self.counts]
+        changed = [
+            (self.counts[outcome], phrase) for outcome, phrase in _PHRASES.items() if outcome in self.counts
+        ]
         parts = [f"{count:,} more would have {phrase}" for count, phrase in changed[:1]]
         parts += [f"{count:,} {phrase.removeprefix('been ')}" for count, phrase in changed[1:]]
         unknown = self.counts.get("unknown")

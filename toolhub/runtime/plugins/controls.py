@@ -4,12 +4,13 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from toolhub.builtin.plugin import BUILTIN
 from toolhub.core.errors import InvalidInputError, UnavailableError
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.tools.template import create_plugin_template
+from toolhub.runtime.hub import Hub
 from toolhub.runtime.plugins import discovery
 from toolhub.runtime.plugins.public import load_default_plugins
 from toolhub.runtime.plugins.sources import BuiltinSource
@@ -18,21 +19,18 @@ from toolhub.store.queries import plugins as queries
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import plugins as writes
 
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
-
 _SERVER_SECONDS = 60
 Described = dict[str, Any]
 
 
-def current_plugins(hub: "Hub") -> list[Described]:
+def current_plugins(hub: Hub) -> list[Described]:
     """What the running servers hold or, with none, what one would."""
     if not (hub.serves or _alive(hub, queries.servers)):
         load_default_plugins(hub)
     return hub.read(lambda: queries.list_plugins(hub.refresh()))
 
 
-def create_plugin(hub: "Hub", actor: Caller, name: str) -> Path:
+def create_plugin(hub: Hub, actor: Caller, name: str) -> Path:
     """Write a new file in the project's folder. A server that watches the folder has loaded it on return."""
     actor.require_over(Permission.ADMINISTER)
     source, folder = create_plugin_template(name), discovery.project_folder()
@@ -47,11 +45,11 @@ def create_plugin(hub: "Hub", actor: Caller, name: str) -> Path:
         raise InvalidInputError(
             f"Cannot create {error.filename}: {error.strerror}. Nothing was changed."
         ) from None
-    _wish(hub, actor, lambda tx: writes.rescan(tx, str(file)))
+    _request(hub, actor, lambda tx: writes.rescan(tx, str(file)))
     return file
 
 
-def load_path(hub: "Hub", actor: Caller, given: str) -> list[Described]:
+def load_path(hub: Hub, actor: Caller, given: str) -> list[Described]:
     """Remember a file, package or folder, and give the plugins that are found there."""
     actor.require_over(Permission.ADMINISTER)
     path = discovery.checked_path(given)
@@ -59,33 +57,33 @@ def load_path(hub: "Hub", actor: Caller, given: str) -> list[Described]:
     files = [str(each) for each in discovery.plugins_in([path])]
     if not files:
         raise InvalidInputError(f"{path} holds no plugin: no Python file, and no package.")
-    _wish(hub, actor, lambda tx: writes.add_path(tx, str(path), files))
+    _request(hub, actor, lambda tx: writes.add_path(tx, str(path), files))
     real = set(map(os.path.realpath, files))
     return [each for each in current_plugins(hub) if os.path.realpath(each["file"]) in real]
 
 
-def forget_path(hub: "Hub", actor: Caller, given: str) -> None:
+def forget_path(hub: Hub, actor: Caller, given: str) -> None:
     actor.require_over(Permission.ADMINISTER)
     path = discovery.absolute(given)
-    _wish(hub, actor, lambda tx: writes.remove_path(tx, str(path)))
+    _request(hub, actor, lambda tx: writes.remove_path(tx, str(path)))
 
 
-def reload_plugin(hub: "Hub", actor: Caller, name: str) -> Described:
+def reload_plugin(hub: Hub, actor: Caller, name: str) -> Described:
     """Import it again, even if it is unchanged or was unloaded."""
     return _change(hub, actor, name, writes.reload)
 
 
-def unload_plugin(hub: "Hub", actor: Caller, name: str) -> Described:
+def unload_plugin(hub: Hub, actor: Caller, name: str) -> Described:
     """Withdraw its tools, and leave its file alone until it is reloaded."""
     return _change(hub, actor, name, writes.unload)
 
 
-def _change(hub: "Hub", actor: Caller, name: str, write: Callable[[Transaction, str], None]) -> Described:
+def _change(hub: Hub, actor: Caller, name: str, write: Callable[[Transaction, str], None]) -> Described:
     actor.require_over(Permission.ADMINISTER)
     if not hub.read(lambda: queries.is_known(name)):
         current_plugins(hub)  # with no server, nothing may have read its file yet
     before = hub.read(lambda: queries.find_plugin(name, hub.catalog))
-    _wish(hub, actor, lambda tx: write(tx, name))
+    _request(hub, actor, lambda tx: write(tx, name))
     return _successor(before, current_plugins(hub))
 
 
@@ -96,7 +94,7 @@ def _successor(before: Described, plugins: list[Described]) -> Described:
     return next(iter(same_file + same_name), before | {"status": "missing", "tools": []})
 
 
-def _owner_of(hub: "Hub", name: str, folder: Path) -> str | None:
+def _owner_of(hub: Hub, name: str, folder: Path) -> str | None:
     """The plugin that a new file of this name would put out of use, or be put out of use by."""
     if name == BUILTIN:
         return BuiltinSource.file
@@ -107,8 +105,8 @@ def _owner_of(hub: "Hub", name: str, folder: Path) -> str | None:
     return next((file for file in files if not os.path.isabs(file) or os.path.exists(file)), None)
 
 
-def _wish(hub: "Hub", actor: Caller, write: Callable[[Transaction], None]) -> None:
-    """Store a wish, and wait until every running server has carried it out."""
+def _request(hub: Hub, actor: Caller, write: Callable[[Transaction], None]) -> None:
+    """Store a request, and wait until every running server has carried it out."""
 
     def store(tx: Transaction) -> int:
         before = tx.revision
@@ -122,7 +120,7 @@ def _wish(hub: "Hub", actor: Caller, write: Callable[[Transaction], None]) -> No
         time.sleep(0.03)
 
 
-def _alive(hub: "Hub", query: Callable[[], list[Process]]) -> list[Process]:
+def _alive(hub: Hub, query: Callable[[], list[Process]]) -> list[Process]:
     servers = hub.read(query)
     alive = [each for each in servers if not hub.membership.is_dead(each)]
     if len(alive) < len(servers):

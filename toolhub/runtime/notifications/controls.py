@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from django.utils import timezone
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
@@ -11,13 +11,11 @@ from toolhub.core.errors import InvalidInputError, UnavailableError
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.text.notices import TOPICS, Message, Topic
 from toolhub.core.values.fields import Flag, Name, describe
+from toolhub.runtime.database import Database
 from toolhub.runtime.notifications import messengers, sending, webhooks
 from toolhub.store.models import Destination
 from toolhub.store.queries.notifications import destination_named
 from toolhub.store.writes import deliveries, destinations
-
-if TYPE_CHECKING:
-    from toolhub.runtime.hub import Hub
 
 _Spec = TypeVar("_Spec", bound=BaseModel)
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
@@ -44,12 +42,14 @@ class DestinationChange(BaseModel):
     enabled: Flag | None = None
 
 
-def list_destinations(hub: "Hub", actor: Caller) -> list[Destination]:
+def list_destinations(database: Database, actor: Caller) -> list[Destination]:
     actor.require_over(Permission.ADMINISTER)
-    return hub.read(lambda: list(Destination.objects.order_by("name")))
+    return database.read(lambda: list(Destination.objects.order_by("name")))
 
 
-def add_destination(hub: "Hub", actor: Caller, values: Mapping[str, Any]) -> tuple[Destination, str | None]:
+def add_destination(
+    database: Database, actor: Caller, values: Mapping[str, Any]
+) -> tuple[Destination, str | None]:
     """Gives the row and, for a webhook, its signing secret, which is never shown again."""
     actor.require_over(Permission.ADMINISTER)
     spec = _checked(DestinationSpec, values)
@@ -57,33 +57,40 @@ def add_destination(hub: "Hub", actor: Caller, values: Mapping[str, Any]) -> tup
     if spec.secret and kind != "webhook":
         raise InvalidInputError("Only a webhook is signed, so this address takes no secret.")
     secret = webhooks.checked_secret(spec.secret) if kind == "webhook" else None
-    fields = {"name": spec.name, "kind": kind, "topics": spec.topics, **_address(hub, kind, spec.url, secret)}
-    return hub.commit(actor, lambda tx: destinations.add(tx, fields)), secret
+    fields = {
+        "name": spec.name,
+        "kind": kind,
+        "topics": spec.topics,
+        **_address(database, kind, spec.url, secret),
+    }
+    return database.commit(actor, lambda tx: destinations.add(tx, fields)), secret
 
 
-def change_destination(hub: "Hub", actor: Caller, name: str, values: Mapping[str, Any]) -> Destination:
+def change_destination(
+    database: Database, actor: Caller, name: str, values: Mapping[str, Any]
+) -> Destination:
     """A webhook keeps its signing secret when its address changes."""
     actor.require_over(Permission.ADMINISTER)
     fields = _checked(DestinationChange, values).model_dump(exclude_none=True)
     if url := fields.pop("url", None):
-        row = hub.read(lambda: destination_named(name))
-        secret = hub.vault.unseal(row.sealed)["secret"] if row.kind == "webhook" else None
-        fields |= _address(hub, row.kind, url, secret)
-    return hub.commit(actor, lambda tx: destinations.change(tx, name, fields))
+        row = database.read(lambda: destination_named(name))
+        secret = database.vault.unseal(row.sealed)["secret"] if row.kind == "webhook" else None
+        fields |= _address(database, row.kind, url, secret)
+    return database.commit(actor, lambda tx: destinations.change(tx, name, fields))
 
 
-def remove_destination(hub: "Hub", actor: Caller, name: str) -> None:
+def remove_destination(database: Database, actor: Caller, name: str) -> None:
     actor.require_over(Permission.ADMINISTER)
-    hub.commit(actor, lambda tx: destinations.remove(tx, name))
+    database.commit(actor, lambda tx: destinations.remove(tx, name))
 
 
-def send_test(hub: "Hub", actor: Caller, name: str) -> None:
+def send_test(database: Database, actor: Caller, name: str) -> None:
     """Send a message now, from this process, and raise the reason if it does not arrive."""
     actor.require_over(Permission.ADMINISTER)
-    row = hub.read(lambda: destination_named(name))
+    row = database.read(lambda: destination_named(name))
     message = Message(f"msg_{secrets.token_hex(20)}", timezone.now(), sending.origin(), {})
-    error = sending.send(hub.vault, row, message)
-    hub.commit(actor, lambda tx: deliveries.note_test(tx, row, error))
+    error = sending.send(database.vault, row, message)
+    database.commit(actor, lambda tx: deliveries.note_test(tx, row, error))
     if error:
         raise UnavailableError(f"The test did not reach {name!r}. {error}")
 
@@ -101,7 +108,7 @@ def _kind_of(url: str) -> str:
     return "webhook" if is_web and messengers.service_at(url) is None else "apprise"
 
 
-def _address(hub: "Hub", kind: str, url: str, secret: str | None) -> dict[str, str]:
+def _address(database: Database, kind: str, url: str, secret: str | None) -> dict[str, str]:
     if kind == "webhook":
         hint = webhooks.hint(url)
     elif service := messengers.service_at(url):
@@ -111,4 +118,4 @@ def _address(hub: "Hub", kind: str, url: str, secret: str | None) -> dict[str, s
             "Apprise cannot use this address. It must look like slack://TOKEN/CHANNEL, ntfys://HOST/TOPIC or "
             "mailtos://USER:PASSWORD@HOST; a webhook's starts with https://."
         )
-    return {"hint": hint, "sealed": hub.vault.seal({"url": url, "secret": secret})}
+    return {"hint": hint, "sealed": database.vault.seal({"url": url, "secret": secret})}

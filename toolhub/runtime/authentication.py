@@ -1,0 +1,88 @@
+"""Knowing a request's key, and ending its wait when the key ends."""
+
+import asyncio
+import hashlib
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from datetime import datetime
+
+from django.utils import timezone
+
+from toolhub.core.errors import UnauthorizedError
+from toolhub.core.history.events import Event
+from toolhub.core.history.kinds import EventTopic
+from toolhub.core.policy.callers import Caller
+from toolhub.runtime.database import Database
+
+
+def hash_of(key: str) -> str:
+    # A key is random, so it needs neither salt nor a slow hash.
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()
+
+
+def bearer_key(authorization: bytes) -> str:
+    scheme, _, key = authorization.decode("latin-1").partition(" ")
+    if scheme.lower() != "bearer" or not key.strip():
+        raise UnauthorizedError("Send a key in the header `Authorization: Bearer KEY`.")
+    return key.strip()
+
+
+class Authenticator:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._uses: dict[str, datetime] = {}
+        self._waits: dict[asyncio.Timeout, tuple[Caller, asyncio.AbstractEventLoop]] = {}
+        database.feed.subscribe(self._hear)
+
+    async def authenticate(self, key: str, *, fresh: bool = True) -> Caller:
+        """The key's Caller. Only a tool call may pass `fresh=False`: the pipeline checks its key again."""
+        key_hash, now = hash_of(key), timezone.now()
+        caller = None if fresh else self._database.catalog.keys.get(key_hash)
+        if caller is None or caller.has_expired(now):
+            caller = (await self._database.fresh()).keys.get(key_hash)
+        if caller is None:
+            raise UnauthorizedError("This key is unknown, or has been revoked.")
+        if caller.has_expired(now):
+            raise UnauthorizedError(f"The key {caller.name!r} has expired.")
+        self._uses[key_hash] = now
+        return caller
+
+    @asynccontextmanager
+    async def while_valid(self, key: Caller) -> AsyncIterator[None]:
+        """Cancel the block, and raise `unauthorized`, once the key is revoked or has expired."""
+        try:
+            async with asyncio.timeout(None) as life:
+                self._waits[life] = (key, asyncio.get_running_loop())
+                try:
+                    self._set_end(life)
+                    yield
+                finally:
+                    del self._waits[life]
+        except TimeoutError:
+            if not life.expired():
+                raise
+            ending = "expired" if key.id in self._database.catalog.keys_by_id else "been revoked"
+            raise UnauthorizedError(f"The key {key.name!r} has {ending}.") from None
+
+    def take_uses(self) -> dict[str, datetime]:
+        """When each key was last used, by its hash, since this was last asked."""
+        uses, self._uses = self._uses, {}
+        return uses
+
+    def _hear(self, events: list[Event]) -> None:
+        if any(event.topic == EventTopic.KEY for event in events):
+            for life, (_, loop) in self._waits.copy().items():
+                with suppress(RuntimeError):  # the loop has closed
+                    loop.call_soon_threadsafe(self._set_end, life)
+
+    def _set_end(self, life: asyncio.Timeout) -> None:
+        if life not in self._waits or life.expired():
+            return
+        was, loop = self._waits[life]
+        key = self._database.catalog.keys_by_id.get(was.id)
+        if key is None:
+            life.reschedule(loop.time())
+        elif key.expires_at:
+            life.reschedule(loop.time() + (key.expires_at - timezone.now()).total_seconds())
+        elif life.when() is not None:
+            life.reschedule(None)

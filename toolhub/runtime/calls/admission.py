@@ -1,0 +1,138 @@
+"""Committing a verdict. Under the revision lock, the gates that need the database have the last word."""
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from toolhub.core.errors import RefusalError
+from toolhub.core.history.status import Status
+from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.rules import Effect, Rule
+from toolhub.core.values.jsonvalues import storable
+from toolhub.runtime.calls.attempt import Attempt
+from toolhub.runtime.gates.order import GATES
+from toolhub.runtime.gates.question import Question
+from toolhub.runtime.gates.walk import Refusal, Verdict, conclude, judge
+from toolhub.store.models import Call
+from toolhub.store.transaction import Transaction
+from toolhub.store.writes import admission as rows
+from toolhub.store.writes import waiting
+from toolhub.store.writes.retries import Retries
+
+
+@dataclass(slots=True)
+class Admission:
+    """What a process decided about a call from its catalog."""
+
+    attempt: Attempt
+    question: Question
+    verdict: Verdict
+    sealed: str | None = None
+
+
+class Admitted(NamedTuple):
+    call: Call
+    replayed: bool = False
+
+
+def judge_new(attempt: Attempt, catalog: Catalog) -> Admission:
+    question = attempt.question(catalog)
+    verdict = judge(question, GATES)
+    return Admission(attempt, question, verdict, attempt.seal() if verdict.hold else None)
+
+
+def judge_approved(attempt: Attempt, catalog: Catalog) -> Admission:
+    question = attempt.question_approved(catalog)
+    return Admission(
+        attempt, question, judge(question, [each for each in GATES if each.after_approval], approved=True)
+    )
+
+
+def admit(tx: Transaction, admissions: list[Admission]) -> Iterator[Admitted | None]:
+    """Yields None for a verdict that a change has overtaken: its process must decide again."""
+    retries = Retries(tx, [(each.attempt.call.fingerprint, each.attempt.key_hash) for each in admissions])
+    unsaved: list[Call] = []
+    for admission in admissions:
+        if admission.question.catalog.revision < tx.gate:
+            yield None
+            continue
+        if any(gate.reads_calls for gate in admission.verdict.database_gates):
+            rows.insert(tx, unsaved)
+        admitted = _admit(tx, admission, retries)
+        if not admitted.replayed:
+            unsaved.append(admitted.call)
+        yield admitted
+    rows.insert(tx, unsaved)
+
+
+def claim(tx: Transaction, admission: Admission) -> Admitted | None:
+    """Start an approved call, or refuse it. `replayed` means that another process got there first."""
+    question = admission.question
+    if question.catalog.revision < tx.gate:
+        return None
+    call = Call.objects.get(id=admission.attempt.call.id)
+    if call.status != Status.APPROVED:
+        return Admitted(call, replayed=True)
+    if call.is_overdue(tx.now):
+        waiting.expire(tx, call)
+        return Admitted(call)
+    question.now = tx.now
+    verdict = conclude(question, admission.verdict, approved=True)
+    if verdict.refusal:
+        if question.rule and question.rule.effect == Effect.DENY:
+            _note_rule(call, question.rule)
+        waiting.end_waiting(tx, call, Status.REFUSED, _refusal(tx, admission, call, verdict.refusal))
+    else:
+        _start(tx, admission, call)
+        call.save(update_fields=["status", "owner", "revision", "started_at", "sealed"])
+    return Admitted(call)
+
+
+def _admit(tx: Transaction, admission: Admission, retries: Retries) -> Admitted:
+    attempt, question = admission.attempt, admission.question
+    settings = question.tool.settings
+    # A copy, since a batch that is rolled back is tried again, and may then end otherwise.
+    call = copy(attempt.call)
+    question.now = tx.now
+    question.starts_now = not admission.verdict.hold
+    question.find_earlier_call = partial(
+        retries.earlier_call, call, attempt.key_hash, settings, refused=bool(admission.verdict.refusal)
+    )
+    verdict = conclude(question, admission.verdict)
+    if verdict.same_as:
+        return Admitted(verdict.same_as, replayed=True)
+    if question.rule:
+        _note_rule(call, question.rule)
+    if verdict.refusal:
+        rows.refuse(tx, call, _refusal(tx, admission, call, verdict.refusal))
+        return Admitted(call)
+    if verdict.hold:
+        assert attempt.loaded
+        call.hold_reason = storable(verdict.hold)
+        call.definition = attempt.loaded.definition
+        call.sealed = admission.sealed or attempt.seal()
+        waiting.hold(tx, call, settings.approval_timeout, joinable=settings.idempotent)
+    else:
+        _start(tx, admission, call)
+    retries.remember(call, attempt.key_hash)
+    return Admitted(call)
+
+
+def _start(tx: Transaction, admission: Admission, call: Call) -> None:
+    for gate in admission.verdict.database_gates:
+        gate.on_start(tx, admission.question, call.id)
+    rows.start(tx, call)
+
+
+def _refusal(tx: Transaction, admission: Admission, call: Call, refusal: Refusal) -> RefusalError:
+    """Note which gate refused, and give its error as it may be stored."""
+    refusal.gate.on_refusal(tx, admission.question)
+    call.refused_by = refusal.gate.name
+    return refusal.scrubbed(admission.attempt.secrets)
+
+
+def _note_rule(call: Call, rule: Rule) -> None:
+    call.rule_id = rule.id
+    call.rule = str(rule)

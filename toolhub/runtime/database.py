@@ -1,0 +1,138 @@
+"""One process's way to the shared state: the catalog, reads on their own threads, and commits."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from django.conf import settings
+
+from toolhub.core.errors import UnavailableError
+from toolhub.core.history.events import Event
+from toolhub.core.policy.callers import Caller, CallerKind
+from toolhub.core.policy.catalog import Catalog
+from toolhub.runtime.threads import DaemonPool
+from toolhub.runtime.vault import Vault
+from toolhub.store.database import OUTAGES, prepare_database, unavailable
+from toolhub.store.feed import Feed
+from toolhub.store.writer import Job, Write, Writer
+
+T = TypeVar("T")
+OUTAGE_PAUSE_SECONDS = 0.25
+_CATCH_UP_PAUSES = (0, 0.05, 0.2)
+
+
+class Database:
+    """Every synchronous method is safe to call inside a coroutine. An outage is raised as `unavailable`."""
+
+    def __init__(self, process_id: str, announce: Callable[[Sequence[Event]], None]) -> None:
+        self.process_id = process_id
+        self.closed = False
+        self.vault = Vault(settings.SECRET_KEY)
+        self._announce = announce
+        self._readers = DaemonPool("toolhub-reader", 4)
+        self._long_reader = DaemonPool("toolhub-long-reader", 1)
+        self._requests = DaemonPool("toolhub-request", 8)
+        self._last_sent: Future[None] | None = None
+        try:
+            self.read(prepare_database)
+            self.feed = self.read(Feed)
+        except BaseException:
+            self._readers.close(wait=1)
+            raise
+        self.writer = Writer(process_id, self.feed.poke)
+
+    @property
+    def catalog(self) -> Catalog:
+        """The latest catalog known here, at most a poll behind."""
+        return self.feed.catalog
+
+    def refresh(self) -> Catalog:
+        """The catalog with every change that has been committed so far."""
+        return self.read(self._catch_up)
+
+    async def fresh(self) -> Catalog:
+        return await self.aread(self._catch_up)
+
+    async def catalog_for(self, caller: Caller) -> Catalog:
+        """As `catalog`. A person's rights can change with no event, so they are read again first."""
+        if caller.kind == CallerKind.PERSON:
+            return await self.aread(self.feed.reread_people)
+        return self.catalog
+
+    def read(self, query: Callable[[], T]) -> T:
+        if self._readers.is_current:
+            return query()
+        return self._readers.submit(lambda: _guarded(query)).result()
+
+    async def aread(self, query: Callable[[], T]) -> T:
+        return await asyncio.wrap_future(self._readers.submit(lambda: _guarded(query)))
+
+    def read_at_length(self, query: Callable[[], T]) -> T:
+        """For a query that may take seconds, which must not hold up the short reads."""
+        return self._long_reader.submit(lambda: _guarded(query)).result()
+
+    async def on_thread(self, work: Callable[[], T]) -> T:
+        """For a door's blocking work, which may query and commit, and must not hold up the short reads."""
+        return await asyncio.wrap_future(self._requests.submit(lambda: _guarded(work)))
+
+    async def check(self) -> None:
+        """Raises unless a write could be committed now."""
+        (await self.writer.acommit(Job(lambda tx: tx.check_writable()))).result()
+
+    def commit(self, actor: Caller, write: Write[T], *, announce: bool = True) -> T:
+        """Run `write` in a transaction. On return, the catalog has the change and listeners have heard it."""
+        job = self.writer.commit(Job(write, actor))
+        if job.events:
+            self.read(self._catch_up_if_possible)
+            self._announce(job.events if announce else ())
+        return job.result()
+
+    async def acommit(self, actor: Caller, write: Write[T]) -> T:
+        job = await self.writer.acommit(Job(write, actor))
+        if job.events:
+            await self.aread(self._catch_up_if_possible)
+            self._announce(job.events)
+        return job.result()
+
+    async def commit_with_retry(self, job: Job[T]) -> Job[T]:
+        """For what has already happened: wait out an outage rather than lose it."""
+        while isinstance((await self.writer.acommit(job)).error, UnavailableError):
+            await asyncio.sleep(OUTAGE_PAUSE_SECONDS)
+        return job
+
+    def send(self, job: Job[Any], on_end: Callable[[], None]) -> None:
+        """Queue a write without waiting for it. The next `refresh` does wait."""
+        job.done = done = Future[None]()
+        done.add_done_callback(lambda _: on_end())
+        self.writer.send(job)
+        self._last_sent = done
+
+    def close(self) -> None:
+        self.closed = True
+        self.writer.close()
+        self.feed.close()
+        for pool in (self._requests, self._long_reader, self._readers):
+            pool.close(wait=5)
+
+    def _catch_up(self) -> Catalog:
+        if self._last_sent:
+            self._last_sent.result()
+        return self.feed.catch_up()
+
+    def _catch_up_if_possible(self) -> None:
+        """A commit that succeeded is never reported as failed. No verdict can commit on a stale catalog."""
+        for pause in _CATCH_UP_PAUSES:
+            time.sleep(pause)
+            with suppress(UnavailableError):
+                _guarded(self._catch_up)
+                return
+
+
+def _guarded(query: Callable[[], T]) -> T:
+    try:
+        return query()
+    except OUTAGES as error:
+        raise unavailable(error) from error

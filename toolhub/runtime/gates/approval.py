@@ -1,0 +1,40 @@
+"""The call waits for a person if a rule asks, or if its tool requires it and no rule waives that."""
+
+from collections.abc import Iterator
+
+from toolhub.core.policy.ambiguity import ambiguity
+from toolhub.core.policy.rules import Effect
+from toolhub.runtime.gates.gate import Finding, Gate, Hold
+from toolhub.runtime.gates.question import Question
+
+
+class ApprovalGate(Gate):
+    name = "approval"
+    after_approval = False
+
+    def ask(self, question: Question) -> Hold | None:
+        rule = question.rule
+        if rule and rule.effect == Effect.ASK:
+            return Hold(f"A rule asks for approval: {question.reason_of(rule)}")
+        if rule is None and question.tool.settings.requires_approval:
+            return Hold(" ".join(["This tool requires approval.", *_void_waivers(question)]))
+        return None
+
+    def explain(self, question: Question) -> Iterator[Finding]:
+        untested = [each for each in question.rules_in_force() if not question.can_test(each)]
+        if question.rule and question.rule.effect == Effect.DENY:
+            yield Finding("skipped", "A rule denies it first.")
+        elif hold := self.ask(question):
+            yield Finding("hold", hold.reason)
+        elif any(each.effect == Effect.ASK for each in untested):
+            yield Finding("unknown", "A rule may ask for it.")
+        else:
+            waived = question.tool.settings.requires_approval
+            yield Finding("pass", "A rule waives it." if waived else "None is needed.")
+
+
+def _void_waivers(question: Question) -> Iterator[str]:
+    for rule in question.covering_rules():
+        if ambiguity(rule, question.catalog, question.caller):
+            subject = f"Rule {rule.id}" if rule.id else "The draft"
+            yield f"{subject} does not waive it, since its name fits more than one kind of caller."

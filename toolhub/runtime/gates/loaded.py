@@ -1,0 +1,28 @@
+"""Some process has the tool's code, and this caller can reach that process."""
+
+from toolhub.core.errors import UnknownToolError, unknown_tool
+from toolhub.runtime.gates.gate import Gate
+from toolhub.runtime.gates.question import Question
+
+
+class LoadedGate(Gate):
+    name = "loaded"
+    in_what_if = False  # a recorded call stands for its like, whichever processes run now
+
+    def ask(self, question: Question) -> None:
+        tool, caller = question.tool, question.caller
+        if question.toolset:
+            if tool.tool is None:
+                known = question.toolset.all(question.catalog)
+                raise unknown_tool(tool.name, (each.name for each in known if caller.reaches(each.namespace)))
+            return
+        entry = question.catalog.tools.get(tool.name)
+        if not (entry and (entry.loaded or tool.tool)):
+            raise UnknownToolError("No running process provides this tool.")
+        if not entry.provider and caller.is_remote:
+            raise UnknownToolError("This is a script's tool, which only that script can call.")
+
+    def why_passed(self, question: Question) -> str:
+        if provider := question.catalog.tools[question.tool.name].provider:
+            return "The {} {!r} provides it.".format(*provider.split(":", 1))
+        return "A script provides it, and may have switches of its own."

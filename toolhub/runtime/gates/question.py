@@ -1,0 +1,95 @@
+"""What every gate is asked."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from toolhub.core import expressions
+from toolhub.core.errors import RefusalError
+from toolhub.core.policy.ambiguity import ambiguity
+from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.governed import Governed
+from toolhub.core.policy.meters import Meters, meters_for
+from toolhub.core.policy.rules import Effect, Rule
+from toolhub.core.schemas.schema import Schema, declared_schema
+from toolhub.core.tools.conditions import SelectionContext
+from toolhub.runtime.toolsets import Toolset
+from toolhub.store.models import Call
+
+_READS_ARGUMENTS = re.compile(r"\bargs\b")
+
+
+@dataclass(kw_only=True)
+class Question:
+    """May this caller make this call now?"""
+
+    catalog: Catalog
+    caller: Caller  # with the rights that `catalog` gives it
+    tool: Governed  # `tool.tool` is the code, where this process has it
+    context: SelectionContext  # after `Caller.vouched`
+    arguments: dict[str, Any]  # as the tool would get them, secrets included
+    now: datetime
+    run_id: str | None = None
+    budget_id: str | None = None
+
+    has_arguments: bool = True  # Why? can be asked without any
+    may_run_check: bool = True  # a reader's question runs none of the tool's code on the reader's arguments
+    toolset: Toolset | None = None  # where the call would run; None if that may be another process
+    unreadable: RefusalError | None = None  # why the request could not be read
+    definition_changed: bool = False  # since the call was held
+    find_earlier_call: Callable[[], Call | None] | None = None  # given under the lock
+
+    # What the gates have found so far.
+    rule: Rule | None = None
+    starts_now: bool = True  # False once a gate has held the call
+
+    @cached_property
+    def schema(self) -> Schema:
+        if self.tool.tool:
+            return self.tool.tool.argument_schema
+        entry = self.catalog.tools.get(self.tool.name)
+        return declared_schema(entry.declaration if entry else None)
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        """The variables of a rule's test."""
+        # A tool that applies its own defaults acts on them all the same.
+        arguments = self.arguments if self.schema.fill_defaults else self.schema.completed(self.arguments)
+        return self.context.facts | {"args": expressions.to_cel(arguments), "tool": self.tool.name}
+
+    def covering_rules(self) -> list[Rule]:
+        """The rules that are about this tool, caller and run, whatever their tests say."""
+        tool = self.tool
+        # An agent that moves a tool takes on the new namespace's guards, but not its waivers.
+        guarded = (tool.namespace, tool.settings.namespace)
+        return [
+            rule
+            for rule in self.catalog.rules
+            if rule.covers(
+                tool.name,
+                guarded[:1] if rule.effect == Effect.ALLOW else guarded,
+                self.caller,
+                self.run_id,
+                self.now,
+            )
+        ]
+
+    def rules_in_force(self) -> list[Rule]:
+        return [rule for rule in self.covering_rules() if not ambiguity(rule, self.catalog, self.caller)]
+
+    def can_test(self, rule: Rule) -> bool:
+        return self.has_arguments or not _READS_ARGUMENTS.search(rule.test)
+
+    def reason_of(self, rule: Rule) -> str:
+        """In words for the model or the approver, for a rule that denies or asks."""
+        broke = rule.outcome(lambda: self.facts) is not True
+        note = " (its test gave an error on this call, which counts as a match)" if broke else ""
+        return (rule.reason or str(rule)) + note
+
+    @cached_property
+    def meters(self) -> Meters:
+        return meters_for(self.catalog, self.tool, self.caller, self.budget_id)

@@ -1,0 +1,1 @@
+"""What-if: recorded calls, put to the gates again under a draft."""
