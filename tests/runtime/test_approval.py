@@ -9,7 +9,7 @@ from tests.support.waiting import eventually
 from toolhub import Tool
 from toolhub.core import limits
 from toolhub.runtime.calls.request import CallRequest
-from toolhub.runtime.controls import approvals, keys
+from toolhub.runtime.controls import keys
 
 
 async def test_an_approved_call_runs_once_with_the_arguments_on_its_card(hub, register, runs, held, operator):
@@ -38,8 +38,8 @@ async def test_of_simultaneous_decisions_one_wins(hub, register, runs, held, ope
     task, card = await held()
     with ThreadPoolExecutor(3) as pool:
         decisions = [
-            pool.submit(f, hub, operator, card.id)
-            for f in (approvals.approve, approvals.approve, approvals.deny)
+            pool.submit(f, operator, card.id)
+            for f in (hub.approvals.approve, hub.approvals.approve, hub.approvals.deny)
         ]
     errors = [each.exception() for each in decisions if each.exception()]
     assert [error.code for error in errors] == ["already_decided"] * 2

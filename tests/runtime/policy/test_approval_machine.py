@@ -18,7 +18,6 @@ from hypothesis.stateful import (
 
 import toolhub
 from toolhub import Tool
-from toolhub.runtime.controls import approvals
 
 amounts = st.integers(1, 3)
 requests = st.fixed_dictionaries(
@@ -77,12 +76,12 @@ def test_no_run_is_unapproved_doubled_or_changed(hub, operator, call, ended, key
 
         @rule(sent=calls)
         def approve(self, sent):
-            self.decide(sent, approvals.approve, sent.arguments)
+            self.decide(sent, hub.approvals.approve, sent.arguments)
 
         @rule(sent=calls, amount=amounts)
         def edit(self, sent, amount):
             shown = sent.row.arguments | {"amount": amount}
-            self.decide(sent, approvals.approve, sent.arguments | {"amount": amount}, arguments=shown)
+            self.decide(sent, hub.approvals.approve, sent.arguments | {"amount": amount}, arguments=shown)
 
         @rule(target=calls, arguments=requests, key=idempotency_keys)
         def approve_after_a_switch_off(self, arguments, key):
@@ -94,7 +93,7 @@ def test_no_run_is_unapproved_doubled_or_changed(hub, operator, call, ended, key
 
         @rule(sent=calls)
         def deny(self, sent):
-            self.decide(sent, approvals.deny, None)
+            self.decide(sent, hub.approvals.deny, None)
 
         @rule()
         def expire(self):
@@ -109,7 +108,7 @@ def test_no_run_is_unapproved_doubled_or_changed(hub, operator, call, ended, key
         def decide(self, sent, decision, to_run, **options):
             waits = sent.row.id in self.cards.keys() - self.closed
             try:
-                decision(hub, operator, sent.row.id, **options)
+                decision(operator, sent.row.id, **options)
             except toolhub.AlreadyDecidedError:
                 assert not waits
                 return

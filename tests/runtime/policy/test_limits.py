@@ -7,12 +7,12 @@ from django.utils import timezone
 
 import toolhub
 from toolhub import BreakerConfig, SelectionContext, Tool
+from toolhub.runtime.calls import admission
 from toolhub.runtime.controls import budgets, keys
 from toolhub.runtime.controls.tools import change_tools
 from toolhub.store.queries.limits import next_day
 from toolhub.store.queries.usage import budget_uses, rate_uses
-from toolhub.store.writer import Job
-from toolhub.store.writes import admission
+from toolhub.store.writer import Bulk, Job
 from toolhub.store.writes.budgets import reset
 
 
@@ -95,12 +95,12 @@ def test_a_refusal_that_was_rolled_back_leaves_no_mark_on_its_call(
         raise ValueError("a bad row")
 
     def send_in_a_bad_batch(job):
-        if job.bulk is not admission.admit or queued.is_set():
+        if getattr(job.work, "write", None) is not admission.admit or queued.is_set():
             return send(job)
         send(Job(lambda tx: (blocked.set(), queued.wait(30))))
         blocked.wait(30)
         # Together, the call is judged before the reset. One by one, it is judged after it.
-        for each in (Job(lambda tx: reset(tx, "b", None)), job, Job(None, bad_row)):
+        for each in (Job(lambda tx: reset(tx, "b", None)), job, Job(Bulk(bad_row, None))):
             send(each)
         return queued.set()
 

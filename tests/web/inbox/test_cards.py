@@ -58,9 +58,9 @@ def test_a_card_names_the_rule_that_held_it_and_offers_no_allowance(hub, send, r
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda hub: hub.tools.disable("held"), "it was switched off"),
-        (lambda hub: keys.revoke_key(hub.database, SYSTEM, "bot"), "the caller's key has been revoked"),
-        (lambda hub: groups.pause(hub.database, SYSTEM, ""), "all calls are paused"),
+        (lambda hub: hub.tools.disable("held"), "Tool 'held' is off: it was switched off"),
+        (lambda hub: keys.revoke_key(hub.database, SYSTEM, "bot"), "The key 'bot' has been revoked"),
+        (lambda hub: groups.pause(hub.database, SYSTEM, ""), "All tools were paused"),
     ],
 )
 def test_a_card_warns_when_approving_would_be_in_vain(hub, send, read, change, words):

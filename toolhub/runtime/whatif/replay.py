@@ -11,12 +11,12 @@ from toolhub.core.errors import InvalidInputError
 from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import Caller, Permission, Role
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.policy.replay import ChangedCall, Replay
+from toolhub.core.policy.replay import CallOutcome, ChangedCall, Replay
 from toolhub.core.secrets.masking import mask
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.runtime.database import Database
 from toolhub.runtime.gates.order import GATES
-from toolhub.runtime.whatif.comparison import CallOutcome, Comparison, Recorded
+from toolhub.runtime.whatif.comparison import Comparison, Recorded
 from toolhub.store.models import Call
 from toolhub.store.queries.rules import replayable_calls, scripts_among
 
