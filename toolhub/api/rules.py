@@ -6,7 +6,9 @@ from ninja import Router, Status
 from pydantic import BaseModel, Field
 
 from toolhub.api.doors import Input, Page, Request, needs
+from toolhub.core.policy.ambiguity import ambiguity
 from toolhub.core.policy.callers import Permission
+from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.replay import Replay
 from toolhub.core.policy.rules import Effect
 from toolhub.runtime.controls import rules
@@ -28,15 +30,15 @@ class Rule(BaseModel):
     expires_at: datetime | None
     expired: bool
     text: str = Field(description="The rule in words, as a call records it")
+    warning: str | None = Field(description="Why an `allow` rule waives nothing as it stands")
     created_by: str
     created_at: datetime
 
     @classmethod
-    def of(cls, row: models.Rule) -> Self:
+    def of(cls, row: models.Rule, catalog: Catalog) -> Self:
         rule = row.as_rule()
-        return cls.model_validate(
-            vars(row) | {"expired": rule.has_expired(timezone.now()), "text": str(rule)}
-        )
+        derived = {"expired": rule.has_expired(timezone.now()), "text": str(rule)}
+        return cls.model_validate(vars(row) | derived | {"warning": ambiguity(rule, catalog) or None})
 
 
 class Draft(Input):
@@ -53,12 +55,14 @@ class Allowance(Input):
 
 @router.get("/rules", auth=needs(Permission.READ), response=Page[Rule])
 def list_rules(request: Request) -> Page[Rule]:
-    return Page(items=[Rule.of(row) for row in rules.visible_rules(request.hub.database, request.actor)])
+    rows = rules.visible_rules(request.hub.database, request.actor)
+    return Page(items=[Rule.of(row, request.hub.catalog) for row in rows])
 
 
 @router.post("/rules", response={201: Rule})
 def add_rule(request: Request, body: rules.RuleSpec) -> Status[Rule]:
-    return Status(201, Rule.of(rules.add_rule(request.hub.database, request.actor, body.model_dump())))
+    row = rules.add_rule(request.hub.database, request.actor, body.model_dump())
+    return Status(201, Rule.of(row, request.hub.catalog))
 
 
 @router.post("/rules/what-if", auth=needs(Permission.READ), response=Replay)
@@ -70,17 +74,18 @@ def what_if(request: Request, body: Draft) -> Replay:
 
 @router.patch("/rules/{int:id}", response=Rule)
 def change_rule(request: Request, id: int, body: rules.RuleChange) -> Rule:
-    return Rule.of(
-        rules.change_rule(request.hub.database, request.actor, id, body.model_dump(exclude_unset=True))
-    )
+    row = rules.change_rule(request.hub.database, request.actor, id, body.model_dump(exclude_unset=True))
+    return Rule.of(row, request.hub.catalog)
 
 
 @router.delete("/rules/{int:id}", response=Rule)
 def remove_rule(request: Request, id: int) -> Rule:
-    return Rule.of(rules.remove_rule(request.hub.database, request.actor, id))
+    row = rules.remove_rule(request.hub.database, request.actor, id)
+    return Rule.of(row, request.hub.catalog)
 
 
 @router.post("/calls/{id}/allow", response={201: Rule})
 def allow_like(request: Request, id: str, body: Allowance) -> Status[Rule]:
     """Let a held call's caller use its tool without approval, in its run or for an hour."""
-    return Status(201, Rule.of(rules.allow_like(request.hub.database, request.actor, id, body.span)))
+    row = rules.allow_like(request.hub.database, request.actor, id, body.span)
+    return Status(201, Rule.of(row, request.hub.catalog))

@@ -8,7 +8,7 @@ from django.utils import timezone
 from pydantic import BaseModel, ConfigDict, Field
 
 from toolhub.core.history.status import Status
-from toolhub.core.policy.callers import Caller, Role
+from toolhub.core.policy.callers import Caller, CallerKind, Role
 from toolhub.core.policy.catalog import UNSET, Catalog
 from toolhub.core.policy.governed import Governed, govern
 from toolhub.core.tools.breaker import BreakerState
@@ -35,6 +35,8 @@ class Call(BaseModel):
     truncated: bool = Field(description="The result was past the size limit, and is the start of its text")
     namespace: str
     caller: str
+    caller_id: str = Field(description="Tells apart callers that share a name")
+    caller_kind: CallerKind | None
     door: str
     run_id: str | None
     budget_id: str | None
@@ -55,7 +57,7 @@ class Call(BaseModel):
         awaited = call.status == Status.PENDING and call.awaited_until and call.awaited_until > timezone.now()
         error = Error(code=raised.code, message=raised.message) if (raised := call.error) else None
         derived = {"error": error, "replayed": replayed, "caller_waiting": bool(awaited)}
-        return cls.model_validate(vars(call) | texts | derived)
+        return cls.model_validate(vars(call) | texts | derived | {"caller_kind": call.caller_kind})
 
 
 class Tool(Settings):

@@ -5,6 +5,7 @@ import typer
 from toolhub.api import shapes
 from toolhub.cli.common import AsJson, session, show, show_list
 from toolhub.core.history.status import Status
+from toolhub.core.policy.callers import with_kind
 from toolhub.core.tools.results import as_text
 from toolhub.core.values.jsonvalues import parse, shorten
 from toolhub.store.queries.calls import CallFilter, matching_calls
@@ -26,7 +27,7 @@ def list_pending(as_json: AsJson = False) -> None:
         {
             "ID": lambda call: call.id,
             "TOOL": lambda call: f"{call.tool}: {call.action}" if call.action else call.tool,
-            "CALLER": lambda call: call.caller,
+            "CALLER": lambda call: with_kind(call.caller, call.caller_id),
             "EXPIRES": lambda call: call.expires_at,
             "ARGUMENTS": lambda call: shorten(as_text(call.arguments), 200),
         },

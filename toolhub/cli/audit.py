@@ -11,6 +11,7 @@ from toolhub.cli.common import AsJson, session, show_list
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.history.differences import summary
 from toolhub.core.history.status import Status
+from toolhub.core.policy.callers import with_kind
 from toolhub.core.values.durations import parse_duration
 from toolhub.core.values.fields import checking
 from toolhub.core.values.jsonvalues import shorten
@@ -55,7 +56,7 @@ def list_changes(
         as_json,
         {
             "WHEN": lambda each: each.at,
-            "WHO": lambda each: each.actor,
+            "WHO": lambda each: with_kind(each.actor, each.actor_id),
             "WHAT": lambda each: each.kind,
             "NAME": lambda each: each.name,
             "CHANGE": lambda each: shorten(

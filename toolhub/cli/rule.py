@@ -4,9 +4,10 @@ import typer
 
 from toolhub.api.rules import Rule
 from toolhub.cli.common import AsJson, Duration, assignments, database_session, session, show, show_list
-from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.callers import Caller, with_kind
 from toolhub.core.policy.replay import Replay
 from toolhub.core.policy.rules import Effect
+from toolhub.runtime import opening
 from toolhub.runtime.controls import rules
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.whatif.replay import USUAL_CALLS
@@ -22,14 +23,15 @@ Last = Annotated[int, typer.Option(help="How many calls a dry run replays.")]
 @app.command("list")
 def list_rules(as_json: AsJson = False) -> None:
     """List the rules, oldest first."""
+    database, actor = database_session()
     show_list(
-        [Rule.of(row) for row in rules.visible_rules(*database_session())],
+        [Rule.of(row, database.catalog) for row in rules.visible_rules(database, actor)],
         as_json,
         {
             "ID": lambda rule: rule.id,
             "RULE": lambda rule: rule.text,
             "EXPIRES": lambda rule: "expired" if rule.expired else rule.expires_at,
-            "REASON": lambda rule: rule.reason,
+            "REASON": lambda rule: " ".join(filter(None, (rule.reason, rule.warning))),
         },
         "There are no rules. Make one with `toolhub rule add ask --tool NAME --when TEST`.",
     )
@@ -40,7 +42,9 @@ def add(
     effect: Effect,
     tool: Annotated[str, typer.Option(help="Only calls of this tool.")] = "",
     namespace: Annotated[str, typer.Option(help="Only tools in this namespace.")] = "",
-    caller: Annotated[str, typer.Option(help="Only this key, person, script or agent.")] = "",
+    caller: Annotated[
+        str, typer.Option(help="Only this key, person, script or agent: NAME, or KIND:NAME.")
+    ] = "",
     run_id: Annotated[str, typer.Option(help="Only calls in this run.")] = "",
     when: Annotated[str, typer.Option(help="CEL, such as 'has(args.amount) && args.amount > 100'.")] = "",
     reason: Annotated[str, typer.Option(help="Shown on the card, or told to the model.")] = "",
@@ -109,7 +113,8 @@ def _session_knowing(spec: dict[str, Any]) -> tuple[Hub, Caller]:
 
 def _show_rule(verb: str, row: models.Rule, as_json: bool) -> None:
     until = f", until {row.expires_at:%Y-%m-%d %H:%M:%S} UTC" if row.expires_at else ""
-    show(Rule.of(row), as_json, f"{verb} rule {row.pk}: {row}{until}")
+    rule = Rule.of(row, opening.open().catalog)
+    show(rule, as_json, f"{verb} rule {row.pk}: {row}{until}" + (f"\n{rule.warning}" if rule.warning else ""))
 
 
 def _show_replay(replay: Replay, as_json: bool) -> None:
@@ -118,7 +123,7 @@ def _show_replay(replay: Replay, as_json: bool) -> None:
         columns = {
             "CALL": lambda call: call.id,
             "TOOL": lambda call: call.tool,
-            "CALLER": lambda call: call.caller,
+            "CALLER": lambda call: with_kind(call.caller, call.caller_id),
             "CHANGE": lambda call: f"{call.before} -> {call.after}".replace("unknown", "cannot tell"),
             "ARGUMENTS": lambda call: call.excerpt,
         }

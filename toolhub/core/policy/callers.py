@@ -35,6 +35,12 @@ def kind_of(caller_id: str | None) -> CallerKind | None:
     return _KINDS.get((caller_id or "").partition(":")[0])
 
 
+def with_kind(name: str, caller_id: str | None) -> str:
+    """As in `ann (person)`."""
+    kind = kind_of(caller_id)
+    return f"{name} ({kind})" if kind else name
+
+
 class Role(StrEnum):
     AGENT = "agent"
     VIEWER = "viewer"

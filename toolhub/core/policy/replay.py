@@ -24,6 +24,7 @@ class ChangedCall(BaseModel):
     id: str
     tool: str
     caller: str
+    caller_id: str
     caller_kind: CallerKind | None
     created_at: datetime
     arguments: dict[str, Any]

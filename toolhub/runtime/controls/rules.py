@@ -42,7 +42,7 @@ class RuleChange(BaseModel):
     effect: Effect | None = None
     tool: _Scope = ""
     namespace: _Scope = ""
-    caller: _Scope = Field("", description="A caller's name, or its id")
+    caller: _Scope = Field("", description="A caller's name, its kind and name (`key:bot`), or its id")
     run_id: _Scope = ""
     test: Annotated[str, _Trimmed] = Field(
         "", description="CEL, such as `has(args.amount) && args.amount > 100`"

@@ -55,7 +55,7 @@ def _replay(actor: Caller, current: Catalog, draft: Catalog, last: int) -> Repla
             if counts[difference.after] <= _LISTED_PER_OUTCOME:
                 about = {
                     name: getattr(call, name)
-                    for name in ("id", "tool", "caller", "caller_kind", "created_at")
+                    for name in ("id", "tool", "caller", "caller_id", "caller_kind", "created_at")
                 }
                 listed.append(ChangedCall(**about, arguments=recorded.arguments, **vars(difference)))
     return Replay(replayed=replayed, counts=counts, calls=listed)

@@ -7,7 +7,7 @@ from django.db.models import QuerySet, Subquery
 from pydantic import BaseModel
 
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.policy.callers import Caller, Permission
+from toolhub.core.policy.callers import Caller, CallerKind, Permission
 from toolhub.store.models import Event
 from toolhub.store.queries.calls import Moment
 from toolhub.store.queries.paging import Page
@@ -24,6 +24,8 @@ class AuditEntry(BaseModel, from_attributes=True):
     before: Any
     after: Any
     data: dict[str, Any]
+    actor_id: str | None
+    actor_kind: CallerKind | None
 
 
 class AuditFilter(BaseModel):

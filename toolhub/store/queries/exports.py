@@ -11,15 +11,15 @@ from toolhub.core.limits import MIB
 from toolhub.core.policy.callers import Caller
 from toolhub.core.text.spreadsheet import BOM, csv_text
 from toolhub.core.values.jsonvalues import compact
-from toolhub.store.queries.audit import AuditEntry, AuditFilter, matching_events
+from toolhub.store.queries.audit import AuditFilter, matching_events
 from toolhub.store.queries.calls import CallFilter, matching_calls
 from toolhub.store.queries.paging import fitting_keys
 
 PIECE_ROWS = 1000
 PIECE_LENGTH = 4 * MIB
 
-_EVENT_COLUMNS = [*AuditEntry.model_fields]
-# Each column of the export, and where it is read from.
+_EVENT_COLUMNS = ["revision", "at", "actor", "kind", "name", "before", "after", "data", "actor_id"]
+# Each column of the export, and where it is read from. New ones go last, for programs that count them.
 _CALL_COLUMNS = {
     **{name: name for name in ("id", "created_at", "tool", "namespace", "status", "caller", "door")},
     **{
@@ -31,7 +31,8 @@ _CALL_COLUMNS = {
     "decided_by": "decision__by",
     "decided_at": "decision__at",
     "decision_reason": "decision__reason",
-    **{name: name for name in ("started_at", "ended_at")},
+    **{name: name for name in ("started_at", "ended_at", "caller_id")},
+    "decided_by_id": "decision__by_id",
 }
 
 

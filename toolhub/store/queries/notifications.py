@@ -68,7 +68,7 @@ def _notice(event: Event) -> Notice:
         words = f"The breaker of {name} opened", f"Last error: {data['error']}"
         path, facts = f"/breakers/?q={quote(name)}", {"tool": name, "error": data["error"]}
     else:
-        words = f"The upstream {name} has definitions to review", f"Held: {', '.join(data['tools'])}"
+        words = f"The upstream {name} has definitions to review", f"To review: {', '.join(data['tools'])}"
         path, facts = f"/upstreams/{quote(name)}/", {"upstream": name, "tools": data["tools"]}
     return Notice(topic, event.revision, event.at, *words, path, facts)
 
@@ -79,6 +79,8 @@ def _approval(event: Event, call: Call) -> Notice:
         "call_id": call.id,
         "tool": call.tool,
         "caller": call.caller,
+        "caller_id": call.caller_id,
+        "caller_kind": call.caller_kind,
         "reason": call.hold_reason,
         "expires_at": call.expires_at.isoformat(),
         # They are stored masked.

@@ -43,9 +43,11 @@ TABLES: dict[type[Model], Table] = {
     models.Budget: Table("name period max_calls max_cost"),
     models.Breaker: Table("tool state failure_count rejected_count changed_at", "tool"),
     models.SavedState: Table("name summary automatic created_by created_at"),
-    models.Call: Table("id tool status caller door created_at", "id__exact tool__exact caller__exact"),
-    models.Decision: Table("call_id approved by reason at", "by"),
-    models.Event: Table("revision at kind name actor", "name__exact kind__exact"),
+    models.Call: Table(
+        "id tool status caller caller_id door created_at", "id__exact tool__exact caller__exact"
+    ),
+    models.Decision: Table("call_id approved by by_id reason at", "by"),
+    models.Event: Table("revision at kind name actor actor_id", "name__exact kind__exact"),
     models.Plugin: Table("name version enabled present", permission=Permission.ADMINISTER),
     models.Upstream: Table("name transport address enabled", permission=Permission.ADMINISTER),
     models.UpstreamTool: Table("name upstream needs_review changed_at", permission=Permission.ADMINISTER),

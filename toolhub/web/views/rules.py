@@ -9,6 +9,7 @@ from django.urls import path, reverse
 from django.utils import timezone
 
 from toolhub.core.errors import ToolhubError, UnavailableError
+from toolhub.core.policy.ambiguity import ambiguity
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.rules import Effect
@@ -38,7 +39,8 @@ _EXAMPLES = {
 
 @region("rules/_table.html")
 def table(hub: Hub, viewer: Caller, *, q: str, tool: str, effect: str) -> dict[str, Any]:
-    catalog, now, stored = hub.catalog, timezone.now(), rules.visible_rules(hub.database, viewer)
+    stored = rules.visible_rules(hub.database, viewer)
+    catalog, now = hub.catalog, timezone.now()
     sample, decided = recent_decisions(USUAL_CALLS)
     rows: list[dict[str, Any]] = [_shown(row, catalog, now) | {"decided": decided[row.pk]} for row in stored]
     rows = [
@@ -58,9 +60,11 @@ def table(hub: Hub, viewer: Caller, *, q: str, tool: str, effect: str) -> dict[s
 
 
 def _shown(row: Rule, catalog: Catalog, now: datetime) -> dict[str, Any]:
-    key = catalog.keys_by_id.get(row.caller)
+    named = catalog.keys_by_id.get(row.caller) or catalog.people.get(row.caller)
     return vars(row) | {
-        "caller": key.name if key else row.caller,
+        "caller": named.name if named else row.caller,
+        "caller_kind": named and named.kind,
+        "ambiguity": ambiguity(row.as_rule(), catalog),
         "expired": row.as_rule().has_expired(now),
         "tool_has_a_page": row.tool in catalog.tools,
     }

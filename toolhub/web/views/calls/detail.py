@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from toolhub.core.errors import NotFoundError
 from toolhub.core.history.status import OPEN, Status
-from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.callers import Caller, with_kind
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import Call
 from toolhub.store.queries.calls import readable_call
@@ -76,14 +76,20 @@ def result(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpR
 
 
 def _timeline(call: Call) -> list[Step]:
-    steps = [Step(call.created_at, f"{'Asked' if call.action else 'Called'} by {call.caller}")]
+    steps = [
+        Step(
+            call.created_at,
+            f"{'Asked' if call.action else 'Called'} by {with_kind(call.caller, call.caller_id)}",
+        )
+    ]
     if call.hold_reason and call.expires_at:
         steps.append(Step(call.created_at, "Held for approval", call.hold_reason))
     if decision := getattr(call, "decision", None):
         edited = " with edits" if call.original_arguments is not None else ""
         verb = f"Approved{edited}" if decision.approved else "Denied"
         waited = duration((decision.at - call.created_at).total_seconds())
-        steps.append(Step(decision.at, f"{verb} by {decision.by} after {waited}", decision.reason))
+        who = with_kind(decision.by, decision.by_id)
+        steps.append(Step(decision.at, f"{verb} by {who} after {waited}", decision.reason))
     if call.started_at:
         steps.append(Step(call.started_at, "Started"))
     if call.ended_at and call.status != Status.DENIED:
