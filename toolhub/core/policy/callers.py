@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 from toolhub.core import limits
@@ -90,13 +91,13 @@ class Caller:
         """Keys and people call through a server, and have the rights that the catalog gives them."""
         return self.kind in (CallerKind.KEY, CallerKind.PERSON)
 
-    def answers_to(self, text: str) -> bool:
-        """Its name, its id, or its kind and name, as in `person:ann`."""
-        if text in (self.name, self.id):
-            return True
+    @cached_property
+    def handles(self) -> tuple[str, ...]:
+        """What a rule may call it: its name, its kind and name as in `person:ann`, and its id."""
         # `key:7` is an id, which a key that is merely named "7" must not answer to.
-        reads_as_id = self.kind == CallerKind.KEY and self.name.isdigit()
-        return not reads_as_id and text == f"{self.kind}:{self.name}"
+        if self.kind == CallerKind.KEY and self.name.isdigit():
+            return self.name, self.id
+        return self.name, f"{self.kind}:{self.name}", self.id
 
     def has_expired(self, now: datetime) -> bool:
         return self.expires_at is not None and now >= self.expires_at

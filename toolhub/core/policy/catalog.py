@@ -116,16 +116,15 @@ class Catalog:
         """As `caller`, for one that is in hand."""
         return self.caller(caller.id, caller.name) if caller.is_remote else caller
 
-    def kinds_named(self, name: str) -> frozenset[CallerKind]:
-        """The kinds of caller that go by this name."""
-        return self._kinds_by_name.get(name, frozenset())
-
     @cached_property
-    def _kinds_by_name(self) -> dict[str, frozenset[CallerKind]]:
-        kinds = dict.fromkeys(self.scripts, frozenset([CallerKind.SCRIPT]))
-        for caller in (*self.keys.values(), *self.people.values()):
-            kinds[caller.name] = kinds.get(caller.name, frozenset()) | {caller.kind}
-        return kinds
+    def callers_by_handle(self) -> dict[str, list[Caller]]:
+        """Everyone whom a rule's `caller` fits."""
+        scripts = (local_caller(f"script:{name}", name) for name in self.scripts)
+        found: dict[str, list[Caller]] = {}
+        for caller in (*self.keys.values(), *self.people.values(), *scripts):
+            for handle in caller.handles:
+                found.setdefault(handle, []).append(caller)
+        return found
 
     def breaker_state(self, tool: str, now: datetime) -> BreakerState:
         circuit = self.tripped.get(tool)

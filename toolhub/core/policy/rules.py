@@ -46,7 +46,7 @@ class Rule:
         return (
             self.tool in ("", tool)
             and (not self.namespace or self.namespace in namespaces)
-            and (not self.caller or caller.answers_to(self.caller))
+            and (not self.caller or self.caller in caller.handles)
             and self.run_id in ("", run_id)
             and not self.has_expired(now)
         )

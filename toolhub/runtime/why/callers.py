@@ -16,7 +16,7 @@ def caller_named(catalog: Catalog, name: str | None) -> Caller:
         return ANYONE
     name = storable(name)
     known = [*catalog.keys.values(), *(each for each in catalog.people.values() if each.role)]
-    if found := next((each for each in known if each.answers_to(name)), None):
+    if found := next((each for each in known if name in each.handles), None):
         return found
     if name.startswith(_NOT_YET_SEEN):
         return local_caller(name, name.partition(":")[2])
