@@ -18,4 +18,5 @@ def ambiguity(rule: Rule, catalog: Catalog, asking: Caller | None = None) -> str
     choices = (
         next((text for text in each.handles[1:] if text != rule.caller), each.id) for each in fitting.values()
     )
-    return f"{rule.caller!r} fits {kinds}, so the rule waives nothing. Change its caller to {' or '.join(choices)}."
+    advice = f"Change its caller to {' or '.join(choices)}."
+    return f"{rule.caller!r} fits {kinds}, so the rule waives nothing. {advice}"
