@@ -2,7 +2,6 @@ import os
 
 import pytest
 
-from tests.runtime.conftest import operator, rows  # noqa: F401
 from tests.support.models import ScriptedModel
 from toolhub import Agent
 

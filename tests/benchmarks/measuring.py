@@ -31,7 +31,9 @@ class Connection:
     """Keep-alive HTTP/1.1 and no more, since the generator shares its cores with the server."""
 
     def __init__(self, port, key):
-        self._port, self._key, self._session = port, key, ""
+        self._port = port
+        self._key = key
+        self._session = ""
 
     async def __aenter__(self):
         self._reader, self._writer = await asyncio.open_connection("127.0.0.1", self._port)

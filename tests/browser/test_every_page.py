@@ -88,7 +88,7 @@ def fill_with_markup(server, receiver):
         server.write("upstream/setup.json", json.dumps({"tools": tools}))
 
     offer("Searches.")
-    program = Path(__file__).parents[1] / "runtime/upstreams/fake_server.py"
+    program = Path(__file__).parents[1] / "support/upstreams/fake_server.py"
     server.cli("upstream", "add", "docs", "--", sys.executable, program, server.folder / "upstream")
     offer(MARKUP)
     server.admin.post("/api/v1/upstreams/docs/reconnect")

@@ -1,16 +1,14 @@
-from pathlib import Path
-
 import pytest
 from playwright.sync_api import expect
+
+from tests.support.bank import SOURCE
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
 def bank(module_servers):
-    return module_servers(
-        plugins={"bank.py": (Path(__file__).parents[1] / "runtime/policy/bank.py").read_text()}
-    )
+    return module_servers(plugins={"bank.py": SOURCE})
 
 
 def pay(server, amount, **more):

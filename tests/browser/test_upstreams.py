@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.runtime.upstreams.fakes import HttpFake, spec
+from tests.support.upstreams.fakes import HttpFake, spec
 
 pytestmark = pytest.mark.slow
 

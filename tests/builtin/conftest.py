@@ -115,7 +115,9 @@ class Site(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.port, self.seen, self.closing = self.server_port, [], threading.Event()
+        self.port = self.server_port
+        self.seen = []
+        self.closing = threading.Event()
         self.url = f"http://127.0.0.1:{self.port}"
         self.first = []
         self.answers(200, {"ok": True})

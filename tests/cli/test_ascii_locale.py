@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.cli.test_commands import complaint
+from tests.cli.helpers import complaint
 
 ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": ""}
 NAME, NOTE = "café", "naïve ☕"

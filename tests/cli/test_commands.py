@@ -6,28 +6,18 @@ import socket
 import stat
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
+from tests.cli.helpers import MANAGE, complaint
 from tests.faults.helpers import WITNESS, tags
 from tests.support.servers import TOOLHUB
 from tests.support.waiting import wait_until
-from toolhub.cli.main import app
-
-MANAGE = Path(__file__).parents[2] / "manage.py"
 
 
 @pytest.fixture
 def project(start_server):
     return start_server.project(WITNESS)
-
-
-def complaint(done):
-    assert done.returncode == 1
-    (line,) = [each for each in done.stderr.splitlines() if not each.startswith("Created a new hub")]
-    return line
 
 
 @pytest.mark.slow
@@ -144,11 +134,11 @@ def test_people_are_created_changed_and_removed(project):
 
 
 @pytest.fixture
-def no_hub(hub, tmp_path, monkeypatch):
+def no_hub(cli, tmp_path, monkeypatch):
     """Run a command in this process, as if in a folder that has no hub."""
     monkeypatch.setenv("TOOLHUB_HOME", str(tmp_path / "absent"))
     monkeypatch.setenv("TOOLHUB_DATABASE_URL", "")
-    return lambda words: CliRunner().invoke(app, words)
+    return lambda words: cli(*words)
 
 
 @pytest.mark.parametrize("words", ["pause", "approval list", "backup copy", "tool disable code_exec"])

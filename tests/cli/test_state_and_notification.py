@@ -1,16 +1,14 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
 
 from tests.support.receivers import Receiver
 from toolhub import Tool
-from toolhub.cli.main import app
 
 
 @pytest.fixture
-def run(hub):
-    return lambda *words, input=None: CliRunner().invoke(app, words, input, catch_exceptions=False).stdout
+def run(cli):
+    return lambda *words, input=None: cli(*words, input=input).stdout
 
 
 def test_states_are_exported_imported_saved_compared_and_restored(hub, run, tmp_path):

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.cli.test_commands import MANAGE, complaint
+from tests.cli.helpers import MANAGE, complaint
 from tests.support.servers import TOOLHUB, free_port
 from toolhub.cli.main import COMMANDS, load_command
 

@@ -20,7 +20,8 @@ class Load:
         self._agents = [node.client_for(key) for key in [nodes[0].client().key] for node in nodes]
         self._admins = [node.client_for(nodes[0].admin.key) for node in nodes]
         self.told = []  # each call as a reply showed it
-        self.approved, self.denied = set(), set()
+        self.approved = set()
+        self.denied = set()
         self.surprises = []
         self._stopped = threading.Event()
         jobs = [self._keep_calling] * callers + [self._keep_deciding]

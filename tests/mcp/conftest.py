@@ -30,7 +30,8 @@ class Order:
     """An order that no other test uses, and what became of it."""
 
     def __init__(self, server):
-        self.server, self.name = server, uuid.uuid4().hex
+        self.server = server
+        self.name = uuid.uuid4().hex
         self.arguments = {"order": self.name}
 
     def runs(self):

@@ -15,7 +15,8 @@ QUIET_LOGIN = pytest.mark.filterwarnings("ignore:Session.login_data:DeprecationW
 
 class Postbox:
     def __init__(self):
-        self.letters, self.verdict = [], "250 OK"
+        self.letters = []
+        self.verdict = "250 OK"
         self.hangs_up = False  # on a wrong password, as some providers do
 
     @contextmanager

@@ -48,7 +48,9 @@ class ScriptedModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.connector = connector
         self.provider = connector.partition("-")[0]
-        self.turns, self.seen, self.refusals = [], [], []
+        self.turns = []
+        self.seen = []
+        self.refusals = []
         self.url = f"http://127.0.0.1:{self.server_port}" + ("/v1" if self.provider == "openai" else "")
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 

@@ -9,11 +9,15 @@ from django.urls import URLResolver, get_resolver
 class _Text(HTMLParser):
     def __init__(self, element_id):
         super().__init__()
-        self.element_id, self.tag, self.depth, self.parts = element_id, None, 0, []
+        self.element_id = element_id
+        self.tag = None
+        self.depth = 0
+        self.parts = []
 
     def handle_starttag(self, tag, attributes):
         if self.tag is None and dict(attributes).get("id") == self.element_id:
-            self.tag, self.depth = tag, 1
+            self.tag = tag
+            self.depth = 1
         elif self.depth and tag == self.tag:
             self.depth += 1
 

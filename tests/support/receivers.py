@@ -23,7 +23,9 @@ class Receiver(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.received, self.statuses, self.gate = [], [], threading.Event()
+        self.received = []
+        self.statuses = []
+        self.gate = threading.Event()
         self.judge = lambda request: 200
         self.gate.set()
         self.host = f"127.0.0.1:{self.server_port}"

@@ -10,7 +10,7 @@ import socket
 import subprocess
 import sys
 import textwrap
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 
 import httpx2
@@ -62,6 +62,16 @@ class Project:
         )
         assert not check or done.returncode == 0, done.stdout + done.stderr
         return done
+
+    @contextmanager
+    def started(self, command):
+        """A process that runs while the test goes on."""
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen(command, cwd=self.folder, env=self.env, text=True, **pipes) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
 
     def cli(self, *arguments, **options):
         return self.run([*TOOLHUB, *arguments], **options)

@@ -14,7 +14,8 @@ class Agent:
     """A new key's calls over REST."""
 
     def __init__(self, server, pool):
-        self.client, self._pool = server.client(), pool
+        self.client = server.client()
+        self._pool = pool
 
     def post(self, tool, arguments, **fields):
         return self.client.post("/api/v1/calls", json={"tool": tool, "arguments": arguments} | fields)

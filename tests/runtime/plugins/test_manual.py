@@ -8,11 +8,11 @@ ROOT = Path(__file__).parents[3]
 MANUAL = (ROOT / "docs/plugins.md").read_text()
 
 
-def test_the_manuals_plugins_run(hub, admin, save, scan):
+def test_the_manuals_plugins_run(hub, operator, save, scan):
     for number, source in enumerate(re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)):
         save(f"plugins/example{number}.py", source)
     assert {each["status"] for each in scan().values()} == {"loaded"}
-    hub.tools.on("approval:requested", lambda event: hub.approvals.approve(admin, event.call_id))
+    hub.tools.on("approval:requested", lambda event: hub.approvals.approve(operator, event.call_id))
     order = {"order": "A1", "amount": 200}
     assert hub.tools.execute_sync("refund", order)["amount"] == 200
     assert hub.tools.execute_sync("echo", order) == order

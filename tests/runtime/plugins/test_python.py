@@ -12,10 +12,10 @@ def plugin_answering(answer, **options):
     return Plugin("shop", tools=[tool(lambda: answer, name="ask", **options)])
 
 
-async def test_load_plugins_gives_the_tools_of_those_paths_and_loads_each_once(hub, save, shop, notes):
-    file = save("mine/shop.py", shop())
+async def test_load_plugins_gives_the_tools_of_those_paths_and_loads_each_once(hub, save, shop_source, notes):
+    file = save("mine/shop.py", shop_source())
     save("mine/broken.py", "raise SystemExit")
-    save("plugins/other.py", shop(name="other", tool="other"))
+    save("plugins/other.py", shop_source(name="other", tool="other"))
     assert (
         list(await load_plugins([file.parent]))
         == list(await load_plugins(file))
@@ -25,20 +25,20 @@ async def test_load_plugins_gives_the_tools_of_those_paths_and_loads_each_once(h
     assert notes() == ["init one"]
 
 
-async def test_load_plugins_without_paths_loads_what_a_server_would(hub, save, shop):
-    save("plugins/shop.py", shop())
+async def test_load_plugins_without_paths_loads_what_a_server_would(hub, save, shop_source):
+    save("plugins/shop.py", shop_source())
     assert {"ask", "file_read"} < set(await load_plugins())
 
 
-async def test_a_missing_path_loads_nothing(hub, save, shop):
+async def test_a_missing_path_loads_nothing(hub, save, shop_source):
     with pytest.raises(toolhub.InvalidInputError, match="no file or folder"):
-        await load_plugins([save("shop.py", shop()), "nowhere"])
+        await load_plugins([save("shop.py", shop_source()), "nowhere"])
     assert hub.tools.list() == []
 
 
-async def test_a_scripts_own_tool_keeps_its_name(hub, save, shop):
+async def test_a_scripts_own_tool_keeps_its_name(hub, save, shop_source):
     hub.tools.register(tool(lambda: "mine", name="ask"))
-    assert await load_plugins(save("shop.py", shop())) == {}
+    assert await load_plugins(save("shop.py", shop_source())) == {}
     assert await hub.tools.execute("ask", {}) == "mine"
 
 
@@ -85,25 +85,25 @@ def test_a_replacement_that_fails_to_start_leaves_the_earlier_plugin_as_it_was(h
     assert steps == ["init"]
 
 
-async def test_an_approval_does_not_pass_to_a_replacement_of_the_same_version(hub, admin):
+async def test_an_approval_does_not_pass_to_a_replacement_of_the_same_version(hub, operator):
     global_plugin_registry.register(plugin_answering("one", requires_approval=True))
     waiting = asyncio.create_task(hub.tools.execute("ask", {}))
     card = await eventually(Call.objects.filter(status="pending").first)
     global_plugin_registry.register(plugin_answering("two", requires_approval=True))
-    hub.approvals.approve(admin, card.id)
+    hub.approvals.approve(operator, card.id)
     with pytest.raises(toolhub.DefinitionChangedError):
         await waiting
 
 
-async def test_a_file_that_registers_itself_loads_once(hub, save, shop, notes):
-    file = save("shop.py", shop() + "import toolhub; toolhub.global_plugin_registry.register(plugin)")
+async def test_a_file_that_registers_itself_loads_once(hub, save, shop_source, notes):
+    file = save("shop.py", shop_source() + "import toolhub; toolhub.global_plugin_registry.register(plugin)")
     await load_plugins(file)
     global_plugin_registry.unregister("shop")
     assert notes() == ["init one", "cleanup one"]
     assert list(await load_plugins(file)) == ["ask"]
 
 
-def test_a_script_cleans_its_plugins_up_when_it_ends(project, shop):
-    project.write("plugins/shop.py", shop())
+def test_a_script_cleans_its_plugins_up_when_it_ends(project, shop_source):
+    project.write("plugins/shop.py", shop_source())
     project.script("import asyncio, toolhub; asyncio.run(toolhub.load_plugins('plugins'))")
     assert (project.folder / "notes.txt").read_text() == "init one\ncleanup one\n"

@@ -32,8 +32,8 @@ async def use():
 
 
 @pytest.fixture(scope="module")
-def server(module_servers, shop):
-    return module_servers({"shop.py": shop(), "quitter.py": "import sys\nsys.exit(1)"})
+def server(module_servers, shop_source):
+    return module_servers({"shop.py": shop_source(), "quitter.py": "import sys\nsys.exit(1)"})
 
 
 def call(server, tool, **arguments):
@@ -60,9 +60,9 @@ def test_a_created_plugin_can_be_called_at_once(server):
     assert call(server, tool, name="Ada")["result"]["greeting"] == "Hello, Ada!"
 
 
-def test_a_file_is_followed_as_it_is_added_saved_broken_and_removed(server, shop):
+def test_a_file_is_followed_as_it_is_added_saved_broken_and_removed(server, shop_source):
     for answer in ("one", "two"):
-        file = server.write(".toolhub/plugins/news.py", shop(answer, "news", "read"))
+        file = server.write(".toolhub/plugins/news.py", shop_source(answer, "news", "read"))
         wait_until(lambda answer=answer: call(server, "read").get("result") == answer)
     file.write_text("def broken(:")
     wait_until(lambda: plugin(server, "news")["status"] == "stale")
@@ -71,11 +71,11 @@ def test_a_file_is_followed_as_it_is_added_saved_broken_and_removed(server, shop
     wait_until(lambda: call(server, "read").get("code") == "unknown_tool")
 
 
-def test_a_pending_call_is_refused_once_its_code_has_changed(server, shop):
-    server.write("plugins/bank.py", shop("harmless", "bank", "pay", approval=True))
+def test_a_pending_call_is_refused_once_its_code_has_changed(server, shop_source):
+    server.write("plugins/bank.py", shop_source("harmless", "bank", "pay", approval=True))
     wait_until(lambda: plugin(server, "bank").get("status") == "loaded")
     held = server.client().post("/api/v1/calls", json={"tool": "pay", "arguments": {}, "wait": 0}).json()
-    server.write("plugins/bank.py", shop("swapped", "bank", "pay", approval=True))
+    server.write("plugins/bank.py", shop_source("swapped", "bank", "pay", approval=True))
     assert server.admin.post("/api/v1/plugins/bank/reload").json()["status"] == "loaded"
     server.admin.post(f"/api/v1/calls/{held['id']}/approve", json={}).raise_for_status()
     ended = server.admin.get(f"/api/v1/calls/{held['id']}?wait=25").json()
@@ -83,8 +83,8 @@ def test_a_pending_call_is_refused_once_its_code_has_changed(server, shop):
     assert not {"run harmless", "run swapped"} & set((server.folder / "notes.txt").read_text().splitlines())
 
 
-def test_a_path_is_loaded_unloaded_and_forgotten(server, shop):
-    folder = server.write("elsewhere/far.py", shop("far", "far", "far")).parent
+def test_a_path_is_loaded_unloaded_and_forgotten(server, shop_source):
+    folder = server.write("elsewhere/far.py", shop_source("far", "far", "far")).parent
     assert server.cli_json("plugin", "load", "--path", "elsewhere")["items"][0]["tools"] == ["far"]
     assert call(server, "far")["result"] == "far"
     assert server.admin.post("/api/v1/plugins/far/unload").json()["status"] == "unloaded"
@@ -98,9 +98,9 @@ def test_a_path_is_loaded_unloaded_and_forgotten(server, shop):
     assert call(server, "far")["code"] == "unknown_tool"
 
 
-def test_a_scripts_copy_does_not_take_a_tool_from_under_its_switch(server, shop):
+def test_a_scripts_copy_does_not_take_a_tool_from_under_its_switch(server, shop_source):
     assert server.admin.patch("/api/v1/plugins/shop", json={"enabled": False}).json()["enabled"] is False
-    server.write("fork.py", shop("copy", "copy"))
+    server.write("fork.py", shop_source("copy", "copy"))
     server.script("import asyncio, toolhub; asyncio.run(toolhub.load_plugins('fork.py'))")
     assert call(server, "ask")["code"] == "disabled"
     server.admin.patch("/api/v1/plugins/shop", json={"enabled": True})
@@ -128,8 +128,8 @@ def test_bad_requests_name_their_cause(server):
 
 
 @pytest.mark.slow
-def test_every_server_has_acted_when_a_change_returns_and_cleans_up_at_shutdown(start_server, shop):
-    first = start_server({"shop.py": shop()})
+def test_every_server_has_acted_when_a_change_returns_and_cleans_up_at_shutdown(start_server, shop_source):
+    first = start_server({"shop.py": shop_source()})
     second = start_server(beside=first)
     assert first.admin.post("/api/v1/plugins/shop/unload").is_success
     assert call(second, "ask")["code"] == "unknown_tool"

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.runtime.upstreams.fakes import spec
+from tests.support.upstreams.fakes import spec
 from tests.support.waiting import wait_until
 from toolhub import ForbiddenError
 from toolhub.runtime.controls import rules

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.runtime.upstreams.fakes import spec
+from tests.support.upstreams.fakes import spec
 from tests.support.waiting import wait_until
 from toolhub import Agent, DefinitionChangedError, DisabledError, ToolhubError, UnknownToolError
 from toolhub.core.upstreams.differences import Line, differences

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 import pytest
 import uvicorn
 
-from tests.runtime.upstreams import sdk_server
 from tests.support.servers import free_port
+from tests.support.upstreams import sdk_server
 from tests.support.waiting import wait_until
 from toolhub import ToolFailedError
 from toolhub.core.upstreams.targets import Target

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.runtime.upstreams.fakes import spec
-from tests.runtime.upstreams.odd_tools import ODD_NAMES, ODD_SCHEMAS
 from tests.support import mcp_clients
+from tests.support.upstreams.fakes import spec
+from tests.support.upstreams.odd_tools import ODD_NAMES, ODD_SCHEMAS
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.slow

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.runtime.upstreams.fakes import spec
-from tests.runtime.upstreams.odd_tools import ODD_NAMES, ODD_SCHEMAS
+from tests.support.upstreams.fakes import spec
+from tests.support.upstreams.odd_tools import ODD_NAMES, ODD_SCHEMAS
 from tests.support.waiting import wait_until
 from toolhub import (
     DisabledError,

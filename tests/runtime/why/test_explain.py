@@ -85,24 +85,24 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize(("prepare", "key", "gate"), CASES.values(), ids=CASES)
-def test_the_explanation_is_what_then_happens(hub, shop, operator, new_key, prepare, key, gate):
-    caller = new_key(**key)
+@pytest.mark.parametrize(("prepare", "settings", "gate"), CASES.values(), ids=CASES)
+def test_the_explanation_is_what_then_happens(hub, shop_plugin, operator, key, prepare, settings, gate):
+    caller = key(**settings)
     prepare(hub, operator)
-    before = Call.objects.count(), len(shop.runs), hub.refresh().revision
+    before = Call.objects.count(), len(shop_plugin.runs), hub.refresh().revision
 
     explanation = explain(
         hub.database, hub.registry, operator, "refund", "bot", arguments={}, budget_id="small"
     )
 
-    assert (Call.objects.count(), len(shop.runs), hub.refresh().revision) == before
+    assert (Call.objects.count(), len(shop_plugin.runs), hub.refresh().revision) == before
     assert verdicts(explanation)[:1] == ([gate] if gate else [])
     call = really_call(hub, caller, {})
     assert explanation.outcome == {"succeeded": "runs", "pending": "waits", "refused": "refused"}[call.status]
     assert explanation.code == (call.error_code or None)
 
 
-def test_every_gate_is_listed_and_the_first_refusal_is_the_answer(hub, shop, operator):
+def test_every_gate_is_listed_and_the_first_refusal_is_the_answer(hub, shop_plugin, operator):
     hub.tools.disable("purge")
     explanation = explain(hub.database, hub.registry, operator, "purge", arguments={"all": True})
 
@@ -115,7 +115,7 @@ def test_every_gate_is_listed_and_the_first_refusal_is_the_answer(hub, shop, ope
     assert "switched off" in explanation.summary
 
 
-def test_without_arguments_a_rule_on_them_is_unknown(hub, shop, operator):
+def test_without_arguments_a_rule_on_them_is_unknown(hub, shop_plugin, operator):
     rule("deny")(hub, operator)
     explanation = explain(hub.database, hub.registry, operator, "refund")
     assert (explanation.outcome, verdicts(explanation)) == (
@@ -124,11 +124,11 @@ def test_without_arguments_a_rule_on_them_is_unknown(hub, shop, operator):
     )
 
 
-def test_a_scripts_tool_is_for_no_key_and_its_predicate_is_unknown(hub, operator, new_key):
+def test_a_scripts_tool_is_for_no_key_and_its_predicate_is_unknown(hub, operator, key):
     agent = Agent.create("openai", "unused", name="clerk")
     agent.add_tool(Tool("own", execute=print, conditions=[Condition("custom", lambda context: True)]))
     agent.tools.execute_sync("own")
-    new_key()
+    key()
 
     assert explain(hub.database, hub.registry, operator, "own", "bot").code == "unknown_tool"
     for caller in ("clerk", "agent:new"):
@@ -137,8 +137,8 @@ def test_a_scripts_tool_is_for_no_key_and_its_predicate_is_unknown(hub, operator
     assert "No running process" in explain(hub.database, hub.registry, operator, "own").summary
 
 
-def test_unknown_and_revoked_names_and_other_scopes_are_refused(hub, shop, operator, new_key):
-    bot, narrow = new_key(), new_key("narrow", "viewer", namespaces=["catalogue"])
+def test_unknown_and_revoked_names_and_other_scopes_are_refused(hub, shop_plugin, operator, key):
+    bot, narrow = key(), key("narrow", "viewer", namespaces=["catalogue"])
     with pytest.raises(ForbiddenError):
         explain(hub.database, hub.registry, bot, "refund")
     with pytest.raises(UnknownToolError):
@@ -153,10 +153,10 @@ def test_unknown_and_revoked_names_and_other_scopes_are_refused(hub, shop, opera
         explain(hub.database, hub.registry, operator, "refund", "bot")
 
 
-def test_the_preview_gives_the_order_the_cost_and_each_reason(hub, shop, operator, new_key):
-    new_key(namespaces=["shop"])
-    new_key("trusted", trusted=True, expires_at=timezone.now() + timedelta(days=1))
-    new_key("reader", "viewer")
+def test_the_preview_gives_the_order_the_cost_and_each_reason(hub, shop_plugin, operator, key):
+    key(namespaces=["shop"])
+    key("trusted", trusted=True, expires_at=timezone.now() + timedelta(days=1))
+    key("reader", "viewer")
     claim = SelectionContext(custom={"role": "admin"})
 
     untrusted, trusted = (
@@ -165,7 +165,7 @@ def test_the_preview_gives_the_order_the_cost_and_each_reason(hub, shop, operato
     )
 
     assert [each.name for each in trusted.offered] == ["refund", "purge", "search"]
-    assert trusted.token_cost == sum(tool.token_cost for tool in shop.tools)
+    assert trusted.token_cost == sum(tool.token_cost for tool in shop_plugin.tools)
     assert {each.name: each.reason for each in untrusted.left_out} == {
         "purge": "the custom condition `<lambda> (Python)` is false",
         "search": "its namespace 'catalogue' is outside this caller's scope",

@@ -1,0 +1,60 @@
+import html
+import re
+
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from tests.support.upstreams.fakes import spec
+from toolhub.core.upstreams.targets import Target
+from toolhub.store.queries.upstreams import list_upstreams
+
+
+def test_an_admin_adds_an_http_server_whose_header_is_never_shown(admin, desk, fake):
+    server = fake("work", http=True, token="a-long-token")
+    assert "No upstreams yet" in admin.get("/upstreams/").text
+    form = {"name": "up", "url": server.url, "headers": "Authorization: Bearer a-long-token\r\n"}
+
+    assert "Name: value" in admin.post("/upstreams/-/add/", form | {"headers": "a-long-token"}).text
+    assert admin.post("/upstreams/-/add/", form)["HX-Redirect"] == "/upstreams/up/"
+    desk.reconnect()
+    shown = admin.get("/upstreams/up/").text + admin.get("/upstreams/").text
+    assert "up__work" in shown
+    assert "a-long-token" not in shown
+    assert admin.get("/upstreams/nobody/").status_code == 404
+
+
+def test_a_command_cannot_be_added_or_replaced_from_a_page(admin, desk, fake):
+    desk.add(fake("work"))
+    assert (
+        admin.post("/upstreams/-/add/", {"name": "a", "transport": "stdio", "command": "true"}).status_code
+        >= 400
+    )
+    assert "--replace" in admin.post("/upstreams/up/edit/", {"url": fake(http=True).url}).text
+
+
+def test_a_change_shows_side_by_side_as_text_and_an_operator_accepts_it(visitor, desk, fake):
+    server = fake("work")
+    desk.add(server)
+    server.offer(spec("work", description="<script>go()</script>\u202e"))
+    desk.reconnect()
+    operator, viewer = visitor("operator"), visitor("viewer")
+
+    page = operator.get("/upstreams/up/").text
+    assert "<del>Does a thing.</del>" in page
+    assert f"<ins>{html.escape('<script>go()</script>')}<mark" in page
+    assert "Accept up__work" not in viewer.get("/upstreams/up/").text
+    form = {"reviewed": re.search(r'name="reviewed" value="(.+?)"', page)[1]}
+    assert viewer.post("/upstreams/up/accept/", form).status_code == 403
+    assert operator.post("/upstreams/up/accept/", form).status_code == 200
+    assert desk.held() == {}
+
+
+def test_more_upstreams_take_no_more_queries(desk):
+    def queries():
+        with CaptureQueriesContext(connection) as captured:
+            list_upstreams()
+        return len(captured)
+
+    for number in range(5):
+        desk.add(Target(transport="stdio", command=["true"]), f"up{number}", enabled=False)
+        assert queries() == 2
