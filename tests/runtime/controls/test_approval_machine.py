@@ -34,6 +34,20 @@ class Sent:
     row: object
 
 
+def reach_every_outcome(machine, ended):
+    """A fixed sequence, since the random ones change with this file's text and may miss an outcome."""
+    arguments = {"amount": 1, "password": "first secret"}
+    edited = machine.send(arguments, "a")
+    machine.retry(edited)
+    machine.edit(edited, 2)
+    ended(edited.row)
+    machine.deny(machine.send(arguments | {"amount": 2}, None))
+    machine.approve_after_a_switch_off(arguments | {"amount": 3}, None)
+    machine.send(arguments, "b")
+    machine.expire()
+    machine.teardown()
+
+
 @pytest.mark.parametrize("where", ["server", pytest.param("script", marks=pytest.mark.slow)])
 def test_no_run_is_unapproved_doubled_or_changed(hub, operator, call, ended, key, advance, where):
     bot, seen = key(), Counter()
@@ -144,5 +158,6 @@ def test_no_run_is_unapproved_doubled_or_changed(hub, operator, call, ended, key
                 bool(each.original_arguments and each.started_at) for each in outcomes.values()
             )
 
-    run_state_machine_as_test(Approvals, settings=settings(max_examples=25, stateful_step_count=20))
+    reach_every_outcome(Approvals(), ended)
     assert all(seen[each] for each in ("succeeded", "edited", "denied", "expired", "refused", "joined")), seen
+    run_state_machine_as_test(Approvals, settings=settings(max_examples=25, stateful_step_count=20))
