@@ -138,7 +138,7 @@ def no_hub(cli, tmp_path, monkeypatch):
     """Run a command in this process, as if in a folder that has no hub."""
     monkeypatch.setenv("TOOLHUB_HOME", str(tmp_path / "absent"))
     monkeypatch.setenv("TOOLHUB_DATABASE_URL", "")
-    return lambda words: cli(*words)
+    return lambda words: cli(*words.split(), catch_exceptions=True)
 
 
 @pytest.mark.parametrize("words", ["pause", "approval list", "backup copy", "tool disable code_exec"])
