@@ -7,7 +7,6 @@ import asyncio
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
-from io import BytesIO
 from typing import Any
 
 from django.core.handlers.asgi import ASGIHandler
@@ -25,7 +24,7 @@ from toolhub.runtime.authentication import bearer_key
 from toolhub.runtime.bodies import read_body
 from toolhub.runtime.hub import Hub
 
-_sender = ASGIHandler.__new__(ASGIHandler)  # for `send_response` alone, so it loads no middleware
+_sender = ASGIHandler()  # for `send_response` alone: no request passes through its middleware
 
 
 def serves(path: str) -> bool:
@@ -66,9 +65,7 @@ async def _respond(hub: Hub, scope: Any, receive: Any) -> HttpResponseBase | Non
     body = await read_body(headers, receive, most)
     if body is None:
         return None
-    request = Request(scope, BytesIO())
-    request.hub, request.actor, request._body = hub, actor, body
-    return await _unless_left(receive, _dispatch(request))
+    return await _unless_left(receive, _dispatch(Request(scope, body, hub, actor)))
 
 
 async def _unless_left(receive: Any, work: Any) -> HttpResponseBase | None:

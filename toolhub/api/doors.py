@@ -1,5 +1,6 @@
 """How a route is declared: `auth=needs(permission)`, a `Request`, an `Input` body, and `Page` for a list."""
 
+from io import BytesIO
 from typing import Any, Generic, TypeVar
 
 from django.core.handlers.asgi import ASGIRequest
@@ -16,8 +17,16 @@ T = TypeVar("T")
 class Request(ASGIRequest):
     """A request whose key is known. A plain view runs on a thread, and may query the database."""
 
-    hub: Hub
-    actor: Caller
+    def __init__(self, scope: Any, body: bytes, hub: Hub, actor: Caller) -> None:
+        super().__init__(scope, BytesIO(body))
+        self.hub = hub
+        self.actor = actor
+        self._received = body
+
+    @property
+    def body(self) -> bytes:
+        """Its route's limit has been checked. Django has one limit for all, too low for a state file."""
+        return self._received
 
 
 class Input(BaseModel):

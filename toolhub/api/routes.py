@@ -6,9 +6,10 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
-from django.http import HttpRequest, JsonResponse
+from django.http import Http404, HttpRequest, JsonResponse
 from django.urls import URLPattern
 from ninja import NinjaAPI
+from ninja.errors import HttpError, ValidationError
 from ninja.parser import Parser
 
 from toolhub.api import problems
@@ -50,7 +51,7 @@ api = NinjaAPI(
     docs_url=None,
     urls_namespace="api",
 )
-for _kind in list(api._exception_handlers):
+for _kind in (Exception, Http404, HttpError, ValidationError):  # each has a default handler in Ninja
     api.add_exception_handler(_kind, lambda request, error: problems.problem_for(error))  # type: ignore[arg-type]
 for _module in _MODULES:
     api.add_router("", import_module(f"toolhub.api.{_module}").router)
