@@ -9,31 +9,13 @@ from ninja.errors import HttpError, ValidationError
 from pydantic import BaseModel
 
 from toolhub.core.errors import InvalidInputError, NotFoundError, ToolhubError
+from toolhub.core.http_statuses import http_status
 from toolhub.core.values.jsonvalues import compact, place
 from toolhub.store.database import OUTAGES, unavailable
 
 logger = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
-_STATUSES = {
-    "unauthorized": 401,
-    "disabled": 403,
-    "condition_failed": 403,
-    "forbidden": 403,
-    "unknown_tool": 404,
-    "not_found": 404,
-    "idempotency_conflict": 409,
-    "already_decided": 409,
-    "in_use": 409,
-    "definition_changed": 409,
-    "too_large": 413,
-    "invalid_arguments": 422,
-    "invalid_input": 422,
-    "rate_limited": 429,
-    "budget_exhausted": 429,
-    "breaker_open": 503,
-    "unavailable": 503,
-}
 
 
 class Problem(BaseModel):
@@ -56,7 +38,7 @@ def problem_for(error: Exception) -> HttpResponse:
         logger.error("A request failed.", exc_info=error)
         return problem(500, "error", "Something broke in Toolhub. The server's log has the cause.")
     more = {"call_id": known.call_id} if known.call_id else {}
-    response = problem(_STATUSES.get(known.code, 422), known.code, known.message, **more)
+    response = problem(http_status(known), known.code, known.message, **more)
     if known.retry_after is not None:
         response["Retry-After"] = str(max(math.ceil(known.retry_after), 1))
     if response.status_code == 401:

@@ -9,11 +9,10 @@ from django.http.request import HttpRequest, split_domain_port, validate_host
 from mcp.types import INVALID_REQUEST
 from starlette.responses import JSONResponse
 
-from toolhub.core.errors import ForbiddenError, ToolhubError
+from toolhub.core.errors import ForbiddenError, InvalidInputError, ToolhubError
+from toolhub.core.http_statuses import http_status
 
 Headers = dict[bytes, bytes]
-
-_STATUSES = {"invalid_input": 400, "unauthorized": 401, "forbidden": 403, "not_found": 404, "too_large": 413}
 
 
 def check_address(headers: Headers) -> None:
@@ -50,7 +49,8 @@ def accepted_forms(accept: bytes) -> Forms:
 
 def refusal(error: ToolhubError) -> JSONResponse:
     """A JSON-RPC error, since that is the body whose message clients show."""
-    status = _STATUSES.get(error.code, 503)
+    # Unlike REST, MCP's transport answers a malformed request with 400.
+    status = 400 if error.code == InvalidInputError.code else http_status(error)
     headers = {"WWW-Authenticate": 'Bearer realm="toolhub"'} if status == 401 else {}
     if error.retry_after:
         headers["Retry-After"] = str(math.ceil(error.retry_after))

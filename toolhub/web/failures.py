@@ -6,15 +6,18 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from toolhub.core.errors import ForbiddenError, NotFoundError, ToolhubError
+from toolhub.core.http_statuses import http_status
 
-_STATUSES = {
-    "forbidden": 403,
-    "not_found": 404,
-    "unknown_tool": 404,
-    "already_decided": 409,
-    "in_use": 409,
-    "too_large": 413,
-    "unavailable": 503,
+# Unlike REST, the dashboard answers 400 for these, and in place of every 422.
+_BAD_REQUESTS = {
+    "unauthorized",
+    "disabled",
+    "condition_failed",
+    "idempotency_conflict",
+    "definition_changed",
+    "rate_limited",
+    "budget_exhausted",
+    "breaker_open",
 }
 
 
@@ -23,7 +26,10 @@ def from_script(request: HttpRequest) -> bool:
 
 
 def failure(request: HttpRequest, error: ToolhubError) -> HttpResponse:
-    return _answer(request, error.message, _STATUSES.get(error.code, 400))
+    status = http_status(error)
+    if status == 422 or error.code in _BAD_REQUESTS:
+        status = 400
+    return _answer(request, error.message, status)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
