@@ -72,11 +72,11 @@ async def _unless_left(receive: Any, work: Any) -> HttpResponseBase | None:
     """Stop waiting for a client that has gone. Its call carries on without it."""
     loop = asyncio.get_running_loop()
     with suppress(TimeoutError):
-        async with asyncio.timeout(None) as patience:
+        async with asyncio.timeout(None) as deadline:
 
             async def notice_leaving() -> None:
                 await receive()
-                patience.reschedule(loop.time())
+                deadline.reschedule(loop.time())
 
             watcher = loop.create_task(notice_leaving())
             try:

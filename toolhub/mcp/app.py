@@ -17,8 +17,8 @@ from toolhub.core.errors import ToolhubError, UnavailableError
 from toolhub.mcp import batches, entry, sessions
 from toolhub.mcp.changes import ListChanges
 from toolhub.mcp.envelope import Envelope
+from toolhub.mcp.open_requests import McpRequest, OpenRequests
 from toolhub.mcp.server import HubServer
-from toolhub.mcp.visits import Visit, Visits
 from toolhub.runtime.authentication import bearer_key
 from toolhub.runtime.bodies import read_body
 from toolhub.runtime.hub import Hub
@@ -49,7 +49,7 @@ async def lifespan(hub: Hub) -> AsyncIterator[None]:
         sweeper = asyncio.create_task(door.sweep())
         _door = door
         try:
-            with hearing_shutdown(door.visits.shut_down):
+            with hearing_shutdown(door.requests.shut_down):
                 yield
         finally:
             _door = None
@@ -60,14 +60,13 @@ class Door:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._changes = ListChanges(hub)
-        self.visits = Visits()
+        self.requests = OpenRequests()
         server = HubServer(hub, self._changes)
-        self.plain, self.streaming = (
-            StreamableHTTPSessionManager(
-                server, json_response=as_json, stateless=True, max_request_body_size=limits.REQUEST_BYTES
-            )
-            for as_json in (True, False)
+        transport = partial(
+            StreamableHTTPSessionManager, server, stateless=True, max_request_body_size=limits.REQUEST_BYTES
         )
+        self.plain = transport(json_response=True)
+        self.streaming = transport(json_response=False)
 
     async def serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers: entry.Headers = dict(scope["headers"])
@@ -81,13 +80,13 @@ class Door:
             caller = await self._hub.authenticator.authenticate(key)
 
         async def post(envelope: Envelope, send: Send, forms: entry.Forms) -> None:
-            with Visit(self.visits, caller, key, headers, envelope.id) as visit:
-                await self._post(visit, envelope, forms, scope, send)
+            with McpRequest(self.requests, caller, key, headers, envelope.id) as request:
+                await self._post(request, envelope, forms, scope, send)
 
         sessions.check_owner(caller, headers)
         if scope["method"] == "GET" and headers.get(b"mcp-session-id"):
-            with Visit(self.visits, caller, key, headers, None) as visit:
-                await sessions.stream(visit, self._changes, scope, receive, send)
+            with McpRequest(self.requests, caller, key, headers, None) as request:
+                await sessions.stream(request, self._changes, scope, receive, send)
         elif scope["method"] != "POST":
             await Response(status_code=405, headers={"Allow": "POST"})(scope, receive, send)
         elif envelope.batch and batches.are_allowed(headers):
@@ -100,31 +99,35 @@ class Door:
         """Keys and timed switches run out with no event to say so, hence a poll. It reads only memory."""
         while True:
             await asyncio.sleep(_SWEEP_SECONDS)
-            self.visits.end_lapsed(self._hub.catalog)
+            self.requests.check_keys(self._hub.catalog)
             try:
                 await self._changes.announce()
             except Exception:
                 logger.exception("Clients could not be told of a changed list of tools.")
 
     async def _post(
-        self, visit: Visit, envelope: Envelope, forms: entry.Forms, scope: Scope, send: Send
+        self, request: McpRequest, envelope: Envelope, forms: entry.Forms, scope: Scope, send: Send
     ) -> None:
         if envelope.method == "initialize":
-            send = sessions.opening(visit, self._changes, send)
+            send = sessions.opening(request, self._changes, send)
         elif envelope.method == "notifications/cancelled":
-            self.visits.cancel(visit.session_id, envelope.params.get("requestId"))
+            self.requests.cancel(request.session_id, envelope.params.get("requestId"))
         # The SDK streams only to a client that takes JSON too, and takes a missing header for a refusal.
-        accept = b"*/*" if forms.events else b"application/json" if forms.json else visit.headers[b"accept"]
-        scope = {**scope, "headers": [*(visit.headers | {b"accept": accept}).items()], "toolhub.visit": visit}
-        if forms.events and (not forms.json or _needs_stream(visit, envelope)):
+        accept = b"*/*" if forms.events else b"application/json" if forms.json else request.headers[b"accept"]
+        scope = {
+            **scope,
+            "headers": [*(request.headers | {b"accept": accept}).items()],
+            "toolhub.request": request,
+        }
+        if forms.events and (not forms.json or _needs_stream(request, envelope)):
             await self.streaming.handle_request(scope, envelope.receive, send)
         else:
-            with visit.hearing_disconnect(envelope.later_messages):
+            with request.hearing_disconnect(envelope.later_messages):
                 await self.plain.handle_request(scope, envelope.receive, send)
 
 
-def _needs_stream(visit: Visit, envelope: Envelope) -> bool:
-    """Plain JSON costs half as much. A stream carries notifications, and pings a proxy during a long hold."""
+def _needs_stream(request: McpRequest, envelope: Envelope) -> bool:
+    """Plain JSON costs half as much. A stream carries notifications, and pings a proxy during a long wait."""
     if envelope.method == "tools/call":
-        return envelope.wants_progress or visit.caller.hold_seconds > limits.HOLD_SECONDS
+        return envelope.wants_progress or request.caller.hold_seconds > limits.HOLD_SECONDS
     return bool(envelope.method == "subscriptions/listen")

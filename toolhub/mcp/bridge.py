@@ -33,7 +33,7 @@ _TIMEOUT = httpx2.Timeout(10, read=60)
 async def run_bridge(url: str, key: str) -> None:
     """Serve stdin and stdout until stdin ends."""
     headers = {"Authorization": f"Bearer {key}"}
-    unlimited = httpx2.Limits(max_connections=None)  # each held call keeps a connection
+    unlimited = httpx2.Limits(max_connections=None)  # each waiting request keeps a connection
     async with httpx2.AsyncClient(headers=headers, timeout=_TIMEOUT, limits=unlimited) as http:
         transport = streamable_http_client(
             url, http_client=http, max_sse_event_size=None, keep_open_on_network_error=True

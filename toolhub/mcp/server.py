@@ -14,7 +14,7 @@ from toolhub.mcp import answers, wire
 from toolhub.mcp.changes import ListChanges
 from toolhub.mcp.claims import Claims, read_claims
 from toolhub.mcp.listing import WAIT_TOOL, listed, offered, own_name
-from toolhub.mcp.visits import Visit
+from toolhub.mcp.open_requests import McpRequest
 from toolhub.mcp.wire import Context, Json
 from toolhub.runtime.calls.request import CallRequest, Ticket
 from toolhub.runtime.hub import Hub
@@ -43,21 +43,21 @@ class HubServer(Server[Any]):
 
     async def _list(self, context: Context, params: types.PaginatedRequestParams) -> Json:
         claims = _claims(context)
-        tools = offered(self._hub, _visit(context).caller, claims.context)
+        tools = offered(self._hub, _request_of(context).caller, claims.context)
         return wire.tool_list(context, listed(self._hub, tools, claims.longest_name))
 
     async def _call(self, context: Context, params: types.CallToolRequestParams) -> Json:
-        visit = _visit(context)
+        request = _request_of(context)
         arguments = (context.params or {}).get("arguments")
         arguments = {} if arguments is None else arguments
         try:
             if params.name == WAIT_TOOL.name:
-                ticket = await self._attach(visit, arguments)
+                ticket = await self._attach(request, arguments)
             else:
-                ticket = await self._submit(context, visit, params.name, arguments)
+                ticket = await self._submit(context, request, params.name, arguments)
             if context.meta and "progress_token" in context.meta:
                 ticket.on_progress = context.session.report_progress
-            await self._hold(visit, ticket, at_least=params.name == WAIT_TOOL.name)
+            await self._wait(request, ticket, at_least=params.name == WAIT_TOOL.name)
         except ToolhubError as error:
             return wire.tool_result(context, answers.refusal(error))
         call = ticket.call
@@ -68,53 +68,53 @@ class HubServer(Server[Any]):
         result = answers.answer(call, replayed=ticket.replayed, has_output_schema=has_output_schema)
         return wire.tool_result(context, result)
 
-    async def _submit(self, context: Context, visit: Visit, name: str, arguments: Any) -> Ticket:
-        claims = read_claims(visit.headers, context.meta)
-        request = CallRequest(
+    async def _submit(self, context: Context, request: McpRequest, name: str, arguments: Any) -> Ticket:
+        claims = read_claims(request.headers, context.meta)
+        call = CallRequest(
             own_name(self._hub, name, claims.longest_name),
             arguments,
-            visit.caller,
+            request.caller,
             door="mcp",
             context=claims.context,
             idempotency_key=claims.idempotency_key,
             run_id=claims.run_id,
             budget_id=claims.budget_id,
         )
-        return await self._hub.calls.submit(request)
+        return await self._hub.calls.submit(call)
 
-    async def _attach(self, visit: Visit, arguments: Any) -> Ticket:
+    async def _attach(self, request: McpRequest, arguments: Any) -> Ticket:
         WAIT_TOOL.argument_schema.validate(checked_copy(arguments))
-        caller = await self._hub.authenticator.authenticate(visit.key)
+        caller = await self._hub.authenticator.authenticate(request.key)
         return await self._hub.calls.attach(caller, storable(arguments["call_id"]))
 
-    async def _hold(self, visit: Visit, ticket: Ticket, *, at_least: bool) -> None:
-        seconds = visit.caller.hold_seconds
+    async def _wait(self, request: McpRequest, ticket: Ticket, *, at_least: bool) -> None:
+        seconds = request.caller.hold_seconds
         if at_least or ticket.call.status != Status.PENDING:
             seconds = max(seconds, _SHORTEST_WAIT_SECONDS)
         # At shutdown the runtime ends this wait itself, unless the call is running here.
-        with visit.interruptible(outlasts_shutdown=True) as wait:
+        with request.interruptible(outlasts_shutdown=True) as wait:
             await self._hub.calls.wait(ticket, seconds)
-        if wait.cancelled_caught and visit.lapsed:
-            raise UnauthorizedError(f"The key {visit.caller.name!r} has expired or been revoked.")
+        if wait.cancelled_caught and request.key_ended:
+            raise UnauthorizedError(f"The key {request.caller.name!r} has expired or been revoked.")
 
     async def _listen(self, context: Context, params: types.SubscriptionsListenRequestParams) -> Json:
-        visit = _visit(context)
+        request = _request_of(context)
         with (
-            self._changes.following(visit.caller.id, _claims(context).context) as follower,
-            visit.interruptible(),
+            self._changes.following(request.caller.id, _claims(context).context) as follower,
+            request.interruptible(),
         ):
             await wire.relay_changes(context, params, follower)
         return {"_meta": wire.subscription_meta(context), "resultType": "complete"}
 
 
-def _visit(context: Context) -> Visit:
+def _request_of(context: Context) -> McpRequest:
     assert context.request
-    visit: Visit = context.request.scope["toolhub.visit"]
-    return visit
+    request: McpRequest = context.request.scope["toolhub.request"]
+    return request
 
 
 def _claims(context: Context) -> Claims:
     try:
-        return read_claims(_visit(context).headers, context.meta)
+        return read_claims(_request_of(context).headers, context.meta)
     except ToolhubError as error:
         raise MCPError(types.INVALID_PARAMS, error.message, {"code": error.code}) from None

@@ -16,7 +16,7 @@ from toolhub.core.policy.callers import Caller
 from toolhub.mcp.changes import Follower, ListChanges
 from toolhub.mcp.claims import read_claims
 from toolhub.mcp.entry import Headers
-from toolhub.mcp.visits import Visit
+from toolhub.mcp.open_requests import McpRequest
 
 _LIST_CHANGED = types.JSONRPCNotification(jsonrpc="2.0", method="notifications/tools/list_changed")
 
@@ -26,10 +26,10 @@ def check_owner(caller: Caller, headers: Headers) -> None:
         raise NotFoundError("This key has no such session. Initialize a new one.")
 
 
-def opening(visit: Visit, changes: ListChanges, send: Send) -> Send:
+def opening(request: McpRequest, changes: ListChanges, send: Send) -> Send:
     """`send`, with a new session's id added to the answer."""
-    digest = changes.digest(visit.caller.id, read_claims(visit.headers, None).context)
-    session_id = f"{visit.caller.id}.{digest}.{secrets.token_hex(16)}"
+    digest = changes.digest(request.caller.id, read_claims(request.headers, None).context)
+    session_id = f"{request.caller.id}.{digest}.{secrets.token_hex(16)}"
 
     async def send_with_id(message: Message) -> None:
         if message.get("status") == 200:
@@ -39,18 +39,20 @@ def opening(visit: Visit, changes: ListChanges, send: Send) -> Send:
     return send_with_id
 
 
-async def stream(visit: Visit, changes: ListChanges, scope: Scope, receive: Receive, send: Send) -> None:
-    """The standing stream. Each event's id is a digest, so a client that reconnects hears what it missed."""
-    at_first = (visit.session_id or "").partition(".")[2].partition(".")[0]
-    known = visit.headers.get(b"last-event-id", b"").decode("latin-1") or at_first
-    with changes.following(visit.caller.id, read_claims(visit.headers, None).context, known) as follower:
-        await EventSourceResponse(_events(visit, follower))(scope, receive, send)
+async def stream(
+    request: McpRequest, changes: ListChanges, scope: Scope, receive: Receive, send: Send
+) -> None:
+    """The GET stream. Each event's id is a digest, so a client that reconnects hears what it missed."""
+    at_first = (request.session_id or "").partition(".")[2].partition(".")[0]
+    known = request.headers.get(b"last-event-id", b"").decode("latin-1") or at_first
+    with changes.following(request.caller.id, read_claims(request.headers, None).context, known) as follower:
+        await EventSourceResponse(_events(request, follower))(scope, receive, send)
 
 
-async def _events(visit: Visit, follower: Follower) -> AsyncIterator[dict[str, str | None]]:
+async def _events(request: McpRequest, follower: Follower) -> AsyncIterator[dict[str, str | None]]:
     data = _LIST_CHANGED.model_dump_json(exclude_none=True)
     while True:
-        with visit.interruptible() as wait:
+        with request.interruptible() as wait:
             await anext(follower)
         if wait.cancelled_caught:
             return

@@ -20,7 +20,7 @@ _TYPES = {
 _ANY = frozenset(_TYPES.values())
 
 
-class _Signs(NamedTuple):
+class _Discriminators(NamedTuple):
     """What tells one branch of a union from the others."""
 
     required: frozenset[str]
@@ -33,7 +33,7 @@ class Applying:
     def __init__(self, targets: dict[int, Any]) -> None:
         self._targets = targets
         self._types: dict[int, frozenset[str]] = {}
-        self._signs: dict[int, _Signs] = {}
+        self._discriminators: dict[int, _Discriminators] = {}
 
     def parts(self, schemas: list[Any], value: Any = None) -> list[Json]:
         """The schemas and all that they include. With a `value`, also each union's only possible branch."""
@@ -75,12 +75,14 @@ class Applying:
             return False
         if not isinstance(value, dict):
             return True
-        signs = self._signs.get(id(branch)) or self._signs.setdefault(id(branch), self._signs_of(branch))
-        return signs.required <= value.keys() and all(
-            name not in value or value[name] in options for name, options in signs.options
+        discriminators = self._discriminators.get(id(branch)) or self._discriminators.setdefault(
+            id(branch), self._discriminators_of(branch)
+        )
+        return discriminators.required <= value.keys() and all(
+            name not in value or value[name] in options for name, options in discriminators.options
         )
 
-    def _signs_of(self, branch: Any) -> _Signs:
+    def _discriminators_of(self, branch: Any) -> _Discriminators:
         parts = self.parts([branch])
         required = (part["required"] for part in parts if isinstance(part.get("required"), list))
         properties = (each for part in parts for each in part.get("properties", {}).items())
@@ -90,7 +92,7 @@ class Applying:
             for name, each in properties
             if (allowed := _options(each)) and all(isinstance(option, str) for option in allowed)
         ]
-        return _Signs(frozenset().union(*required), options)
+        return _Discriminators(frozenset().union(*required), options)
 
 
 def type_of(value: Any) -> str:

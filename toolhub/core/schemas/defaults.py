@@ -12,7 +12,7 @@ from toolhub.core.schemas.subschemas import Json
 class Default(NamedTuple):
     path: Path
     value: Any
-    holder: Json  # the object that lacks it
+    parent: Json  # the object that lacks it
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Defaults:
         if not any(self.missing(value, schemas)):
             return value
         for default in list(self.missing(whole := deepcopy(value), schemas)):
-            default.holder[str(default.path[-1])] = deepcopy(default.value)
+            default.parent[str(default.path[-1])] = deepcopy(default.value)
         return whole
 
     def missing(self, value: Any, schemas: list[Any], path: Path = ()) -> Iterator[Default]:

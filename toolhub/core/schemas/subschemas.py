@@ -10,7 +10,7 @@ from referencing.jsonschema import DRAFT202012, specification_with
 
 Json = dict[str, Any]
 
-_HOLD_SCHEMAS = (
+_CONTAIN_SCHEMAS = (
     *("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "contentSchema"),
     *("additionalProperties", "unevaluatedProperties", "propertyNames"),
     *("allOf", "anyOf", "oneOf", "not", "if", "then", "else"),
@@ -58,11 +58,11 @@ def parts_of(root: Json) -> Parts:
 
 
 def _children(part: Json) -> Iterator[Json]:
-    held = [part.get(keyword) for keyword in _HOLD_SCHEMAS]
-    held += [
+    nested = [part.get(keyword) for keyword in _CONTAIN_SCHEMAS]
+    nested += [
         list(named.values()) for keyword in _NAME_SCHEMAS if isinstance(named := part.get(keyword), dict)
     ]
-    for each in held:
+    for each in nested:
         yield from (
             child for child in (each if isinstance(each, list) else [each]) if isinstance(child, dict)
         )

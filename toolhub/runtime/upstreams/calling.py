@@ -13,7 +13,7 @@ from toolhub.runtime.upstreams.stored_definitions import Route
 if TYPE_CHECKING:
     from toolhub.runtime.upstreams.connection import Connection
 
-_PATIENCE_SECONDS = 30
+_CONNECT_WAIT_SECONDS = 30
 
 
 async def call_over(link: Link, route: Route, arguments: Json, context: ToolContext) -> ToolResult:
@@ -34,7 +34,7 @@ async def _call(
 ) -> ToolResult:
     connection = await _connected(link)
     if not _offers(connection, route):
-        link.doubt()  # another process may have seen a newer list first
+        link.mark_stale()  # another process may have seen a newer list first
         if not _offers(connection := await _connected(link), route):
             raise route.changed()
     from toolhub.runtime.upstreams.connection import NotSentError
@@ -55,7 +55,7 @@ def _offers(connection: "Connection", route: Route) -> bool:
 
 async def _connected(link: Link) -> "Connection":
     try:
-        async with asyncio.timeout(_PATIENCE_SECONDS):
+        async with asyncio.timeout(_CONNECT_WAIT_SECONDS):
             return await link.connection()
     except (TimeoutError, ConnectionError):
         raise _not_sent(link) from None

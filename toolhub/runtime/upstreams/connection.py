@@ -34,14 +34,14 @@ class NotSentError(ConnectionError):
 
 
 class Connection:
-    """`on_doubt` hears when the tools may have changed, or the upstream may be gone."""
+    """`on_stale` hears when the tools may have changed, or the upstream may be gone."""
 
-    def __init__(self, target: Target, on_doubt: Callable[[], None], *, legacy: bool) -> None:
+    def __init__(self, target: Target, on_stale: Callable[[], None], *, legacy: bool) -> None:
         self.listing = Listing()
         self.facts: dict[str, str] = {}
         self.ended = False
         self.in_flight = 0
-        self._on_doubt = on_doubt
+        self._on_stale = on_stale
         self._stderr = Stderr()
         self._page: Any = None
         self._client = Client(
@@ -73,7 +73,7 @@ class Connection:
 
     async def explain(self, error: BaseException) -> str:
         """Why the connection failed, once it has been left."""
-        return f"{failures.cause_of(error)}\n{await self._stderr.last_words()}".strip()
+        return f"{failures.cause_of(error)}\n{await self._stderr.last_lines()}".strip()
 
     async def read_tools(self) -> Listing:
         try:
@@ -99,20 +99,20 @@ class Connection:
             self.in_flight -= 1
         if answer := read_answer((wrapped.meta or {})[_AS_ANSWERED]):
             return answer
-        raise _unsure("Its answer is not valid MCP: it has no content.")
+        raise _unknown_outcome("Its answer is not valid MCP: it has no content.")
 
     def _failed(self, error: Exception) -> ToolResult:
         """A failed call may be sent again, so it fails only if the upstream has said how it ended."""
         if isinstance(error, MCPError) and is_about_the_request(error) and error.code == types.INVALID_PARAMS:
             return error_answer(error.message)  # the caller's mistake, so no breaker counts it
         if not failures.asks_for_a_pause(error):
-            self._on_doubt()
+            self._on_stale()
         cause = failures.cause_of(error)
         if failures.can_be_resent(error):
             raise NotSentError(cause) from None
         if failures.has_known_outcome(error):
             raise ConnectionError(f"The upstream failed the call. {cause}") from None
-        raise _unsure(cause) from None
+        raise _unknown_outcome(cause) from None
 
     async def _let_calls_end(self) -> None:
         """Closing would turn the answers that are on their way into unknown outcomes."""
@@ -149,7 +149,7 @@ class Connection:
 
     async def _hear(self, message: object) -> None:
         if isinstance(message, types.ToolListChangedNotification):
-            self._on_doubt()
+            self._on_stale()
 
     async def _listen(self) -> None:
         """Since revision 2026-07-28, changes are told only to those who subscribe."""
@@ -158,19 +158,19 @@ class Connection:
             while tools and tools.list_changed:
                 try:
                     async with self._client.listen(tools_list_changed=True) as changes:
-                        self._on_doubt()  # something may have changed while nobody listened
+                        self._on_stale()  # something may have changed while nobody listened
                         async for _ in changes:
-                            self._on_doubt()
+                            self._on_stale()
                 except (SubscriptionLost, ConnectionClosedError):
                     pass
                 except MCPError:
                     return
-                self._on_doubt()
+                self._on_stale()
                 await anyio.sleep(_RELISTEN_SECONDS)
 
     def _end(self) -> None:
         self.ended = True
-        self._on_doubt()
+        self._on_stale()
 
 
 def _for_headers(entry: Any) -> Json | None:
@@ -184,7 +184,7 @@ def _for_headers(entry: Any) -> Json | None:
     return None
 
 
-def _unsure(cause: str) -> errors.InterruptedError:
+def _unknown_outcome(cause: str) -> errors.InterruptedError:
     return errors.InterruptedError(
         f"The call reached no clear end at its upstream, and may or may not have taken effect. {cause}"
     )

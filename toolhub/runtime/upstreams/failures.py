@@ -64,7 +64,7 @@ def has_lost_session(error: BaseException) -> bool:
     return isinstance(root := _root(error), StatusError) and root.session_lost
 
 
-def is_passing(error: BaseException) -> bool:
+def is_transient(error: BaseException) -> bool:
     """The upstream, or a gateway before it, is busy. Its session is still good."""
     return isinstance(root := _root(error), StatusError) and (root.status in (408, 429) or root.status >= 500)
 

@@ -88,7 +88,7 @@ class UpstreamClient(httpx2.AsyncClient):
         if json.loads(refused.content).get("method") != "initialize":
             return False
         answer = await self._ask("GET", refused.url, headers={"accept": _EVENTS})
-        return answer is not None and answer.is_success and _holds(answer, _EVENTS)
+        return answer is not None and answer.is_success and _has_type(answer, _EVENTS)
 
     async def _ask(self, method: str, url: httpx2.URL, **options: Any) -> httpx2.Response | None:
         """An answer's status and headers."""
@@ -98,13 +98,13 @@ class UpstreamClient(httpx2.AsyncClient):
         return None
 
 
-def _holds(response: httpx2.Response, content_type: str) -> bool:
+def _has_type(response: httpx2.Response, content_type: str) -> bool:
     return response.headers.get("content-type", "").lower().startswith(content_type)
 
 
 def _is_upstreams_answer(response: httpx2.Response) -> bool:
     """Gateways write JSON too. A 500 says how a request ended only if it names that request."""
-    if response.status_code not in (400, 404, 500) or not _holds(response, "application/json"):
+    if response.status_code not in (400, 404, 500) or not _has_type(response, "application/json"):
         return False
     with suppress(ValueError):
         match response.json():
@@ -130,7 +130,7 @@ def _retry_after(response: httpx2.Response) -> float:
 async def _mended(response: httpx2.Response) -> httpx2.Response:
     body: dict[str, Any]
     status = response.status_code
-    if _holds(response, "application/json"):
+    if _has_type(response, "application/json"):
         text = (await response.aread()).decode("utf-8-sig", "replace")
         messages = mend(text, turned_away=status in TURNED_AWAY)
         if len(messages) > 1:  # the SDK takes one from a body, and the answer matters most
@@ -138,7 +138,7 @@ async def _mended(response: httpx2.Response) -> httpx2.Response:
         if status >= 400 and _is_result(messages[0]):
             status = 200
         body = {"content": messages[0]}
-    elif _holds(response, _EVENTS):
+    elif _has_type(response, _EVENTS):
         body = {"stream": _MendedEvents(response)}
     else:
         return response

@@ -1,4 +1,4 @@
-"""This process's lasting tie to one upstream: a task that connects, lists, and connects again."""
+"""This process's lasting link to one upstream: a task that connects, lists, and connects again."""
 
 import asyncio
 import logging
@@ -101,7 +101,7 @@ class Link:
             target = self._open_target()
             self.credentials, self.private = Secrets(target.credentials), Secrets(target.private_values)
             current_secrets.set(self.private)  # for what the SDK logs
-            connection = Connection(target, self.doubt, legacy=legacy)
+            connection = Connection(target, self.mark_stale, legacy=legacy)
             async with connection.opened():
                 await self._keep(connection)
         except Exception as error:
@@ -118,19 +118,19 @@ class Link:
     async def _keep(self, connection: "Connection") -> None:
         rest = _REST_SECONDS
         while True:
-            connection.listing = await self._list_patiently(connection)
+            connection.listing = await self._list_with_retry(connection)
             await self._on_listing(connection.listing)
             self._worked, self.facts = True, connection.facts
             self._ready = None if self._wake.is_set() else connection
             self._answer(connection)
             if self.health != Health.CONNECTED or self.error:
-                self._become(Health.CONNECTED, "")
+                self._set_health(Health.CONNECTED, "")
             await anyio.sleep(rest)
             # An upstream that announces changes without end must not keep the hub listing.
             rest = min(rest * 2, _LONGEST_REST_SECONDS) if self._wake.is_set() else _REST_SECONDS
             await self._sleep(CHECK_SECONDS)
 
-    async def _list_patiently(self, connection: "Connection") -> Listing:
+    async def _list_with_retry(self, connection: "Connection") -> Listing:
         """Giving up would close the connection, and cut off the calls that it carries."""
         from toolhub.runtime.upstreams import failures
 
@@ -141,7 +141,7 @@ class Link:
                 return await self._list(connection)
             except Exception as error:
                 is_lost = connection.ended or failures.has_lost_session(error)
-                if is_lost or not (connection.in_flight or (self._worked and failures.is_passing(error))):
+                if is_lost or not (connection.in_flight or (self._worked and failures.is_transient(error))):
                     self._ready = None
                     raise
                 self._fail(error, failures.cause_of(error), health)
@@ -168,7 +168,7 @@ class Link:
         with anyio.move_on_after(seconds):
             await self._wake.wait()
 
-    def doubt(self) -> None:
+    def mark_stale(self) -> None:
         """Calls wait until the tools have been listed again."""
         self._ready = None
         self._wake.set()
@@ -180,9 +180,9 @@ class Link:
         cause = storable(shorten(self.private.scrub(cause), 2000))
         if (self.health, self.error) != (Health.BROKEN, cause):
             logger.warning("Upstream %r: %r", self.name, cause)
-        self._become(health, cause)
+        self._set_health(health, cause)
 
-    def _become(self, health: Health, error: str) -> None:
+    def _set_health(self, health: Health, error: str) -> None:
         self.health, self.error = health, error
         self._on_health()
 

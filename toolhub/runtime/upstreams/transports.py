@@ -43,7 +43,7 @@ class Stderr:
         self._reader.start()
         return open(writing, "w")
 
-    async def last_words(self) -> str:
+    async def last_lines(self) -> str:
         for _ in range(50):
             if self._reader and self._reader.is_alive():
                 await asyncio.sleep(0.01)

@@ -15,7 +15,7 @@ from toolhub.core.policy.callers import Permission, Role
 from toolhub.runtime import opening
 from toolhub.runtime.controls import accounts
 from toolhub.runtime.controls.people import create_person
-from toolhub.web.admin.sites import acting, may, stay_logged_in
+from toolhub.web.admin.sites import may, signed_in_actor, stay_logged_in
 
 if TYPE_CHECKING:
     _Base = admin.ModelAdmin[User]
@@ -76,7 +76,7 @@ class PeopleAdmin(_Base):
         def save(values: dict[str, Any]) -> str:
             user = create_person(
                 opening.open().database,
-                acting(request),
+                signed_in_actor(request),
                 values["username"],
                 values["role"],
                 values["password"],
@@ -91,7 +91,7 @@ class PeopleAdmin(_Base):
     ) -> HttpResponse:
         def save(values: dict[str, Any]) -> str:
             accounts.change_person(
-                opening.open().database, acting(request), user.pk, Role(values.pop("role")), **values
+                opening.open().database, signed_in_actor(request), user.pk, Role(values.pop("role")), **values
             )
             if user == request.user:
                 stay_logged_in(request)
@@ -105,7 +105,7 @@ class PeopleAdmin(_Base):
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         def save(values: dict[str, Any]) -> str:
-            accounts.remove_person(opening.open().database, acting(request), user.pk)
+            accounts.remove_person(opening.open().database, signed_in_actor(request), user.pk)
             return f"Removed {user.username}."
 
         user = self._person(request, object_id)

@@ -25,7 +25,7 @@ def may(request: HttpRequest, permission: Permission) -> bool:
     return bool(actor and actor.may(permission))
 
 
-def acting(request: HttpRequest) -> Caller:
+def signed_in_actor(request: HttpRequest) -> Caller:
     actor = actor_of(request)
     assert actor, "The site admits only people who have a role."
     return actor
@@ -62,7 +62,9 @@ class HubSite(AdminSite):
         if not form.is_valid():
             context = {"title": "Change your password", "form": form}
             return render(request, "admin/toolhub_form.html", self.each_context(request) | context)
-        change_own_password(opening.open().database, acting(request), form.cleaned_data["new_password1"])
+        change_own_password(
+            opening.open().database, signed_in_actor(request), form.cleaned_data["new_password1"]
+        )
         stay_logged_in(request)
         messages.success(request, "Your password has been changed.")
         return redirect("admin:index")

@@ -34,7 +34,7 @@ class Watcher(Protocol):
 
 
 @dataclass
-class _Shared:
+class _SharedView:
     """One view's last rendering, and who watches it."""
 
     watchers: set[Watcher] = field(default_factory=set)
@@ -43,8 +43,8 @@ class _Shared:
     cost: float = 0
     due: float = 0
 
-    def hasten(self, rest: float, share: float) -> None:
-        """Render soon, but leave `rest` seconds between renderings, and use at most that share of a core."""
+    def render_soon(self, rest: float, share: float) -> None:
+        """Leave `rest` seconds between renderings, and use at most that share of a core."""
         self.due = min(self.due, self.rendered_at + max(rest, self.cost / share))
 
 
@@ -54,7 +54,7 @@ class Broadcaster:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._watchers: dict[Watcher, Collection[View]] = {}
-        self._views: dict[View, _Shared] = {}
+        self._views: dict[View, _SharedView] = {}
         self._activity: object = None
         self._task: asyncio.Task[None] | None = None
         self._wake = asyncio.Event()
@@ -64,11 +64,11 @@ class Broadcaster:
         self.leave(watcher)
         self._watchers[watcher] = views
         for view in views:
-            shared = self._views.setdefault(view, _Shared())
+            shared = self._views.setdefault(view, _SharedView())
             shared.watchers.add(watcher)
             # The last rendering may be older than the page, so the newcomer waits for the next.
             shared.html = None
-            shared.hasten(FRAME_SECONDS, 0.5)
+            shared.render_soon(FRAME_SECONDS, 0.5)
         if self._task is None or self._task.done():
             self._wake = asyncio.Event()
             self._task = asyncio.create_task(self._run(), context=Context())
@@ -101,7 +101,7 @@ class Broadcaster:
 
     def _hear(self) -> None:
         for shared in self._views.values():
-            shared.hasten(FRAME_SECONDS, 0.5)
+            shared.render_soon(FRAME_SECONDS, 0.5)
         self._wake.set()
 
     def _dismiss(self, watchers: Collection[Watcher]) -> None:
@@ -117,12 +117,12 @@ class Broadcaster:
             self._activity = activity
             for view, shared in self._views.items():
                 if view.follows_calls:
-                    shared.hasten(2 * _POLL_SECONDS, 0.05)
+                    shared.render_soon(2 * _POLL_SECONDS, 0.05)
         for view, shared in sorted(self._views.items(), key=lambda each: each[1].cost):
             if shared.due <= time.monotonic():
                 await self._refresh(view, shared)
 
-    async def _refresh(self, view: View, shared: _Shared) -> None:
+    async def _refresh(self, view: View, shared: _SharedView) -> None:
         started = shared.rendered_at = time.monotonic()
         shared.due = started + _REFRESH_SECONDS
         html, shared.cost = await self._hub.aread(partial(self._render, view))

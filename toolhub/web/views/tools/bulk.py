@@ -13,7 +13,7 @@ from toolhub.runtime.controls.tools import forget_tools
 from toolhub.runtime.hub import Hub
 from toolhub.web.doors import action, done, posted_switch
 from toolhub.web.views.tools import search
-from toolhub.web.views.tools.standing import standings
+from toolhub.web.views.tools.status import tool_statuses
 from toolhub.web.views.tools.switches import posted_seconds
 
 _SALT = "toolhub.undo"
@@ -65,7 +65,7 @@ def _chosen(request: HttpRequest, hub: Hub) -> list[str]:
     names = request.POST.getlist("tool")
     if "whole" in request.POST:
         query = search.parse(QueryDict(request.POST["whole"]))
-        names = [tool.name for tool in search.matching(standings(hub, timezone.now()), query)]
+        names = [tool.name for tool in search.matching(tool_statuses(hub, timezone.now()), query)]
     if not names:
         raise InvalidInputError("No tool is selected.")
     return names

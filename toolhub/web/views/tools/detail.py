@@ -20,16 +20,16 @@ from toolhub.web.doors import action, done, page
 from toolhub.web.live.regions import region
 from toolhub.web.views.tools import conditions, schema
 from toolhub.web.views.tools.settings import settings_of
-from toolhub.web.views.tools.standing import standing_of
+from toolhub.web.views.tools.status import status_of
 from toolhub.web.views.tools.trying import shape_of, trial_form
 
 
 @page()
 def tool(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
-    standing = standing_of(hub, name)
-    inputs = trial_form(standing.entry)
+    found = status_of(hub, name)
+    inputs = trial_form(found.entry)
     context = {
-        "tool": standing,
+        "tool": found,
         "period": chosen_period(request),
         "periods": totals.PERIODS,
         "condition_fields": conditions.FIELDS,
@@ -46,14 +46,14 @@ def forget(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResp
     return done(request, f"Forgot {name}.", go=reverse("tools"))
 
 
-@region("tool/_standing.html")
-def standing(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
-    return {"tool": standing_of(hub, name)}
+@region("tool/_status.html")
+def status(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
+    return {"tool": status_of(hub, name)}
 
 
 @region("tool/_definition.html")
 def definition(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
-    found = standing_of(hub, name)
+    found = status_of(hub, name)
     declaration = found.entry.declaration or {}
     rows = schema.parameters(declaration.get("parameters", {}))
     return {
@@ -67,12 +67,12 @@ def definition(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
 
 @region("tool/_settings.html")
 def settings(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
-    return {"name": name, "settings": settings_of(standing_of(hub, name).entry, breaker=False)}
+    return {"name": name, "settings": settings_of(status_of(hub, name).entry, breaker=False)}
 
 
 @region("tool/_guards.html")
 def guards(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
-    found = standing_of(hub, name)
+    found = status_of(hub, name)
     return {
         "name": name,
         "declared": (found.entry.declaration or {}).get("conditions", ()),
@@ -83,7 +83,7 @@ def guards(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
 
 @region("tool/_breaker.html", calls=True)
 def breaker(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
-    found = standing_of(hub, name)
+    found = status_of(hub, name)
     return {
         "name": name,
         "tool": found,

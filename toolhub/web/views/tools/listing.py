@@ -19,7 +19,7 @@ from toolhub.store.queries.totals import PERIODS
 from toolhub.web.doors import page
 from toolhub.web.live.regions import region
 from toolhub.web.views.tools import search
-from toolhub.web.views.tools.standing import Standing, standings
+from toolhub.web.views.tools.status import ToolStatus, tool_statuses
 
 PAGE_SIZE = 50
 
@@ -38,7 +38,7 @@ def tools(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 @region("tools/_facets.html")
 def facets(hub: Hub, viewer: Caller, *, query: dict[str, str]) -> dict[str, Any]:
     catalog = hub.catalog
-    every = standings(hub, timezone.now())
+    every = tool_statuses(hub, timezone.now())
     found = {name: {each for tool in every for each in read(tool)} for name, read in search.FACETS.items()}
     found["namespace"].update(catalog.namespaces)
     return {
@@ -52,7 +52,7 @@ def facets(hub: Hub, viewer: Caller, *, query: dict[str, str]) -> dict[str, Any]
 @region("tools/_table.html", calls=True)
 def table(hub: Hub, viewer: Caller, *, query: dict[str, str], number: str) -> dict[str, Any]:
     catalog, now = hub.catalog, timezone.now()
-    every = standings(hub, now)
+    every = tool_statuses(hub, now)
     found = search.ordered(search.matching(every, query), query.get("sort", ""))
     shown = Paginator(found, PAGE_SIZE).get_page(number)
     period = query.get("period", "hour")
@@ -72,10 +72,10 @@ def table(hub: Hub, viewer: Caller, *, query: dict[str, str], number: str) -> di
 
 
 def _by_namespace(
-    catalog: Catalog, every: list[Standing], shown: "Page[Standing]", query: dict[str, str], now: datetime
-) -> Iterator[tuple[Any, list[Standing]]]:
+    catalog: Catalog, every: list[ToolStatus], shown: "Page[ToolStatus]", query: dict[str, str], now: datetime
+) -> Iterator[tuple[Any, list[ToolStatus]]]:
     sizes = Counter(tool.entry.settings.namespace for tool in every)
-    members: dict[str, list[Standing]] = {}
+    members: dict[str, list[ToolStatus]] = {}
     for tool in shown:
         members.setdefault(tool.entry.settings.namespace, []).append(tool)
     # An empty namespace has a switch too. These come last, unless a filter asks for something else.

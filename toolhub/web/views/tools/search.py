@@ -6,15 +6,15 @@ from typing import Any
 from toolhub.core.errors import InvalidInputError
 from toolhub.store.queries.tool_pages import usage
 from toolhub.store.queries.totals import PERIODS
-from toolhub.web.views.tools.standing import Standing
+from toolhub.web.views.tools.status import ToolStatus
 
-FACETS: dict[str, Callable[[Standing], Iterable[str | None]]] = {
+FACETS: dict[str, Callable[[ToolStatus], Iterable[str | None]]] = {
     "namespace": lambda tool: [tool.entry.settings.namespace],
     "tag": lambda tool: tool.entry.settings.tags,
     "category": lambda tool: [tool.entry.settings.category],
     "source": lambda tool: [tool.entry.settings.source, tool.provider],
 }
-STATES: dict[str, tuple[str, Callable[[Standing], object]]] = {
+STATES: dict[str, tuple[str, Callable[[ToolStatus], object]]] = {
     "on": ("On", lambda tool: tool.entry.loaded and not tool.off),
     "off": ("Off", lambda tool: tool.off),
     "approval": ("Needs approval", lambda tool: tool.entry.settings.requires_approval),
@@ -51,7 +51,7 @@ def parse(fields: Mapping[str, Any]) -> dict[str, str]:
     return query
 
 
-def matching(tools: list[Standing], query: Mapping[str, str]) -> list[Standing]:
+def matching(tools: list[ToolStatus], query: Mapping[str, str]) -> list[ToolStatus]:
     for facet in FACETS.keys() & query.keys():
         tools = [tool for tool in tools if query[facet] in FACETS[facet](tool)]
     if words := query.get("q", "").casefold().split():
@@ -61,13 +61,13 @@ def matching(tools: list[Standing], query: Mapping[str, str]) -> list[Standing]:
     return tools
 
 
-def _mentions(tool: Standing, words: list[str]) -> bool:
+def _mentions(tool: ToolStatus, words: list[str]) -> bool:
     settings = tool.entry.settings
     text = " ".join([tool.name, tool.description, settings.namespace, *settings.tags]).casefold()
     return all(word in text for word in words)
 
 
-def ordered(tools: list[Standing], sort: str) -> list[Standing]:
+def ordered(tools: list[ToolStatus], sort: str) -> list[ToolStatus]:
     tools = sorted(tools, key=lambda tool: tool.name.casefold())
     if sort in ("calls", "failures"):
         counts = usage(failures_only=sort == "failures")

@@ -13,7 +13,7 @@ from toolhub.runtime.controls.tools import change_tools, reset_tool
 from toolhub.runtime.hub import Hub
 from toolhub.web.doors import action, done, posted_switch
 from toolhub.web.templatetags.formats import duration
-from toolhub.web.views.tools.standing import standing_of
+from toolhub.web.views.tools.status import status_of
 
 
 class Field(NamedTuple):
@@ -109,7 +109,7 @@ def change_setting(
 
 @action(Permission.OPERATE)
 def reset_setting(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
-    setting, entry = request.POST.get("setting", ""), standing_of(hub, name).entry
+    setting, entry = request.POST.get("setting", ""), status_of(hub, name).entry
     group, _, part = setting.partition(".")
     # A breaker's settings are overridden as one, so the override goes only with the last that differs.
     others = [each for each in settings_of(entry, breaker=True) if each.overridden and each.name != setting]

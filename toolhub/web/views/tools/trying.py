@@ -21,7 +21,7 @@ from toolhub.web.arguments import form
 from toolhub.web.doors import action
 from toolhub.web.live.regions import region
 from toolhub.web.templatetags.formats import pretty
-from toolhub.web.views.tools.standing import standing_of
+from toolhub.web.views.tools.status import status_of
 
 _LONGEST_RESULT = 20_000
 
@@ -37,7 +37,7 @@ def shape_of(inputs: list[form.Input]) -> str:
 
 @action(Permission.CALL)
 def try_tool(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
-    entry, posted = standing_of(hub, name).entry, request.POST
+    entry, posted = status_of(hub, name).entry, request.POST
     if posted.get("style") == "json":
         arguments = _json_object(posted.get("arguments", ""), "The field Arguments")
     else:

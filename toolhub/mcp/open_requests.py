@@ -14,26 +14,26 @@ from toolhub.core.policy.catalog import Catalog
 from toolhub.mcp.entry import Headers
 
 
-class Visit:
+class McpRequest:
     """One request. A 2025 handler runs apart from its request, and only learns here that the client left."""
 
     def __init__(
-        self, visits: "Visits", caller: Caller, key: str, headers: Headers, request_id: object
+        self, requests: "OpenRequests", caller: Caller, key: str, headers: Headers, request_id: object
     ) -> None:
         self.caller, self.key, self.headers, self.request_id = caller, key, headers, request_id
         self.session_id = headers.get(b"mcp-session-id", b"").decode("latin-1") or None
         self.left = False
-        self.lapsed = False
-        self._visits = visits
+        self.key_ended = False
+        self._requests = requests
         self._wait: anyio.CancelScope | None = None
         self._outlasts_shutdown = False
 
     def __enter__(self) -> Self:
-        self._visits.open.add(self)
+        self._requests.open.add(self)
         return self
 
     def __exit__(self, *raised: object) -> None:
-        self._visits.open.discard(self)
+        self._requests.open.discard(self)
         self.leave()
 
     def leave(self) -> None:
@@ -62,33 +62,34 @@ class Visit:
                 self._wait = None
 
     def interrupt_if_due(self) -> None:
-        shutting_down = self._visits.shutting_down and not self._outlasts_shutdown
-        if self._wait and (self.left or self.lapsed or shutting_down):
+        shutting_down = self._requests.shutting_down and not self._outlasts_shutdown
+        if self._wait and (self.left or self.key_ended or shutting_down):
             self._wait.cancel()
 
 
-class Visits:
+class OpenRequests:
     def __init__(self) -> None:
-        self.open: set[Visit] = set()
+        self.open: set[McpRequest] = set()
         self.shutting_down = False
 
-    def end_lapsed(self, catalog: Catalog) -> None:
+    def check_keys(self, catalog: Catalog) -> None:
+        """Polled, unlike `Authenticator.while_valid`, so that it adds nothing to each call."""
         now = timezone.now()
-        for visit in self.open:
-            caller = catalog.keys_by_id.get(visit.caller.id)
+        for request in self.open:
+            caller = catalog.keys_by_id.get(request.caller.id)
             if caller is None or caller.has_expired(now):
-                visit.lapsed = True
-                visit.interrupt_if_due()
+                request.key_ended = True
+                request.interrupt_if_due()
 
     def cancel(self, session_id: str | None, request_id: object) -> None:
         """A 2025 client says that it has given up, and leaves the request's connection open."""
         if session_id is None or request_id is None:
             return
-        for visit in self.open:
-            if (visit.session_id, visit.request_id) == (session_id, request_id):
-                visit.leave()
+        for request in self.open:
+            if (request.session_id, request.request_id) == (session_id, request_id):
+                request.leave()
 
     def shut_down(self) -> None:
         self.shutting_down = True
-        for visit in self.open:
-            visit.interrupt_if_due()
+        for request in self.open:
+            request.interrupt_if_due()

@@ -1,4 +1,4 @@
-"""Where each tool stands right now: its own switch, its effective state, and the reason."""
+"""Each tool's status right now: its own switch, its effective state, and the reason."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,11 +16,11 @@ from toolhub.runtime.toolsets import Toolset
 
 
 @dataclass
-class Standing:
+class ToolStatus:
     catalog: Catalog
     entry: ToolEntry
     now: datetime
-    held: Toolset  # it remembers what was worked out for the tools of this process
+    loaded: Toolset  # it remembers what was worked out for the tools of this process
 
     @property
     def name(self) -> str:
@@ -42,7 +42,7 @@ class Standing:
 
     @cached_property
     def off(self) -> Off | None:
-        governed = self.held.governed(self.name, self.catalog) or govern(self.catalog, self.name)
+        governed = self.loaded.governed(self.name, self.catalog) or govern(self.catalog, self.name)
         return governed.off(self.now)
 
     @property
@@ -88,14 +88,16 @@ class Standing:
         return len(self.entry.conditions) + len((self.entry.declaration or {}).get("conditions", ()))
 
 
-def standings(hub: Hub, now: datetime) -> list[Standing]:
+def tool_statuses(hub: Hub, now: datetime) -> list[ToolStatus]:
     """Every tool that code has declared. Settings that only wait for a tool are not listed."""
     catalog = hub.catalog
-    return [Standing(catalog, each, now, hub.registry) for each in catalog.tools.values() if each.declaration]
+    return [
+        ToolStatus(catalog, each, now, hub.registry) for each in catalog.tools.values() if each.declaration
+    ]
 
 
-def standing_of(hub: Hub, name: str) -> Standing:
+def status_of(hub: Hub, name: str) -> ToolStatus:
     catalog = hub.catalog
     if name not in catalog.tools:
         raise unknown_tool(name, catalog.tools)
-    return Standing(catalog, catalog.tools[name], timezone.now(), hub.registry)
+    return ToolStatus(catalog, catalog.tools[name], timezone.now(), hub.registry)
