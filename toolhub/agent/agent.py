@@ -33,7 +33,9 @@ class Agent:
     """Make one with `Agent.create`. Runs share its tools and nothing else, so they may overlap."""
 
     def __init__(self, connector: Format, model: Model, context: AgentContext, max_steps: int) -> None:
-        self.connector, self.context, self.max_steps = connector, context, max_steps
+        self.connector = connector
+        self.context = context
+        self.max_steps = max_steps
         self._model = model
 
     @classmethod

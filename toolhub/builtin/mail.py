@@ -79,7 +79,9 @@ def _message(recipients: list[str], subject: str, body: str, html: bool | str) -
     from email.message import EmailMessage
 
     message = EmailMessage(policy.SMTP.clone(cte_type="7bit"))
-    message["From"], message["To"], message["Subject"] = _sender(), ", ".join(recipients), subject
+    message["From"] = _sender()
+    message["To"] = ", ".join(recipients)
+    message["Subject"] = subject
     message["Date"] = utils.formatdate(usegmt=True)
     message["Message-ID"] = utils.make_msgid(domain=message["From"].addresses[0].domain)
     message.set_content(body, subtype="html" if html is True else "plain")

@@ -25,14 +25,13 @@ def answer(call: Call, *, replayed: bool, has_output_schema: bool) -> Json:
     else:
         result = _returned(call, has_output_schema)
     meta = result["_meta"]
-    meta[PREFIX + "call-id"], meta[PREFIX + "status"] = call.id, str(call.status)
+    meta[PREFIX + "call-id"] = call.id
+    meta[PREFIX + "status"] = str(call.status)
     if replayed:
         meta[PREFIX + "replayed"] = True
     if call.original_arguments is not None:
-        meta[PREFIX + "arguments"], meta[PREFIX + "original-arguments"] = (
-            call.arguments,
-            call.original_arguments,
-        )
+        meta[PREFIX + "arguments"] = call.arguments
+        meta[PREFIX + "original-arguments"] = call.original_arguments
         sent, approved = as_text(call.original_arguments), as_text(call.arguments)
         edit = f"An approver changed the arguments from {sent} to {approved}."
         result["content"] = [*result["content"], text_block(edit)]

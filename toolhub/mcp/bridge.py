@@ -62,7 +62,8 @@ async def _fault(hub: Client, url: str) -> str | None:
 class Bridge(Server[Any]):
     def __init__(self, hub: Client, url: str) -> None:
         super().__init__("toolhub", version=version("toolhub"))
-        self._hub, self._url = hub, url
+        self._hub = hub
+        self._url = url
         self._listeners: set[wire.Changes] = set()
         self.add_request_handler("tools/list", types.PaginatedRequestParams, self._list)
         self.add_request_handler("tools/call", types.CallToolRequestParams, self._call)

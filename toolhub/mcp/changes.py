@@ -17,7 +17,8 @@ from toolhub.runtime.hub import Hub
 class Follower(Changes):
     def __init__(self, caller_id: str, context: SelectionContext | None, known: str | None) -> None:
         super().__init__()
-        self.caller_id, self.context = caller_id, context
+        self.caller_id = caller_id
+        self.context = context
         self.audience = (caller_id, repr(context))
         self.known = known  # the digest of the last list that the client heard of
 

@@ -16,7 +16,8 @@ class Envelope:
             sent = None
         message = _object(sent)
         self.batch: list[Any] = sent if isinstance(sent, list) else []
-        self.id, self.method = message.get("id"), message.get("method")
+        self.id = message.get("id")
+        self.method = message.get("method")
         self.params = _object(message.get("params"))
 
     @property

@@ -20,7 +20,10 @@ class McpRequest:
     def __init__(
         self, requests: "OpenRequests", caller: Caller, key: str, headers: Headers, request_id: object
     ) -> None:
-        self.caller, self.key, self.headers, self.request_id = caller, key, headers, request_id
+        self.caller = caller
+        self.key = key
+        self.headers = headers
+        self.request_id = request_id
         self.session_id = headers.get(b"mcp-session-id", b"").decode("latin-1") or None
         self.left = False
         self.key_ended = False

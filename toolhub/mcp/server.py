@@ -28,7 +28,8 @@ class HubServer(Server[Any]):
 
     def __init__(self, hub: Hub, changes: ListChanges) -> None:
         super().__init__("toolhub", version=version("toolhub"), get_tool_input_schema=self._input_schema)
-        self._hub, self._changes = hub, changes
+        self._hub = hub
+        self._changes = changes
         self.middleware.clear()  # tracing, which costs every call even with no exporter
         self.add_request_handler("tools/list", types.PaginatedRequestParams, self._list)
         self.add_request_handler("tools/call", types.CallToolRequestParams, self._call)

@@ -58,7 +58,8 @@ class Applying:
         if not isinstance(schema, dict):
             return self.types(schema)
         if id(schema) not in begun:
-            begun[id(schema)], allowed = _ANY, _own_types(schema)  # references can form a circle
+            begun[id(schema)] = _ANY  # references can form a circle
+            allowed = _own_types(schema)
             for part in self._included(schema):
                 allowed &= self._work_out_types(part, begun)
             for branches in _unions(schema):

@@ -61,7 +61,8 @@ def _mend_references(plain: Json, root: Json, targets: Targets) -> None:
             if id(target) not in moved:
                 known = plain.get("$defs", {})
                 name = next(name for number in count(1) if (name := f"part{number}") not in known)
-                plain["$defs"], moved[id(target)] = known | {name: target}, f"#/$defs/{name}"
+                plain["$defs"] = known | {name: target}
+                moved[id(target)] = f"#/$defs/{name}"
             part["$ref"] = moved[id(target)]
 
 

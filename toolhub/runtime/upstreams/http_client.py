@@ -28,7 +28,8 @@ class StatusError(httpx2.RequestError):
     """An HTTP error in place of an MCP answer. The SDK would drop its status."""
 
     def __init__(self, response: httpx2.Response, *, session_lost: bool = False) -> None:
-        self.status, self.session_lost = response.status_code, session_lost
+        self.status = response.status_code
+        self.session_lost = session_lost
         self.retry_after = _retry_after(response)
         advice = " Check its credentials." if self.status in (401, 403) else ""
         if self.retry_after:

@@ -43,11 +43,15 @@ class Link:
         on_health: Callable[[], None],
         after: "asyncio.Task[None] | None" = None,
     ) -> None:
-        self.name, self.health, self.error = name, Health.CONNECTING, ""
+        self.name = name
+        self.health = Health.CONNECTING
+        self.error = ""
         self.facts: dict[str, str] = {}
         self.credentials = self.private = Secrets([])
         self.calls = 0
-        self._open_target, self._on_listing, self._on_health = open_target, on_listing, on_health
+        self._open_target = open_target
+        self._on_listing = on_listing
+        self._on_health = on_health
         self._ready: Connection | None = None
         self._worked = self._backing_off = False
         self._quiet_until = 0.0  # the end of the pause that the upstream asked for
@@ -96,10 +100,12 @@ class Link:
         """Connect, and return when that fails or the connection is lost."""
         from toolhub.runtime.upstreams.connection import Connection
 
-        connection, self._worked = None, False
+        connection = None
+        self._worked = False
         try:
             target = self._open_target()
-            self.credentials, self.private = Secrets(target.credentials), Secrets(target.private_values)
+            self.credentials = Secrets(target.credentials)
+            self.private = Secrets(target.private_values)
             current_secrets.set(self.private)  # for what the SDK logs
             connection = Connection(target, self.mark_stale, legacy=legacy)
             async with connection.opened():
@@ -120,7 +126,8 @@ class Link:
         while True:
             connection.listing = await self._list_with_retry(connection)
             await self._on_listing(connection.listing)
-            self._worked, self.facts = True, connection.facts
+            self._worked = True
+            self.facts = connection.facts
             self._ready = None if self._wake.is_set() else connection
             self._answer(connection)
             if self.health != Health.CONNECTED or self.error:
@@ -183,7 +190,8 @@ class Link:
         self._set_health(health, cause)
 
     def _set_health(self, health: Health, error: str) -> None:
-        self.health, self.error = health, error
+        self.health = health
+        self.error = error
         self._on_health()
 
     def _answer(self, outcome: "Connection | str") -> None:

@@ -54,10 +54,8 @@ def lay_out(arguments: Any, schema: Any, *, most_rows: int, length: int) -> Layo
     for served, index in enumerate(sorted(range(len(rows)), key=lambda index: len(rows[index].text))):
         row, share = rows[index], length // (len(rows) - served)
         if len(row.text) > share or len(row.path) > share:
-            is_cut, rows[index] = (
-                True,
-                row._replace(path=row.path[:share], text=row.text[:share], note="Only the start"),
-            )
+            is_cut = True
+            rows[index] = row._replace(path=row.path[:share], text=row.text[:share], note="Only the start")
         length -= len(rows[index].text)
     return Layout(rows, is_cut)
 

@@ -75,7 +75,8 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         except (ValidationError, BadSignature):
             await self.close(_BAD_MESSAGE)
         else:
-            self._sent, self._unsent = {}, {}
+            self._sent = {}
+            self._unsent = {}
             self._broadcaster.watch(self, self._tokens)
 
     async def disconnect(self, code: int) -> None:
