@@ -115,7 +115,7 @@ def list_upstreams(as_json: AsJson = False) -> None:
 
 @app.command("show")
 def show_upstream(name: str, as_json: AsJson = False) -> None:
-    """Show an upstream's tools, its last error, and the changes that are held for review."""
+    """Show an upstream's tools, its last error, and the changes that need review."""
     detail = _detail(*session(), name)
     show(detail, as_json, words.sheet(detail))
 
@@ -123,17 +123,17 @@ def show_upstream(name: str, as_json: AsJson = False) -> None:
 @app.command()
 def accept(
     name: str,
-    tools: Annotated[Pairs, typer.Argument(help="By default, all that are held.")] = None,
+    tools: Annotated[Pairs, typer.Argument(help="By default, all that need review.")] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show held definitions, and accept them as they were shown."""
+    """Show the definitions that need review, and accept them as they were shown."""
     hub, actor = session()
-    held = {tool.name: tool for tool in _detail(hub, actor, name).tools if tool.change}
+    to_review = {tool.name: tool for tool in _detail(hub, actor, name).tools if tool.change}
     for tool in tools or ():
-        if tool not in held:
-            raise NotFoundError(f"No definition of {tool!r} is held.{suggestion(tool, held)}")
-    chosen = [held[tool] for tool in tools or held]
+        if tool not in to_review:
+            raise NotFoundError(f"No definition of {tool!r} is held.{suggestion(tool, to_review)}")
+    chosen = [to_review[tool] for tool in tools or to_review]
     if chosen and not yes:
         if as_json:
             raise InvalidInputError("With --json nothing can be asked: add --yes.")
@@ -150,7 +150,7 @@ def auto_accept(
     off: Annotated[bool, typer.Option("--off", help="Hold changes again.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Accept new and changed definitions without review, those held now included."""
+    """Accept new and changed definitions without review, those that wait now included."""
     hub, actor = session()
     upstreams.set_auto_accept(hub, actor, name, not off)
     show(

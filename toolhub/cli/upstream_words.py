@@ -1,4 +1,4 @@
-"""Upstreams and their held definitions, as a terminal shows them."""
+"""Upstreams and their changed definitions, as a terminal shows them."""
 
 from textwrap import indent
 

@@ -38,8 +38,10 @@ class Burst:
     def takes(self, tools: Tools, stored: int) -> bool:
         """Whether these come in a burst, and cannot pass the limit, of which the caller must hear."""
         if time.monotonic() - self._last > _LONGEST_GAP_SECONDS:
-            self._length, self._room = 0, limits.TOOLS - stored
-        self._length, self._room = self._length + 1, self._room - len(tools)
+            self._length = 0
+            self._room = limits.TOOLS - stored
+        self._length += 1
+        self._room -= len(tools)
         from_script = not any(each.provider for each in tools.values())
         return from_script and self._length > _WRITTEN_SINGLY and self._room >= 0 and not self.failed
 

@@ -76,7 +76,8 @@ class Membership:
                 return
             self._life_sign.acquire()
             self._database.writer.commit(Job(lambda tx: processes.renew(tx, self.process))).result()
-            self.joined, self._renewed = True, time.monotonic()
+            self.joined = True
+            self._renewed = time.monotonic()
             threading.Thread(target=self._keep_lease, name="toolhub-lease", daemon=True).start()
             self._on_join()
 

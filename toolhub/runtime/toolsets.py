@@ -1,4 +1,4 @@
-"""The tools whose functions this process holds: the hub's own, and each agent's."""
+"""The tools whose functions this process has loaded: the hub's own, and each agent's."""
 
 import threading
 from collections.abc import Mapping

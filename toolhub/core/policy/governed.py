@@ -58,7 +58,7 @@ class Governed:
 
     @cached_property
     def effective_tool(self) -> Tool:
-        """The Tool held here, with these settings in place of its declared ones."""
+        """The Tool loaded here, with these settings in place of its declared ones."""
         assert self.tool
         changes = {
             name: value
@@ -78,7 +78,7 @@ class Governed:
 
 
 def govern(catalog: Catalog, name: str, tool: Tool | None = None, layer: Layer | None = None) -> Governed:
-    """Apply the layers to the declaration held here or, without `tool`, to the stored one."""
+    """Apply the layers to the declaration loaded here or, without `tool`, to the stored one."""
     entry = catalog.tools.get(name) or ToolEntry(name)
     declaration = tool.declaration if tool else entry.declaration or {}
     ceiling = overridden(tool, entry.overrides) if tool else entry.settings

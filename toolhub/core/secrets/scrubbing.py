@@ -29,8 +29,8 @@ class Secrets:
         self._sure = _all_forms([*_texts(values), *filter(_is_no_common_word, guesses)])
         self._texts = self._sure | _all_forms(guesses)
         if inherited:
-            self._sure |= inherited._sure
-            self._texts |= inherited._texts
+            self._sure |= inherited._sure  # noqa: SLF001 - the same class
+            self._texts |= inherited._texts  # noqa: SLF001
         lengths = defaultdict(set)
         if len(self._texts) > _FEW:
             for text in self._texts:

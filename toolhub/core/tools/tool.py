@@ -116,7 +116,8 @@ class Tool(Settings):
             return self
         # Not through `__init__`: an operator's stray `sensitive` name must not break the tool.
         changed = Tool.__new__(Tool)
-        changed._define({name: getattr(self, name) for name in self.model_fields_set} | options)
+        given = {name: getattr(self, name) for name in self.model_fields_set}
+        changed._define(given | options)  # noqa: SLF001 - the same class
         return changed
 
     @cached_property

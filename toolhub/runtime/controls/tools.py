@@ -84,7 +84,7 @@ def reset_tool(database: Database, actor: Caller, name: str, settings: Collectio
 
 
 def forget_tools(database: Database, actor: Caller, names: Collection[str]) -> None:
-    """Delete tools that no process holds, with all that operators set on them. All or nothing."""
+    """Delete tools that no process has loaded, with all that operators set on them. All or nothing."""
     catalog = database.refresh()
     for name in names:
         _authorise(catalog, actor, name)

@@ -76,7 +76,8 @@ class Loader:
 
     def close(self) -> None:
         with self._lock:
-            self._closed, self.slots = True, {}
+            self._closed = True
+            self.slots = {}
             self._stop_replaced()
         self._lifecycle.close()
 

@@ -39,12 +39,14 @@ class Source(Protocol):
 
 class FileSource:
     def __init__(self, path: Path) -> None:
-        self.file, self._path = str(path), path
+        self.file = str(path)
+        self._path = path
         self._unreadable: OSError | None = None
         try:
             self._files = {file: file.read_bytes() for file in source_files(path)}
         except OSError as error:
-            self._files, self._unreadable = {}, error
+            self._files = {}
+            self._unreadable = error
         self._digest = _digest(
             *(bytes(file.relative_to(path)) + b"\0" + text for file, text in self._files.items())
         )
@@ -66,7 +68,8 @@ class EntryPointSource:
     """Names a Plugin, a module that holds one, or a function that makes one."""
 
     def __init__(self, point: EntryPoint) -> None:
-        self.file, self._point = f"entry point {point.name} = {point.value}", point
+        self.file = f"entry point {point.name} = {point.value}"
+        self._point = point
         self.version: object = point.dist.version if point.dist else ""
 
     def load(self) -> Code:
@@ -81,7 +84,8 @@ class EntryPointSource:
 
 class ObjectSource:
     def __init__(self, plugin: Plugin) -> None:
-        self.file, self.plugin = f"registered in Python as {plugin.name}", plugin
+        self.file = f"registered in Python as {plugin.name}"
+        self.plugin = plugin
         self.version: object = plugin
 
     def load(self) -> Code:

@@ -93,7 +93,7 @@ def accept(hub: Hub, actor: Caller, name: str, reviewed: Mapping[str, str]) -> N
 
 
 def set_auto_accept(hub: Hub, actor: Caller, name: str, on: bool) -> None:
-    """Turning it on also accepts what is held now."""
+    """Turning it on also accepts what needs review now."""
     actor.require_over(Permission.OPERATE, name)
     hub.commit(actor, lambda tx: writes.set_auto_accept(tx, name, on))
     _await_servers(hub, name)

@@ -31,7 +31,7 @@ class Preview(BaseModel):
 def preview(
     database: Database, registry: Toolset, actor: Caller, caller: str | None, context: SelectionContext | None
 ) -> Preview:
-    """The selection over the tools that this process holds. It shows those in the actor's scope."""
+    """The selection over the tools that this process has loaded. It shows those in the actor's scope."""
     actor.require(Permission.READ)
     database.refresh()
     catalog, now = database.read(database.feed.reread_people), timezone.now()

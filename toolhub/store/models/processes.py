@@ -24,7 +24,7 @@ class Process(models.Model):
 
 
 class Provision(models.Model):
-    """A live process holds this tool's function."""
+    """A live process has loaded this tool's function."""
 
     process = models.ForeignKey(Process, models.CASCADE, related_name="provisions")
     tool = models.ForeignKey(Tool, models.CASCADE, related_name="provisions")

@@ -1,4 +1,4 @@
-"""What code declares about its tools, and which process holds them."""
+"""What code declares about its tools, and which process has loaded them."""
 
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple

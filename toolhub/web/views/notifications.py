@@ -17,7 +17,7 @@ from toolhub.web.live.regions import region
 _TOPICS = {
     "approval": "A call waits for approval",
     "breaker": "A breaker opens",
-    "definition": "An upstream's definition is held for review",
+    "definition": "An upstream's definition needs review",
 }
 
 

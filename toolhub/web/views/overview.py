@@ -41,7 +41,7 @@ def attention(hub: Hub, viewer: Caller) -> dict[str, Any]:
         "plugins": plugins,
         "upstreams": upstreams,
         "broken": len(plugins) + sum(each["status"] == "broken" for each in upstreams),
-        "held": sum(each["held"] for each in upstreams),
+        "to_review": sum(each["held"] for each in upstreams),
     }
 
 

@@ -1,4 +1,4 @@
-"""The Upstreams page, and each upstream's page with its held definitions side by side."""
+"""The Upstreams page, and each upstream's page with its changed definitions side by side."""
 
 from typing import Any
 
@@ -42,8 +42,8 @@ def detail(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResp
 @region("upstreams/_sheet.html")
 def sheet(hub: Hub, viewer: Caller, *, name: str, after: str) -> dict[str, Any]:
     upstream = upstreams.describe_upstream(hub, viewer, name)
-    held = [tool for tool in upstream["tools"] if tool["change"]][:_REVIEWED_AT_ONCE]
-    for tool in held:
+    to_review = [tool for tool in upstream["tools"] if tool["change"]][:_REVIEWED_AT_ONCE]
+    for tool in to_review:
         tool["parts"] = differences(tool["change"]["before"], tool["change"]["after"]).items()
     tools = sorted(
         (tool for tool in upstream["tools"] if tool["name"] > after), key=lambda tool: tool["name"]
@@ -51,7 +51,7 @@ def sheet(hub: Hub, viewer: Caller, *, name: str, after: str) -> dict[str, Any]:
     later = tools[_TOOLS_A_PAGE - 1]["name"] if len(tools) > _TOOLS_A_PAGE else ""
     return {
         "upstream": upstream,
-        "held": held,
+        "to_review": to_review,
         "tools": tools[:_TOOLS_A_PAGE],
         "after": after,
         "later": later,
@@ -86,7 +86,7 @@ def switch(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResp
 def auto_accept(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
     on = posted_switch(request)
     upstreams.set_auto_accept(hub, actor, name, on)
-    return done(request, f"Changes of {name} are {'accepted automatically' if on else 'held for review'}.")
+    return done(request, f"Changes of {name} are {'accepted automatically' if on else 'reviewed first'}.")
 
 
 @action(Permission.OPERATE)

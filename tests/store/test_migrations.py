@@ -1,0 +1,54 @@
+"""What a migration works out from old rows. tests/releases checks that none loses anything."""
+
+import pytest
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
+
+from toolhub.store.models import Call, Event, ScriptName
+
+
+def migrate(name=None):
+    executor = MigrationExecutor(connection)
+    return executor.migrate([("toolhub", name)] if name else executor.loader.graph.leaf_nodes()).apps
+
+
+@pytest.fixture
+def old_models(transactional_db):
+    yield migrate("0002_upstream_imported")
+    migrate()
+
+
+def test_old_refusals_get_their_gate_and_old_scripts_their_names(old_models):
+    refusals = {
+        "predicates": ("condition_failed", "the custom condition `is_admin (Python)` is false", ""),
+        "conditions": ("condition_failed", "the mode condition `mode == 'x'` is false", ""),
+        "rules": ("forbidden", "A rule denies this call", "deny work"),
+        "scope": ("forbidden", "'bot' is limited", ""),
+        "pause": ("disabled", "All tools were paused by ann.", ""),
+        "switches": ("disabled", "Tool 'work' is off", ""),
+        "arguments": ("invalid_arguments", "'n' is required", ""),
+    }
+    calls, now = old_models.get_model("toolhub", "Call").objects, timezone.now()
+    for gate, (code, message, rule) in refusals.items():
+        error = {"error_code": code, "error_message": message, "rule": rule}
+        calls.create(id=gate, status="refused", caller_id="key:1", caller="bot", created_at=now, **error)
+    for caller_id, name in {
+        "user:1": "ann",
+        "agent:app.py/clerk": "clerk",
+        "script:app.py": "app.py",
+    }.items():
+        calls.create(
+            id=name, status="failed", error_code="forbidden", caller_id=caller_id, caller=name, created_at=now
+        )
+    old_models.get_model("toolhub", "Event").objects.create(
+        revision=1, at=now, kind="hub:paused", actor="ann"
+    )
+
+    migrate()
+
+    assert dict(Call.objects.exclude(refused_by=None).values_list("id", "refused_by")) == {
+        gate: gate for gate in refusals
+    }
+    assert set(ScriptName.objects.values_list("name", flat=True)) == {"clerk", "app.py"}
+    assert Event.objects.get().as_event().actor_kind is None
