@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -39,15 +39,20 @@ class Admitted(NamedTuple):
 
 def judge_new(attempt: Attempt, catalog: Catalog) -> Admission:
     question = attempt.question(catalog)
-    verdict = judge(question, GATES)
-    return Admission(attempt, question, verdict, attempt.seal() if verdict.hold else None)
+    return _admission(attempt, question, judge(question, GATES))
 
 
 def judge_approved(attempt: Attempt, catalog: Catalog) -> Admission:
     question = attempt.question_approved(catalog)
-    return Admission(
-        attempt, question, judge(question, [each for each in GATES if each.after_approval], approved=True)
-    )
+    gates = [gate for gate in GATES if gate.after_approval]
+    return _admission(attempt, question, judge(question, gates, approved=True))
+
+
+def _admission(attempt: Attempt, question: Question, verdict: Verdict) -> Admission:
+    """Scrubbing and sealing take as long as the arguments are large, so they are done before the lock."""
+    if refusal := verdict.refusal:
+        verdict = replace(verdict, refusal=Refusal(refusal.gate, refusal.scrubbed(attempt.secrets)))
+    return Admission(attempt, question, verdict, attempt.seal() if verdict.hold else None)
 
 
 def admit(tx: Transaction, admissions: list[Admission]) -> Iterator[Admitted | None]:
@@ -130,7 +135,7 @@ def _refusal(tx: Transaction, admission: Admission, call: Call, refusal: Refusal
     """Note which gate refused, and give its error as it may be stored."""
     refusal.gate.on_refusal(tx, admission.question)
     call.refused_by = refusal.gate.name
-    return refusal.scrubbed(admission.attempt.secrets)
+    return refusal.scrubbed(admission.attempt.secrets) if refusal.gate.needs_database else refusal.error
 
 
 def _note_rule(call: Call, rule: Rule) -> None:
