@@ -3,7 +3,6 @@
 import time
 from collections import Counter
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from django.utils import timezone
 
@@ -19,9 +18,6 @@ from toolhub.runtime.gates.order import GATES
 from toolhub.runtime.whatif.comparison import Comparison, Recorded
 from toolhub.store.models import Call
 from toolhub.store.queries.rules import replayable_calls, scripts_among
-
-if TYPE_CHECKING:
-    pass
 
 USUAL_CALLS = 1_000
 MOST_CALLS = 10_000
