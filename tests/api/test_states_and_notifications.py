@@ -25,8 +25,7 @@ SHOP = '''
 
 @pytest.fixture(scope="module")
 def server(module_servers):
-    project = module_servers.project(plugins={"shop.py": SHOP})
-    return module_servers(beside=project)
+    return module_servers({"shop.py": SHOP})
 
 
 def search(client):
@@ -113,8 +112,7 @@ def test_a_server_tells_a_webhook_about_a_waiting_call(server):
 @pytest.mark.slow
 @pytest.mark.both_databases
 def test_two_servers_send_a_burst_once_and_finish_what_a_killed_one_began(start_server):
-    project = start_server.project(plugins={"shop.py": SHOP})
-    first = start_server(beside=project)
+    first = start_server({"shop.py": SHOP})
     with Receiver() as receiver:
         first.admin.post("/api/v1/notifications", json={"name": "team", "url": receiver.url})
         receiver.gate.clear()
@@ -124,7 +122,7 @@ def test_two_servers_send_a_burst_once_and_finish_what_a_killed_one_began(start_
         calls = [refund(first.admin, amount)["id"] for amount in range(1, 21)]
         first.kill()
         receiver.gate.set()
-        servers = [start_server(beside=project) for _ in range(2)]
+        servers = [start_server(beside=first) for _ in range(2)]
 
         def sent_count():
             return servers[0].admin.get("/api/v1/notifications").json()["items"][0]["sent_count"]

@@ -179,22 +179,22 @@ def test_the_socket_needs_a_login_and_the_pages_own_origin(shop, open_page):
             list(own)
 
 
-def test_a_new_install_from_its_link_through_a_restart_to_an_ended_login(server, open_page):
-    page = open_page(server, re.search(r"/setup/\w+/", server.output)[0], role=None)
+def test_a_new_install_from_its_link_through_a_restart_to_an_ended_login(new_install, open_page):
+    page = open_page(new_install, re.search(r"/setup/\w+/", new_install.output)[0], role=None)
     page.get_by_label("Username").fill("first")
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_label("Repeat it").fill(PASSWORD)
     page.keyboard.press("Enter")
-    expect(page.locator("#first-steps")).to_contain_text(f"{server.url}/mcp")
+    expect(page.locator("#first-steps")).to_contain_text(f"{new_install.url}/mcp")
     page.goto("/tools/")
     expect(page.locator("#connection")).to_have_text("Live")
 
-    server.kill()
+    new_install.kill()
     expect(page.locator("#connection")).to_have_text("Reconnecting")
     switch(page, "file_write").click()
     expect(page.get_by_role("alert")).to_contain_text("The server did not answer")
-    server.cli("tool", "disable", "file_read")
-    server.start()
+    new_install.cli("tool", "disable", "file_read")
+    new_install.start()
     expect(switch(page, "file_read")).not_to_be_checked()
     expect(switch(page, "file_write")).to_be_checked()
     expect(page.locator("#connection")).to_have_text("Live")

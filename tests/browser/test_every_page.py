@@ -156,12 +156,12 @@ def test_every_page_is_accessible_fits_a_phone_and_keeps_markup_as_text(busy, op
     }
 
 
-def test_so_is_every_page_of_a_new_install(server, open_page, axe):
-    stranger, faults = open_page(server, "/login/", role=None, reduced_motion="reduce"), []
-    for path in ("/login/", server.output.split(server.url)[-1].split()[0]):
+def test_so_is_every_page_of_a_new_install(new_install, open_page, axe):
+    stranger, faults = open_page(new_install, "/login/", role=None, reduced_motion="reduce"), []
+    for path in ("/login/", new_install.output.split(new_install.url)[-1].split()[0]):
         stranger.goto(path)
         faults += faults_of(stranger, axe)
-    page = open_page(server, reduced_motion="reduce")
+    page = open_page(new_install, reduced_motion="reduce")
     page.request.post(
         "/pause/",
         form={"csrfmiddlewaretoken": page.locator("[name=csrfmiddlewaretoken]").first.input_value()},

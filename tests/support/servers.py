@@ -23,6 +23,20 @@ PASSWORD = "correct horse battery"
 # Without cached bytecode, each command would compile Toolhub afresh.
 _NOT_INHERITED = ("TOOLHUB_", "DJANGO_", "PYTHONDONTWRITEBYTECODE")
 _numbers = itertools.count(1)
+_MAKE_ACCOUNTS = f"""
+    import toolhub
+
+    database = toolhub.open().database
+
+    from django.contrib.auth.hashers import PBKDF2PasswordHasher
+    from toolhub.core.policy.callers import SYSTEM, Role
+    from toolhub.runtime.controls import keys, people
+
+    PBKDF2PasswordHasher.iterations = 1  # the first login stores the hash at full strength
+    for role in set(Role) - {{Role.AGENT}}:
+        people.create_person(database, SYSTEM, f"{{role}}-person", role, {PASSWORD!r})
+    print(keys.create_key(database, SYSTEM, dict(name="admin-0", role="admin"))[1], end="")
+"""
 
 
 def free_port():
@@ -38,6 +52,7 @@ class Project:
         self.folder = folder
         self.home = folder / ".toolhub"
         self.workspace = self.home / "files"
+        self.admin_key = None  # set where the database is a copy of the template, which has accounts
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
         self.env = inherited | {"HOME": str(folder), "TOOLHUB_DATABASE_URL": database_url} | (env or {})
         (folder / "plugins").mkdir(parents=True, exist_ok=True)
@@ -148,9 +163,11 @@ class Server(Project):
     @property
     def admin(self):
         if self._admin is None:
-            name = f"admin-{next(_numbers)}"
-            self._admin = self.client_for(self.cli_json("key", "create", name, "--role", "admin")["key"])
+            self._admin = self.client_for(self.admin_key or self._create_admin_key())
         return self._admin
+
+    def _create_admin_key(self):
+        return self.cli_json("key", "create", f"admin-{next(_numbers)}", "--role", "admin")["key"]
 
     def client(self, role="agent", **settings):
         """A client with a new key, which is in its `key` attribute."""
@@ -160,9 +177,11 @@ class Server(Project):
         assert reply.is_success, reply.text
         return self.client_for(reply.json()["key"])
 
-    def user(self, role="admin", name=None):
-        """The name of a new person, whose password is `PASSWORD`."""
-        name = name or f"{role}-{next(_numbers)}"
+    def user(self, role="admin"):
+        """The name of a person with that role, whose password is `PASSWORD`."""
+        if self.admin_key:
+            return f"{role}-person"
+        name = f"{role}-{next(_numbers)}"
         self.cli("user", "create", name, "--role", role, "--password-stdin", input=PASSWORD)
         return name
 
@@ -175,10 +194,10 @@ class Server(Project):
 
 @cache
 def _template(folder):
+    """A migrated database with an admin key and a person of each role. Making them takes seconds."""
     atexit.register((stack := ExitStack()).close)
     template = Project(folder, stack.enter_context(fresh_database()))
-    migrate = "from toolhub.store.database import prepare_database; prepare_database()"
-    template.script(f"from toolhub.runtime.opening import configure_django; configure_django(); {migrate}")
+    template.admin_key = template.script(_MAKE_ACCOUNTS).stdout
     return template
 
 
@@ -192,20 +211,21 @@ class Servers(ExitStack):
     def project(self, plugins=None, env=None):
         return Project(self._folders.mktemp("project"), self.enter_context(fresh_database()), plugins, env)
 
-    def _migrated_project(self):
-        """A copy of a migrated database is ready a second sooner than a new one."""
+    def _copy_of_template(self):
         template = _template(self._folders.getbasetemp() / "template")
         url = self.enter_context(fresh_database(template.env["TOOLHUB_DATABASE_URL"]))
         project = Project(self._folders.mktemp("project"), url)
         shutil.copytree(template.home, project.home, ignore=shutil.ignore_patterns("secret.key"))
+        project.admin_key = template.admin_key
         return project
 
     def __call__(self, plugins=None, env=None, arguments=(), beside=None, wait=True, start=True):
         """Start a server: in a new project, or `beside` another project or server, on the same database."""
-        # A test that is about the start itself gets a true first start.
-        is_plain = start and wait and not arguments
-        project = beside or (self._migrated_project() if is_plain else self.project())
+        # A test that is about the start itself, or brings its own database, gets a true first start.
+        is_plain = start and wait and not arguments and "TOOLHUB_DATABASE_URL" not in (env or {})
+        project = beside or (self._copy_of_template() if is_plain else self.project())
         env = project.env | (env or {})
         server = Server(project.folder, env["TOOLHUB_DATABASE_URL"], plugins, env, arguments)
+        server.admin_key = project.admin_key
         self.callback(server.close)
         return server.start(wait) if start else server
