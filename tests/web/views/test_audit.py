@@ -10,7 +10,7 @@ def test_the_trail_says_who_changed_what_before_and_after(hub, send, admin, read
     admin.post(f"/approvals/{send('held').id}/deny/", {"reason": "Not <b>today</b>"})
     hub.tools.set_priority("echo", 4)
     page = read("/audit/")
-    assert "admin approval:decided held status pending → denied reason Not <b>today</b>" in page
+    assert "admin person approval:decided held status pending → denied reason Not <b>today</b>" in page
     assert "tool:changed echo priority 0 → 4" in page
 
 

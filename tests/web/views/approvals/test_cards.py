@@ -16,7 +16,7 @@ def test_a_card_shows_the_tool_its_caller_why_it_waits_and_the_arguments_in_the_
     page = read("/approvals/")
     assert "Refund an order to the card that paid for it." in page
     assert 'order "1042" amount 250 currency EUR default card [hidden] Reveal secrets' in page
-    assert "Held This tool requires approval. Caller bot via rest" in page
+    assert "Held This tool requires approval. Caller bot key via rest" in page
     assert "4242" not in page
 
 
