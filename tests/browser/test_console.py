@@ -52,7 +52,7 @@ def test_a_switch_shows_in_another_tab_and_refuses_the_next_call(shop, open_page
     )
     switch(here, "item00").click()
     expect(switch(there, "item00")).not_to_be_checked()
-    expect(there.locator("#standing")).to_contain_text("by admin")
+    expect(there.locator("#tool-status")).to_contain_text("by admin")
     assert shop.admin.post("/api/v1/calls", json={"tool": "item00"}).json()["code"] == "disabled"
     shop.cli("tool", "enable", "item00")
     expect(switch(here, "item00")).to_be_checked()

@@ -45,9 +45,7 @@ class Gate(ABC):
     after_approval = True  # asked again when an approved call is about to start, and for its card
     while_running = False  # asked again when a running tool's own request has been approved
     in_what_if = True  # unless it needs the database, which knows only the present
-    despite: tuple[
-        str, ...
-    ] = ()  # with `needs_database`: the gates whose refusal does not stop it being asked
+    despite: tuple[str, ...] = ()  # with `needs_database`: it is asked even after these gates refuse
     shown_in: str | None = None  # its row in Why?, where that is not `name`
     quiet = False  # Why? mentions it only when it objects, and then in place of the rest of its row
 
