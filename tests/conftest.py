@@ -1,5 +1,7 @@
 import os
 import shutil
+from collections import defaultdict
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -28,6 +30,21 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Start the longest files first, so that no worker is left to run one alone at the end."""
+    files = defaultdict(list)
+    for item in items:
+        files[item.path].append(item)
+    items[:] = chain.from_iterable(sorted(files.values(), key=_likely_length, reverse=True))
+
+
+def _likely_length(tests):
+    """A file that raises its time limit is long. So is one that needs a browser, or has many tests."""
+    limits = [mark.args[0] for test in tests for mark in test.iter_markers("timeout")]
+    return max(limits, default=0), "browser" in tests[0].fixturenames, len(tests)
 
 
 def pytest_collection_finish():

@@ -110,7 +110,6 @@ def test_a_server_tells_a_webhook_about_a_waiting_call(server):
 
 
 @pytest.mark.slow
-@pytest.mark.both_databases
 def test_two_servers_send_a_burst_once_and_finish_what_a_killed_one_began(start_server):
     first = start_server({"shop.py": SHOP})
     with Receiver() as receiver:

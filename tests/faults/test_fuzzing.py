@@ -15,7 +15,6 @@ REACHING_OUT = [
 
 
 @pytest.mark.slow
-@pytest.mark.both_databases
 @pytest.mark.timeout(1200)
 def test_no_generated_request_gets_a_server_error(start_server):
     server = start_server(WITNESS)

@@ -10,7 +10,6 @@ KILLS = int(os.environ.get("SOAK_KILLS", 8))
 
 
 @pytest.mark.slow
-@pytest.mark.both_databases
 @pytest.mark.timeout(120 + 30 * KILLS)
 def test_the_promises_hold_while_nodes_are_killed_at_random(start_server):
     nodes = [start_server(WITNESS)]

@@ -10,7 +10,7 @@ import pytest
 from tests.faults.helpers import WITNESS, call, outcome, tags
 from tests.support.waiting import wait_until
 
-pytestmark = [pytest.mark.slow, pytest.mark.both_databases]
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

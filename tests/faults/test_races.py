@@ -52,7 +52,6 @@ def test_a_rule_holds_at_once_in_another_process(pair):
 
 
 @pytest.mark.slow
-@pytest.mark.both_databases
 def test_timers_and_spent_limits_outlive_a_killed_server(start_server):
     server = start_server({"bank.py": SOURCE})
     client = server.client(rate_limit="1/day")

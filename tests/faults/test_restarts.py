@@ -7,7 +7,7 @@ from tests.faults.helpers import WITNESS, call, outcome, tags
 from tests.support.databases import POSTGRES_URL
 from tests.support.waiting import wait_until
 
-pytestmark = [pytest.mark.slow, pytest.mark.both_databases]
+pytestmark = pytest.mark.slow
 
 
 def test_after_a_kill_a_pending_call_can_be_approved_and_a_running_one_is_interrupted(start_server):

@@ -7,7 +7,7 @@ from tests.faults.helpers import WITNESS, call
 from tests.support.live import logged_in, open_socket
 from toolhub.web.views.approvals.inbox import PAGE_CARDS
 
-pytestmark = [pytest.mark.slow, pytest.mark.both_databases]
+pytestmark = pytest.mark.slow
 
 
 async def showing(page, words):

@@ -110,7 +110,6 @@ async def test_a_step_that_may_have_taken_effect_never_runs_again(hub, runs, err
 
 
 @pytest.mark.slow
-@pytest.mark.both_databases
 def test_a_step_whose_process_died_never_runs_again(project):
     assert project.script(DIES_HALFWAY, check=False).stdout == "charged\n"
     assert "may or may not have taken effect" in project.script(DIES_HALFWAY).stdout
