@@ -107,6 +107,16 @@ def test_a_commit_that_succeeded_is_not_reported_as_unavailable(hub, lose_reads,
     assert Pause.objects.exists()
 
 
+@pytest.mark.parametrize(("method", "write"), [("POST", "pause"), ("DELETE", "resume")])
+def test_the_reply_to_such_a_pause_says_what_was_committed(hub, api, lose_reads, monkeypatch, method, write):
+    operator, real = api(), getattr(switches, write)
+    if write == "resume":
+        operator.post("/api/v1/pause")
+    monkeypatch.setattr(switches, write, lambda *given: (real(*given), lose_reads())[0])
+
+    assert operator.request(method, "/api/v1/pause").json()["paused"] == (write == "pause")
+
+
 def test_no_call_runs_on_the_catalog_that_missed_such_a_commit(hub, register, call, runs, lose_reads):
     register()
     call()

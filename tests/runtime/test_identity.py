@@ -10,8 +10,10 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from tests.support.waiting import wait_until
+from toolhub import NotFoundError
 from toolhub.core.policy.callers import SYSTEM, Caller, Role, local_caller
 from toolhub.runtime.controls import accounts, keys, rules
+from toolhub.runtime.why.explanation import explain
 from toolhub.store.models import Call, Decision
 from toolhub.store.queries.people import caller_for
 
@@ -103,7 +105,54 @@ def test_a_script_makes_a_name_ambiguous_from_its_first_call(hub, register, key,
     assert call({"n": 2}, by=local_caller("agent:app.py/bot", "bot")).status == "pending"
 
     assert call({"n": 3}, by=bot).status == "pending"
-    assert "Change its caller to key:bot or script:bot." in read("/rules/")
+    assert "Change its caller to key:bot or agent:bot." in read("/rules/")
+
+
+def test_a_scripts_waiver_is_not_its_agents(register, allow, call, read):
+    register(requires_approval=True)
+    script, unnamed = local_caller("script:app.py", "app.py"), local_caller("agent:app.py/#1", "app.py")
+    allow(script.id)
+    assert [call(by=each).status for each in (script, unnamed)] == ["succeeded", "pending"]
+
+    allow("app.py")  # the name is both's, and they are of one kind
+
+    assert [call({"n": 2}, by=each).status for each in (script, unnamed)] == ["succeeded", "succeeded"]
+    assert "waives nothing" not in read("/rules/")
+
+
+def test_a_what_if_leaves_a_scripts_waiver_in_force(hub, register, allow, call):
+    register(requires_approval=True)
+    register("other")
+    allow("script:ann")
+    assert call(by=local_caller("script:ann", "ann")).status == "succeeded"
+    draft = {"effect": "deny", "tool": "other", "caller": "ann"}
+    assert rules.try_rule(hub.database, SYSTEM, draft).calls == []
+
+
+def test_a_waiver_does_not_pass_to_a_namesake_when_its_caller_goes(
+    hub, register, key, person, allow, call, read
+):
+    register(requires_approval=True)
+    person("ann")
+    key("bob")
+    allow("ann")
+    allow("bob")
+    anns_key = key("ann")
+
+    accounts.remove_person(hub.database, SYSTEM, User.objects.get(username="ann").pk)
+    keys.revoke_key(hub.database, SYSTEM, "bob")
+
+    assert [call(by=each).status for each in (anns_key, person("bob"))] == ["pending", "pending"]
+    assert "'ann' fits a key and a suspended or removed person" in (page := read("/rules/"))
+    assert "'bob' fits a revoked key and a person" in page
+
+
+def test_a_waiver_by_name_outlives_a_change_of_key(hub, register, key, allow, call):
+    register(requires_approval=True)
+    key("bot")
+    allow("bot")
+    keys.revoke_key(hub.database, SYSTEM, "bot")
+    assert call(by=key("bot")).status == "succeeded"
 
 
 def test_a_deny_rule_for_a_shared_name_covers_both(register, key, person, allow, call):
@@ -115,9 +164,10 @@ def test_a_deny_rule_for_a_shared_name_covers_both(register, key, person, allow,
 def test_a_key_cannot_take_anothers_waiver_by_its_name(register, key, person, allow, call):
     register(requires_approval=True)
     ann, bot = person(), key("bot")
-    for caller in ("person:ann", ann.id, bot.id):
+    call(by=local_caller("script:app.py", "app.py"))
+    for caller in ("person:ann", ann.id, bot.id, "script:app.py"):
         allow(caller)
-    for name in ("person:ann", ann.id, bot.id.removeprefix("key:"), bot.id):
+    for name in ("person:ann", "script:app.py", ann.id, bot.id.removeprefix("key:"), bot.id):
         assert call(by=key(name)).status == "pending", name
 
 
@@ -147,6 +197,39 @@ def test_the_record_tells_a_key_from_a_person_of_the_same_name(
     assert "ann person approval:decided" in read("/audit/")
 
 
+def test_why_knows_a_caller_by_its_id(hub, register, key, person, allow, call):
+    register()
+    allow("support", "deny")
+    agent, command = local_caller("agent:app.py/support", "support"), local_caller("cli:root", "operator")
+    bot, ann = key("bot"), person()
+    for each in (agent, command, ann):
+        call(by=each)
+    keys.revoke_key(hub.database, SYSTEM, "bot")
+    accounts.remove_person(hub.database, SYSTEM, User.objects.get(username="ann").pk)
+
+    def why(caller):
+        return explain(hub.database, hub.registry, SYSTEM, "work", caller)
+
+    assert [why(each).outcome for each in (agent.id, "agent:support", command.id)] == [
+        "refused",
+        "refused",
+        "runs",
+    ]
+    for name in ("bot", "key:bot", bot.id):
+        with pytest.raises(NotFoundError, match="The key 'bot' has been revoked"):
+            why(name)
+    for name in ("ann", ann.id):
+        with pytest.raises(NotFoundError, match="'ann' has been suspended or removed"):
+            why(name)
+
+
+def test_what_if_counts_the_calls_of_a_person_who_may_no_longer_call(hub, register, person, call):
+    register()
+    call(by=person())
+    LOSSES["demoted"](hub, User.objects.get(username="ann").pk)
+    assert rules.try_rule(hub.database, SYSTEM, {"effect": "deny"}).counts == {"denied": 1}
+
+
 def expire_soon(database, actor, name):
     keys.change_key(database, actor, name, {"expires_at": timezone.now() + timedelta(seconds=0.3)})
 
@@ -170,4 +253,5 @@ def test_a_rest_wait_ends_with_its_key(hub, register, api, method, end, words):
         answer = waiting.result(30)
 
     assert (answer.status_code, answer.json()["detail"]) == (401, f"The key 'agent-1' {words}.")
+    assert answer.json()["call_id"] == Call.objects.get().id
     wait_until(Call.objects.filter(awaited_until__lte=timezone.now() + timedelta(seconds=60)).exists)

@@ -5,7 +5,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
-from toolhub.store.models import Call, Event, ScriptName
+from toolhub.store.models import Call, CallerName, Event
 
 
 def migrate(name=None):
@@ -50,5 +50,7 @@ def test_old_refusals_get_their_gate_and_old_scripts_their_names(old_models):
     assert dict(Call.objects.exclude(refused_by=None).values_list("id", "refused_by")) == {
         gate: gate for gate in refusals
     }
-    assert set(ScriptName.objects.values_list("name", flat=True)) == {"clerk", "app.py"}
+    assert {row.pk: row.as_caller().qualified_name for row in CallerName.objects.all()} == {
+        name: name for name in ("agent:clerk", "script:app.py")
+    }
     assert Event.objects.get().as_event().actor_kind is None

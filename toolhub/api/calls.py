@@ -65,7 +65,7 @@ class Revealed(BaseModel):
 
 
 async def _wait(request: Request, ticket: Ticket, seconds: float) -> None:
-    async with request.hub.authenticator.while_valid(request.actor):
+    async with request.hub.authenticator.while_valid(request.actor, ticket.call.id):
         await request.hub.calls.wait(ticket, seconds)
 
 

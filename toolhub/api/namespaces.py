@@ -75,11 +75,10 @@ def get_pause(request: Request) -> Pause:
 @router.post("/pause", response=Pause)
 def pause_all(request: Request, body: Body[NewPause] = _NO_REASON) -> Pause:
     """Refuse every call until the pause is lifted."""
-    groups.pause(request.hub.database, request.actor, body.reason)
-    return get_pause(request)
+    return Pause(paused=True, **vars(groups.pause(request.hub.database, request.actor, body.reason)))
 
 
 @router.delete("/pause", response=Pause)
 def lift_pause(request: Request) -> Pause:
     groups.resume(request.hub.database, request.actor)
-    return get_pause(request)
+    return Pause(paused=False)

@@ -48,8 +48,8 @@ class Authenticator:
         return caller
 
     @asynccontextmanager
-    async def while_valid(self, key: Caller) -> AsyncIterator[None]:
-        """Cancel the block, and raise `unauthorized`, once the key is revoked or has expired."""
+    async def while_valid(self, key: Caller, call_id: str) -> AsyncIterator[None]:
+        """Cancel the wait for a call, and raise `unauthorized`, once the key is revoked or has expired."""
         try:
             async with asyncio.timeout(None) as life:
                 self._waits[life] = (key, asyncio.get_running_loop())
@@ -62,7 +62,7 @@ class Authenticator:
             if not life.expired():
                 raise
             ending = "expired" if key.id in self._database.catalog.keys_by_id else "been revoked"
-            raise UnauthorizedError(f"The key {key.name!r} has {ending}.") from None
+            raise UnauthorizedError(f"The key {key.name!r} has {ending}.", call_id=call_id) from None
 
     def take_uses(self) -> dict[str, datetime]:
         """When each key was last used, by its hash, since this was last asked."""

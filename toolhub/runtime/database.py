@@ -83,7 +83,10 @@ class Database:
         (await self.writer.acommit(Job(lambda tx: tx.check_writable()))).result()
 
     def commit(self, actor: Caller, write: Write[T], *, announce: bool = True) -> T:
-        """Run `write` in a transaction. On return, the catalog has the change and listeners have heard it."""
+        """Run `write` in a transaction. On return, listeners have heard the change.
+
+        So has the catalog, unless the database was lost just after the commit.
+        """
         job = self.writer.commit(Job(write, actor))
         if job.events:
             self.read(self._catch_up_if_possible)

@@ -13,7 +13,7 @@ from toolhub.core.tools.breaker import BreakerState
 from toolhub.core.tools.conditions import Condition
 from toolhub.store import models
 from toolhub.store.queries.people import everyone
-from toolhub.store.queries.rules import scripts_among
+from toolhub.store.queries.rules import namesakes_among
 
 _MOST_NAMED = 500
 _EVERYTHING = "everything"
@@ -82,7 +82,7 @@ def _budgets() -> dict[str, catalog.Budget]:
 
 def _pause() -> catalog.Pause | None:
     row = models.Pause.objects.first()
-    return catalog.Pause(row.by, row.at, row.reason) if row else None
+    return row.as_pause() if row else None
 
 
 _SECTIONS: dict[str, Callable[[], Any]] = {
@@ -92,7 +92,7 @@ _SECTIONS: dict[str, Callable[[], Any]] = {
     "budgets": _budgets,
     "keys": lambda: {row.hash: row.as_caller() for row in models.ApiKey.objects.filter(revoked_at=None)},
     "people": everyone,
-    "scripts": lambda: scripts_among(
+    "namesakes": lambda: namesakes_among(
         models.Rule.objects.filter(effect="allow").values_list("caller", flat=True)
     ),
     "tripped": lambda: {
@@ -107,13 +107,13 @@ SECTIONS_OF: dict[str, list[str]] = {
     EventTopic.BUDGET: ["budgets"],
     EventTopic.CONDITION: ["tools"],
     EventTopic.HUB: ["pause"],
-    EventTopic.KEY: ["keys"],
+    EventTopic.KEY: ["keys", "namesakes"],
     EventTopic.NAMESPACE: ["namespaces"],
     EventTopic.NOTIFICATION: [],
-    EventTopic.PERSON: ["people"],
+    EventTopic.PERSON: ["people", "namesakes"],
     EventTopic.PLUGIN: ["providers"],
     EventTopic.PROCESS: ["tools"],
-    EventTopic.RULE: ["rules", "scripts", "people"],
+    EventTopic.RULE: ["rules", "namesakes", "people"],
     EventTopic.STATE: [_EVERYTHING],
     EventTopic.TOOL: ["tools"],
     EventTopic.UPSTREAM: ["providers"],

@@ -8,13 +8,15 @@ from dataclasses import dataclass
 
 from django.contrib.auth.models import User
 
-from toolhub import NotFoundError, Tool
+from tests.support.waiting import wait_until
+from toolhub import NotFoundError, SelectionContext, Tool
 from toolhub.core.policy.callers import SYSTEM, Caller, Role, local_caller
+from toolhub.runtime.calls.request import CallRequest
 from toolhub.runtime.controls import accounts, budgets, groups, keys, rules, tools
 from toolhub.runtime.gates.order import GATES
 from toolhub.runtime.whatif.replay import what_if
 from toolhub.runtime.why.explanation import explain
-from toolhub.store.models import Person
+from toolhub.store.models import Call, Person
 from toolhub.store.queries.people import caller_for
 
 ROUNDS = 95
@@ -132,6 +134,20 @@ def outcome_of(row):
 def without_numbers(text):
     """A countdown moves on between the preview and the call."""
     return re.sub(r"\d+ s\b", "N s", text)
+
+
+def test_the_card_of_a_running_tools_request_knows_its_calls_context(hub, key, on_loop, ended, read):
+    async def step(arguments, context):
+        return await context.approval_gate.request("go on")
+
+    hub.provide("plugin:steps", [Tool("work", execute=step)], "first")
+    tools.add_condition(hub.database, SYSTEM, "work", "mode", "mode == 'work'")
+    running = on_loop(hub.calls.submit(CallRequest("work", {}, key(), context=SelectionContext(mode="work"))))
+    request = wait_until(Call.objects.filter(status="pending").first)
+
+    assert "It would be refused" not in read("/approvals/")
+    hub.approvals.approve(SYSTEM, request.id)
+    assert ended(running.call).status == "succeeded"
 
 
 def test_every_preview_agrees_with_the_real_call(hub, call, ended, read):

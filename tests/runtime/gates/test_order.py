@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from toolhub import DisabledError, ForbiddenError
+from toolhub import DisabledError, ForbiddenError, InvalidInputError
 from toolhub.core.policy.callers import SYSTEM
 from toolhub.runtime.calls.request import CallRequest
 from toolhub.runtime.calls.result_steps import RESULT_STEPS, cut_to_size
+from toolhub.runtime.controls.rules import allow_like
 from toolhub.runtime.controls.states import import_state
 from toolhub.runtime.controls.tools import change_tools
 from toolhub.runtime.gates.gate import Gate, Hold
@@ -35,6 +36,13 @@ class NoLargeAmounts(Gate):
     def ask(self, question):
         if question.arguments["amount"] > 100:
             raise ForbiddenError(f"Too much, for {question.arguments}.")
+
+
+class Late(Gate):
+    name = "late"
+
+    def ask(self, question):
+        return Hold("It is late.")
 
 
 class SecondCallWaits(Gate):
@@ -108,6 +116,19 @@ def test_a_gate_that_needs_the_database_sees_its_batch_and_may_hold(
     assert why(hub).outcome == "waits"
     hub.approvals.approve(SYSTEM, second.id)
     assert (ended(second).status, runs) == ("succeeded", [{"n": 1}, {"n": 2}])
+
+
+@pytest.mark.parametrize("gate", [Late, SecondCallWaits])
+def test_no_allowance_is_offered_for_what_another_gate_holds(hub, add_gate, register, call, read, gate):
+    register()
+    call({"n": 1})
+    add_gate(gate())
+    waiting = call({"n": 2})
+
+    assert "for an hour" not in read("/approvals/")
+    with pytest.raises(InvalidInputError, match=f"The gate '{gate.name}' held this call"):
+        allow_like(hub.database, SYSTEM, waiting.id, "hour")
+    assert why(hub).gates[-1].detail == "Neither the tool nor a rule asks for it."
 
 
 def test_a_gate_that_breaks_lets_nothing_run(hub, add_gate, register, call, runs):

@@ -92,12 +92,17 @@ class Caller:
         return self.kind in (CallerKind.KEY, CallerKind.PERSON)
 
     @cached_property
-    def handles(self) -> tuple[str, ...]:
-        """What a rule may call it: its name, its kind and name as in `person:ann`, and its id."""
-        # `key:7` is an id, which a key that is merely named "7" must not answer to.
+    def qualified_name(self) -> str:
+        """As in `person:ann` or `agent:clerk`. It must never be another caller's id."""
         if self.kind == CallerKind.KEY and self.name.isdigit():
-            return self.name, self.id
-        return self.name, f"{self.kind}:{self.name}", self.id
+            return self.id
+        prefix = self.id.partition(":")[0] if self.kind == CallerKind.SCRIPT else self.kind
+        return f"{prefix}:{self.name}"
+
+    @cached_property
+    def handles(self) -> tuple[str, ...]:
+        """What a rule may call it."""
+        return self.name, self.qualified_name, self.id
 
     def has_expired(self, now: datetime) -> bool:
         return self.expires_at is not None and now >= self.expires_at

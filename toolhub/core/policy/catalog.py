@@ -96,7 +96,7 @@ class Catalog:
     budgets: Mapping[str, Budget] = field(default_factory=dict)
     keys: Mapping[str, Caller] = field(default_factory=dict)  # by the hash of the key
     people: Mapping[str, Caller] = field(default_factory=dict)  # by id, the suspended included
-    scripts: frozenset[str] = frozenset()  # of the names in `allow` rules, those that a script has called by
+    namesakes: tuple[Caller, ...] = ()  # scripts, revoked keys and removed people that an `allow` rule fits
     tripped: Mapping[str, Circuit] = field(default_factory=dict)  # the breakers that are not closed
     pause: Pause | None = None
 
@@ -119,9 +119,8 @@ class Catalog:
     @cached_property
     def callers_by_handle(self) -> dict[str, list[Caller]]:
         """Everyone whom a rule's `caller` fits."""
-        scripts = (local_caller(f"script:{name}", name) for name in self.scripts)
         found: dict[str, list[Caller]] = {}
-        for caller in (*self.keys.values(), *self.people.values(), *scripts):
+        for caller in (*self.namesakes, *self.keys.values(), *self.people.values()):
             for handle in caller.handles:
                 found.setdefault(handle, []).append(caller)
         return found

@@ -115,6 +115,7 @@ def _admit(tx: Transaction, admission: Admission, retries: Retries) -> Admitted:
         return Admitted(call)
     if verdict.hold:
         assert attempt.loaded
+        call.held_by = verdict.held_by
         call.hold_reason = storable(verdict.hold)
         call.definition = attempt.loaded.definition
         call.sealed = admission.sealed or attempt.seal()

@@ -127,7 +127,7 @@ class StepApproval:
         return Call(
             **{
                 name: getattr(parent, name)
-                for name in ("tool", "namespace", "door", "caller_id", "caller", "run_id")
+                for name in ("tool", "namespace", "door", "caller_id", "caller", "run_id", "context")
             },
             parent_id=parent.id,
             owner=parent.owner,

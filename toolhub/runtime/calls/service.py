@@ -56,7 +56,7 @@ class Calls:
         """Put a call through the gates. A refusal is a ticket too; this raises only with no row written."""
         if self._draining and not request.parent:
             raise UnavailableError("This server is shutting down.", retry_after=1)
-        if request.caller.kind == CallerKind.SCRIPT and request.caller.name not in self._scripts:
+        if request.caller.kind == CallerKind.SCRIPT and request.caller.qualified_name not in self._scripts:
             await self._introduce(request.caller)
         any_server_may_run = self._membership.serves and request.toolset is None
         owner = None if any_server_may_run else self._database.process_id
@@ -115,8 +115,8 @@ class Calls:
         self._runner.close()
 
     async def _introduce(self, script: Caller) -> None:
-        await self._database.acommit(script, lambda tx: rules.note_script(tx, script.name))
-        self._scripts.add(script.name)
+        await self._database.acommit(script, lambda tx: rules.note_script(tx, script))
+        self._scripts.add(script.qualified_name)
 
     async def _wait(self, ticket: Ticket, seconds: float | None) -> None:
         def is_over(call: Call) -> bool:

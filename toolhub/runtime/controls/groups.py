@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from toolhub.core.errors import NotFoundError, suggestion
 from toolhub.core.policy.callers import Caller, Permission
-from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.catalog import Catalog, Pause
 from toolhub.core.values.fields import Flag, Name, Prose, checking
 from toolhub.runtime.controls.tools import checked_duration
 from toolhub.runtime.database import Database
@@ -71,11 +71,11 @@ def switch_provider(
     database.commit(actor, lambda tx: switches.switch_provider(tx, provider, enabled, seconds))
 
 
-def pause(database: Database, actor: Caller, reason: str = "") -> None:
+def pause(database: Database, actor: Caller, reason: str = "") -> Pause:
     actor.require_over(Permission.OPERATE)
     with checking("The pause"):
         checked = _Pause(reason=reason.strip())
-    database.commit(actor, lambda tx: switches.pause(tx, checked.reason))
+    return database.commit(actor, lambda tx: switches.pause(tx, checked.reason)).as_pause()
 
 
 def resume(database: Database, actor: Caller) -> None:

@@ -18,6 +18,7 @@ from toolhub.core.values.fields import Prose, Seconds, checking
 from toolhub.runtime.controls.approvals import decidable
 from toolhub.runtime.controls.groups import known_namespaces
 from toolhub.runtime.database import Database
+from toolhub.runtime.gates.approval import ApprovalGate
 from toolhub.runtime.whatif import replay as whatif
 from toolhub.store import models
 from toolhub.store.queries.rules import rule_row
@@ -107,7 +108,7 @@ def try_rule(
 
 def spans_for(call: models.Call) -> tuple[Span, ...]:
     """The allowances that would work for this call: `allow` waives only `requires_approval`."""
-    if call.action or call.rule or not call.hold_reason:
+    if _why_not_waivable(call):
         return ()
     return ("run", "hour") if call.run_id else ("hour",)
 
@@ -131,15 +132,21 @@ def allow_like(database: Database, actor: Caller, call_id: str, span: str) -> mo
 def _why_not_allowed(call: models.Call, span: str) -> str:
     if span not in _SPANS:
         return f"An allowance is for a 'run' or an 'hour', not {span[:50]!r}."
+    return _why_not_waivable(call) or "This call names no run. Allow it for an hour instead."
+
+
+def _why_not_waivable(call: models.Call) -> str:
     if call.action:
         return "A running tool's own request cannot be waived by a rule."
     if not call.hold_reason:
         return "This call was not held for approval, so there is nothing to waive."
+    if call.held_by not in (None, ApprovalGate.name):
+        return f"The gate {call.held_by!r} held this call, and no rule waives that."
     if call.rule:
         return (
             f"Rule {call.rule_id} decided this call, and `allow` does not beat it. Change that rule instead."
         )
-    return "This call names no run. Allow it for an hour instead."
+    return ""
 
 
 def _stored(catalog: Catalog, rule_id: int) -> Rule:

@@ -28,9 +28,10 @@ class ApprovalGate(Gate):
             yield Finding("hold", hold.reason)
         elif any(each.effect == Effect.ASK for each in untested):
             yield Finding("unknown", "A rule may ask for it.")
+        elif question.tool.settings.requires_approval:
+            yield Finding("pass", "A rule waives it.")
         else:
-            waived = question.tool.settings.requires_approval
-            yield Finding("pass", "A rule waives it." if waived else "None is needed.")
+            yield Finding("pass", "Neither the tool nor a rule asks for it.")
 
 
 def _void_waivers(question: Question) -> Iterator[str]:

@@ -26,13 +26,15 @@ class Refusal(NamedTuple):
 class Verdict:
     refusal: Refusal | None = None
     hold: str = ""  # why the call must wait for approval
+    held_by: str | None = None  # the name of the gate that says so
     same_as: Call | None = None
     database_gates: Sequence[Gate] = ()  # those that `conclude` asks
 
 
 def judge(question: Question, gates: Sequence[Gate], *, approved: bool = False) -> Verdict:
     """Ask the gates that need no database, up to the first refusal. An approval answers every hold."""
-    refusal, hold, put_off = None, "", []
+    refusal, put_off = None, []
+    hold, held_by = "", None
     for gate in gates:
         if gate.needs_database:
             if not refusal or refusal.gate.name in gate.despite:
@@ -44,9 +46,9 @@ def judge(question: Question, gates: Sequence[Gate], *, approved: bool = False) 
                 refusal = Refusal(gate, error)
             else:
                 if isinstance(answer, Hold) and not (hold or approved):
-                    hold = answer.reason
+                    hold, held_by = answer.reason, gate.name
     question.starts_now = not hold
-    return Verdict(refusal, hold, None, [gate for gate in put_off if gate.applies(question)])
+    return Verdict(refusal, hold, held_by, None, [gate for gate in put_off if gate.applies(question)])
 
 
 def conclude(question: Question, verdict: Verdict, *, approved: bool = False) -> Verdict:
@@ -60,7 +62,7 @@ def conclude(question: Question, verdict: Verdict, *, approved: bool = False) ->
             return replace(verdict, same_as=answer.call)
         if answer and not (verdict.hold or approved):
             question.starts_now = False
-            verdict = replace(verdict, hold=answer.reason)
+            verdict = replace(verdict, hold=answer.reason, held_by=gate.name)
     return verdict
 
 

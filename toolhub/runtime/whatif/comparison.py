@@ -94,7 +94,7 @@ class Comparison:
 
 
 def _rest(catalog: Catalog) -> Catalog:
-    return replace(catalog, tools={}, rules=(), scripts=frozenset())
+    return replace(catalog, tools={}, rules=(), namesakes=())
 
 
 def _particulars(question: Question) -> object:

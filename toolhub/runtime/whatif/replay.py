@@ -17,7 +17,7 @@ from toolhub.runtime.database import Database
 from toolhub.runtime.gates.order import GATES
 from toolhub.runtime.whatif.comparison import Comparison, Recorded
 from toolhub.store.models import Call
-from toolhub.store.queries.rules import replayable_calls, scripts_among
+from toolhub.store.queries.rules import namesakes_among, replayable_calls
 
 USUAL_CALLS = 1_000
 MOST_CALLS = 10_000
@@ -35,7 +35,7 @@ def what_if(database: Database, actor: Caller, draft: Catalog, last: int = USUAL
 
 
 def _replay(actor: Caller, current: Catalog, draft: Catalog, last: int) -> Replay:
-    draft = replace(draft, scripts=scripts_among(rule.caller for rule in draft.rules))
+    draft = replace(draft, namesakes=namesakes_among([rule.caller for rule in draft.rules]))
     comparison, replayed = Comparison(current, draft, timezone.now()), 0
     counts: Counter[CallOutcome] = Counter()
     listed, deadline = [], time.monotonic() + _MOST_SECONDS
@@ -59,7 +59,7 @@ def _replay(actor: Caller, current: Catalog, draft: Catalog, last: int) -> Repla
 
 def _recorded(call: Call, catalog: Catalog) -> Recorded:
     caller = catalog.caller(call.caller_id, call.caller)
-    if caller.role is None:  # a caller that has ended since still stands for the traffic that it sent
+    if not caller.may(Permission.CALL):  # it still stands for the traffic that it sent
         caller = replace(caller, role=Role.AGENT, namespaces=None, trusted=True)
     # Masked, or a reader's draft could ask about a secret attribute letter by letter.
     caller = replace(caller, expires_at=None, attributes=mask(dict(caller.attributes)))

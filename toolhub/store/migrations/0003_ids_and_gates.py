@@ -1,4 +1,4 @@
-"""Ids beside names, the gate that refused each call, and the names that scripts have called by."""
+"""Ids beside names, the gate that refused or held each call, and the names that scripts have called by."""
 
 from django.db import migrations, models
 from django.db.models import Case, Q, Value, When
@@ -29,10 +29,13 @@ def fill_in(apps, schema_editor):
     gate = Case(*(When(test, then=Value(name)) for test, name in _GATES))
     calls.filter(status="refused").update(refused_by=gate)
 
-    ScriptName = apps.get_model("toolhub", "ScriptName")
+    CallerName = apps.get_model("toolhub", "CallerName")
     by_scripts = calls.exclude(caller_id__startswith="key:").exclude(caller_id__startswith="user:")
-    names = by_scripts.values_list("caller", flat=True).distinct()
-    ScriptName.objects.bulk_create([ScriptName(name=name) for name in names], batch_size=500)
+    rows = [
+        CallerName(qualified_name=f"{caller_id.partition(':')[0]}:{name}", name=name, caller_id=caller_id)
+        for caller_id, name in by_scripts.values_list("caller_id", "caller").distinct()
+    ]
+    CallerName.objects.bulk_create(rows, batch_size=500, ignore_conflicts=True)
 
 
 class Migration(migrations.Migration):
@@ -41,9 +44,17 @@ class Migration(migrations.Migration):
     operations = [
         # Nullable, so that neither database copies a large table.
         migrations.AddField("call", "refused_by", Text(null=True, default=None)),
+        migrations.AddField("call", "held_by", Text(null=True, default=None)),
         migrations.AddField("decision", "by_id", Text(null=True, default=None)),
         migrations.AddField("event", "actor_id", Text(null=True, default=None)),
-        migrations.CreateModel("ScriptName", [("name", Text(primary_key=True, serialize=False))]),
+        migrations.CreateModel(
+            "CallerName",
+            [
+                ("qualified_name", Text(primary_key=True, serialize=False)),
+                ("name", Text(db_index=True)),
+                ("caller_id", Text()),
+            ],
+        ),
         migrations.SeparateDatabaseAndState(
             state_operations=[
                 migrations.RenameField("upstreamtool", "held", "needs_review"),

@@ -1,4 +1,4 @@
-from toolhub.store.models.access import ApiKey, Person, ScriptName
+from toolhub.store.models.access import ApiKey, CallerName, Person
 from toolhub.store.models.breakers import Breaker
 from toolhub.store.models.calls import Call, CallTotal, Decision, KeyAlias, OnceRecord
 from toolhub.store.models.events import Event, Revision
@@ -17,6 +17,7 @@ __all__ = [
     "Budget",
     "Call",
     "CallTotal",
+    "CallerName",
     "Charge",
     "Condition",
     "Decision",
@@ -35,7 +36,6 @@ __all__ = [
     "Revision",
     "Rule",
     "SavedState",
-    "ScriptName",
     "Spend",
     "Tool",
     "Upstream",

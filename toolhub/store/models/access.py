@@ -1,10 +1,10 @@
-"""Keys, people, and the names of scripts."""
+"""Keys, people, and the names of other callers."""
 
 from django.conf import settings
 from django.db import models
 
 from toolhub.core import limits
-from toolhub.core.policy.callers import Caller, CallerKind, Role
+from toolhub.core.policy.callers import Caller, CallerKind, Role, without_rights
 from toolhub.store.models.fields import JSONText, Text
 
 _ROLES = [(role.value, role.value) for role in Role]
@@ -66,7 +66,12 @@ class Person(models.Model):
         return f"{self.user} ({self.role})"
 
 
-class ScriptName(models.Model):
-    """A name that a script has called by. An `allow` rule for a key or a person must not pass for it."""
+class CallerName(models.Model):
+    """A script, a revoked key or a removed person. An `allow` rule for it must not pass to a namesake."""
 
-    name = Text(primary_key=True)
+    qualified_name = Text(primary_key=True)
+    name = Text(db_index=True)
+    caller_id = Text()  # the first that had this qualified name
+
+    def as_caller(self) -> Caller:
+        return without_rights(self.caller_id, self.name)

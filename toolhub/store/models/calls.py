@@ -52,6 +52,7 @@ class Call(models.Model):
     join_until = models.DateTimeField(null=True)  # until then, a retry without a key joins this call
     repeat_until = models.DateTimeField(null=True)  # until then, it does so even after delivery
 
+    held_by = optional_text()  # the name of the gate
     hold_reason = Text()
     rule_id = models.BigIntegerField(null=True)
     rule = Text()

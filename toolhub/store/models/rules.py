@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from toolhub.core.policy import rules
+from toolhub.core.policy import catalog, rules
 from toolhub.store.models.fields import Text
 
 
@@ -47,3 +47,6 @@ class Pause(models.Model):
 
     class Meta:
         constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_pause_row")]
+
+    def as_pause(self) -> catalog.Pause:
+        return catalog.Pause(self.by, self.at, self.reason)

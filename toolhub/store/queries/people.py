@@ -21,10 +21,13 @@ def caller_for(user: User) -> Caller | None:
     )
 
 
+def as_caller(user: User) -> Caller:
+    """As `caller_for`, but one who may not log in is a caller with no rights."""
+    return caller_for(user) or without_rights(_id(user), user.username)
+
+
 def everyone() -> dict[str, Caller]:
-    """Each person by id. Those who may not log in have no rights."""
-    users = User.objects.select_related("person")
-    return {_id(user): caller_for(user) or without_rights(_id(user), user.username) for user in users}
+    return {_id(user): as_caller(user) for user in User.objects.select_related("person")}
 
 
 def _id(user: User) -> str:

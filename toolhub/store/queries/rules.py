@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from django.db.models import Q
+
 from toolhub.core.errors import NotFoundError
 from toolhub.core.policy.callers import Caller
-from toolhub.store.models import Call, Rule
-from toolhub.store.models.access import ScriptName
+from toolhub.store.models import Call, CallerName, Rule
 
 _PIECE_ROWS = 50
 _REPLAYED_COLUMNS = (
@@ -22,9 +23,10 @@ def rule_row(rule_id: int) -> Rule:
     return row
 
 
-def scripts_among(names: Iterable[str]) -> frozenset[str]:
-    """Those of the names that a script has called by."""
-    return frozenset(ScriptName.objects.filter(name__in=names).values_list("name", flat=True))
+def namesakes_among(handles: Iterable[str]) -> tuple[Caller, ...]:
+    """The scripts, revoked keys and removed people that go by any of these."""
+    rows = CallerName.objects.filter(Q(name__in=handles) | Q(qualified_name__in=handles))
+    return tuple(row.as_caller() for row in rows.order_by("qualified_name"))
 
 
 def replayable_calls(actor: Caller, last: int) -> Iterator[Call]:

@@ -15,6 +15,7 @@ from toolhub.core.secrets.masking import mask
 from toolhub.store.models import ApiKey, Person
 from toolhub.store.queries.people import has_admin
 from toolhub.store.transaction import Transaction
+from toolhub.store.writes.rules import note_departure
 
 
 def _described(key: ApiKey) -> dict[str, Any]:
@@ -60,6 +61,7 @@ def revoke_key(tx: Transaction, name: str) -> ApiKey:
     key = _live_key(name)
     key.revoked_at = tx.now
     key.save(update_fields=["revoked_at"])
+    note_departure(key.as_caller())
     tx.record(EventKind.KEY_REVOKED, name, before=_described(key))
     return key
 

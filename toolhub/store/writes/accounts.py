@@ -7,8 +7,9 @@ from toolhub.core.history.differences import changed_fields, sides_of
 from toolhub.core.history.kinds import EventKind
 from toolhub.core.policy.callers import Role
 from toolhub.store.models import Person
-from toolhub.store.queries.people import caller_for
+from toolhub.store.queries.people import as_caller, caller_for
 from toolhub.store.transaction import Transaction
+from toolhub.store.writes.rules import note_departure
 
 
 def role_of(user: User) -> str:
@@ -38,6 +39,7 @@ def remove(tx: Transaction, user_id: int) -> None:
     user = _user(user_id)
     _keep_an_admin(user)
     tx.record(EventKind.PERSON_REMOVED, user.username, before={"role": role_of(user)})
+    note_departure(as_caller(user))
     user.delete()
 
 

@@ -10,8 +10,8 @@ from toolhub.core.errors import InvalidInputError, TooLargeError
 from toolhub.core.history.differences import changed_fields, sides_of
 from toolhub.core.history.kinds import EventKind
 from toolhub.core.policy import rules
-from toolhub.store.models import Rule
-from toolhub.store.models.access import ScriptName
+from toolhub.core.policy.callers import Caller
+from toolhub.store.models import CallerName, Rule
 from toolhub.store.queries.rules import rule_row
 from toolhub.store.transaction import Transaction
 
@@ -89,8 +89,20 @@ def _make_room(tx: Transaction) -> None:
         raise TooLargeError(f"This hub is at the limit of {rules.MOST_RULES:,} rules.")
 
 
-def note_script(tx: Transaction, name: str) -> None:
+def note_script(tx: Transaction, script: Caller) -> None:
     """A script calls by this name, which may make an `allow` rule ambiguous for every process."""
-    if ScriptName.objects.get_or_create(name=name)[1]:
-        for row in Rule.objects.filter(effect="allow", caller=name):
-            _record(tx, EventKind.RULE_SCRIPT_SEEN, row, after={"script": name})
+    if _keep_name(script):
+        for row in Rule.objects.filter(effect="allow", caller__in=(script.name, script.qualified_name)):
+            _record(tx, EventKind.RULE_SCRIPT_SEEN, row, after={"script": script.name})
+
+
+def note_departure(caller: Caller) -> None:
+    """A key is revoked or a person removed. An `allow` rule for its name may still be meant for it."""
+    if Rule.objects.filter(effect="allow", caller=caller.name).exists():
+        _keep_name(caller)
+
+
+def _keep_name(caller: Caller) -> bool:
+    """True when it is new."""
+    fields = {"name": caller.name, "caller_id": caller.id}
+    return CallerName.objects.get_or_create(qualified_name=caller.qualified_name, defaults=fields)[1]

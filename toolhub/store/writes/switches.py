@@ -110,12 +110,13 @@ def switch_provider(tx: Transaction, provider: str, enabled: bool, seconds: floa
     turn(tx, row, enabled, seconds)
 
 
-def pause(tx: Transaction, reason: str) -> None:
-    _, created = Pause.objects.get_or_create(
+def pause(tx: Transaction, reason: str) -> Pause:
+    row, created = Pause.objects.get_or_create(
         id=1, defaults={"by": tx.actor.name, "at": tx.now, "reason": reason}
     )
     if created:
         tx.record(EventKind.HUB_PAUSED, "all tools", {"paused": False}, {"paused": True, "reason": reason})
+    return row
 
 
 def resume(tx: Transaction) -> None:

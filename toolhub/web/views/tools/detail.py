@@ -7,6 +7,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 
+from toolhub.core.history.kinds import EventKind
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.governed import govern
 from toolhub.runtime.controls.tools import forget_tools
@@ -90,6 +91,7 @@ def breaker(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
         "metrics": breaker_metrics(name, found.entry.settings.breaker, found.now),
         "settings": settings_of(found.entry, breaker=True),
         "timeline": tool_pages.breaker_timeline(name),
+        "reset_kind": EventKind.BREAKER_RESET,
     }
 
 
