@@ -101,7 +101,8 @@ def load_command(name: str) -> Any:
         command.callback = command.callback and with_utf8_arguments(command.callback)
     if name in _SINGLE:
         return group.commands[name]
-    group.help, group.no_args_is_help = group.help or COMMANDS[name], True
+    group.help = group.help or COMMANDS[name]
+    group.no_args_is_help = True
     return group
 
 

@@ -138,7 +138,8 @@ class Writer:
                 return
             failure = error
         for job in jobs:
-            job.error, job.events = failure, ()
+            job.error = failure
+            job.events = ()
 
     def _commit(self, jobs: list[Job[Any]]) -> None:
         bulks: dict[_BulkWrite, list[tuple[Job[Any], Any]]] = defaultdict(list)

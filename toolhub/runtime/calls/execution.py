@@ -168,7 +168,8 @@ class Execution:
 
     def _failure(self, status: Status, code: str, message: str, *, counts: bool) -> Outcome:
         outcome = self._ended(status)
-        outcome.error_code, outcome.counts_as_failure = code, counts
+        outcome.error_code = code
+        outcome.counts_as_failure = counts
         outcome.error_message = storable(shorten(self.attempt.secrets.scrub(message), 4000))
         if counts:
             logger.info("%s %s: %r", self.call.tool, status, outcome.error_message)

@@ -108,12 +108,16 @@ class Loader:
             if version != source.version or reloads < slot.tried[1] or name_is_free:
                 self._load(source, slot, owners, asked)
             if slot.code and owners.setdefault(name := slot.code.plugin.name, slot.file) != slot.file:
-                slot.code, slot.wanted_name, slot.error = None, name, _name_taken(slot.file, name, owners)
+                slot.code = None
+                slot.wanted_name = name
+                slot.error = _name_taken(slot.file, name, owners)
         self._gone |= self.slots.keys() - slots.keys()
         self.slots = slots
 
     def _load(self, source: Source, slot: Slot, owners: dict[str, str], asked: PluginRequests) -> None:
-        code, slot.error, slot.wanted_name = None, "", ""
+        code = None
+        slot.error = ""
+        slot.wanted_name = ""
         try:
             code = guarded.import_code(source)
             name = code.plugin.name
@@ -138,7 +142,8 @@ class Loader:
             if code:
                 code.forget()
         else:
-            slot.code, self._started[code] = code, slot.file
+            slot.code = code
+            self._started[code] = slot.file
 
     def _stop_replaced(self) -> None:
         for code in self._started.keys() - {slot.code for slot in self.slots.values()}:

@@ -40,6 +40,8 @@ def _provide(shared: SharedScope, slot: Slot, code: Code) -> dict[str, str]:
         raise
     except ToolhubError as error:
         shared.withdraw(provider)
-        slot.code, slot.tools, slot.error = None, [], f"{slot.file}: {error}"
+        slot.code = None
+        slot.tools = []
+        slot.error = f"{slot.file}: {error}"
         return {}
     return {name: each.provider for name in taken if (each := shared.toolset.loaded.get(name))}

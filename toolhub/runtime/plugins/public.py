@@ -67,7 +67,8 @@ class PluginRegistry:
             if earlier:
                 # It is still running as the last good version, so there is nothing to load again.
                 loader.registered[plugin.name] = earlier
-                slot.tried, slot.error = slot.tried and (earlier.version, slot.tried[1]), ""
+                slot.tried = slot.tried and (earlier.version, slot.tried[1])
+                slot.error = ""
             else:
                 del loader.registered[plugin.name]
             loader.sync()

@@ -13,13 +13,20 @@ _INSERT = "INSERT INTO toolhub_call ({}) VALUES ({})".format(
 
 
 def start(tx: Transaction, call: Call) -> None:
-    call.status, call.owner, call.sealed = Status.RUNNING, tx.process, None
-    call.revision, call.started_at = tx.revision, tx.now
+    call.status = Status.RUNNING
+    call.owner = tx.process
+    call.sealed = None
+    call.revision = tx.revision
+    call.started_at = tx.now
 
 
 def refuse(tx: Transaction, call: Call, error: ToolhubError) -> None:
-    call.status, call.ended_at, call.sealed = Status.REFUSED, tx.now, None
-    call.error_code, call.error_message, call.retry_after = error.code, error.message, error.retry_after
+    call.status = Status.REFUSED
+    call.ended_at = tx.now
+    call.sealed = None
+    call.error_code = error.code
+    call.error_message = error.message
+    call.retry_after = error.retry_after
     _keep_the_start(call)
     tx.count(call.tool if call.namespace else "", call.status)
 

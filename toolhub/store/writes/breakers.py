@@ -33,7 +33,8 @@ def note_failure(tx: Transaction, call: Call, config: BreakerConfig, message: st
     if call.revision < row.revision:  # it started before the last transition
         row.save(update_fields=["failure_count"])
     else:
-        row.last_error, row.last_failure_at = shorten(message, 500), tx.now
+        row.last_error = shorten(message, 500)
+        row.last_failure_at = tx.now
         _save(tx, row, row.circuit.after_failure(config, tx.now.timestamp()))
 
 
@@ -77,9 +78,12 @@ def _save(tx: Transaction, row: Breaker, circuit: Circuit) -> None:
         detail = {"error": row.last_error} if circuit.state == BreakerState.OPEN else {}
         kind = _EVENTS[circuit.state]
         tx.record(kind, row.tool, {"state": row.state}, {"state": circuit.state.value}, **detail)
-        row.revision, row.changed_at = tx.revision, tx.now
+        row.revision = tx.revision
+        row.changed_at = tx.now
     if circuit.state != BreakerState.HALF_OPEN:
         row.probe = ""
-    row.state, row.failures = circuit.state.value, list(circuit.failures)
-    row.successes, row.retry_at = circuit.successes, circuit.retry_at
+    row.state = circuit.state.value
+    row.failures = list(circuit.failures)
+    row.successes = circuit.successes
+    row.retry_at = circuit.retry_at
     row.save()

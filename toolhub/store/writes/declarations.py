@@ -51,7 +51,10 @@ def _store(tx: Transaction, row: Tool, provider: str, declaration: dict[str, Any
     if (row.provider, row.declaration) == (provider, declaration):
         return
     before, after, moved = _flat(row.declaration), _flat(declaration), row.provider != provider
-    row.provider, row.declaration, row.declared_by, row.clash = provider, declaration, by, ""
+    row.provider = provider
+    row.declaration = declaration
+    row.declared_by = by
+    row.clash = ""
     row.save(update_fields=["provider", "declaration", "declared_by", "clash"])
     if not before:
         settings = effective(row)

@@ -37,7 +37,8 @@ def settle(tx: Transaction, claimed: Destination, error: str, arrived: bool = Fa
         return
     if error and not arrived:
         wait = min(FIRST_RETRY_SECONDS * 2 ** min(row.attempts, 20), LONGEST_RETRY_SECONDS)
-        row.attempts, row.due_at = row.attempts + 1, tx.now + timedelta(seconds=wait)
+        row.attempts += 1
+        row.due_at = tx.now + timedelta(seconds=wait)
     else:
         row.sent_count += 1
         _move_on(tx, row, QUIET_SECONDS)
@@ -56,14 +57,17 @@ def _unchanged(seen: Destination) -> Destination | None:
 
 
 def _move_on(tx: Transaction, row: Destination, pause: float) -> None:
-    row.cursor, row.batch_end, row.attempts = row.batch_end or row.cursor, None, 0
+    row.cursor = row.batch_end or row.cursor
+    row.batch_end = None
+    row.attempts = 0
     row.due_at = tx.now + timedelta(seconds=pause)
 
 
 def _note_outcome(tx: Transaction, row: Destination, error: str) -> None:
     if bool(error) != bool(row.last_error):
         tx.record(EventKind.NOTIFICATION_FAILING if error else EventKind.NOTIFICATION_RECOVERED, row.name)
-    row.last_error, row.failing_since = error, (row.failing_since or tx.now) if error else None
+    row.last_error = error
+    row.failing_since = (row.failing_since or tx.now) if error else None
     if not error:
         row.last_sent_at = tx.now
     row.save()

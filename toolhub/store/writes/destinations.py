@@ -36,9 +36,15 @@ def change(tx: Transaction, name: str, fields: Mapping[str, Any]) -> Destination
         setattr(row, field, value)
     after = _described(row)
     if row.enabled and not before["enabled"]:
-        row.cursor, row.batch_end, row.attempts, row.due_at = tx.revision, None, 0, tx.now
+        row.cursor = tx.revision
+        row.batch_end = None
+        row.attempts = 0
+        row.due_at = tx.now
     if "sealed" in fields:
-        row.attempts, row.due_at, row.last_error, row.failing_since = 0, tx.now, "", None
+        row.attempts = 0
+        row.due_at = tx.now
+        row.last_error = ""
+        row.failing_since = None
         before["address"], after["address"] = "the old one", "a new one"
     if changed := changed_fields(before, after):
         row.save()

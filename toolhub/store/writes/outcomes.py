@@ -98,7 +98,9 @@ def note_late(tx: Transaction, outcome: Outcome) -> None:
 
 def interrupt(tx: Transaction, calls: QuerySet[Call], cause: str) -> None:
     for call in calls.filter(status=Status.RUNNING):
-        call.status, call.ended_at, call.error_code = Status.INTERRUPTED, tx.now, errors.InterruptedError.code
+        call.status = Status.INTERRUPTED
+        call.ended_at = tx.now
+        call.error_code = errors.InterruptedError.code
         call.error_message = f"{cause} The call may or may not have taken effect."
         call.save(update_fields=["status", "ended_at", "error_code", "error_message"])
         tx.count(call.tool, call.status, call.duration or 0)

@@ -28,7 +28,8 @@ def record_listing(tx: Transaction, generation: int, listing: Listing) -> None:
     is_first = upstream.listed_at is None
     if not (changed or gone or is_first or listing.warning != upstream.warning):
         return
-    upstream.listed_at, upstream.warning = tx.now, listing.warning
+    upstream.listed_at = tx.now
+    upstream.warning = listing.warning
     upstream.save(update_fields=["listed_at", "warning"])
     tx.record(
         EventKind.UPSTREAM_LISTED, upstream.name, after={"offered": _names(changed), "gone": _names(gone)}
@@ -88,18 +89,17 @@ def _take(tx: Transaction, row: UpstreamTool, offer: Offer) -> bool:
     """Note an offer on its row. True when it is news."""
     if (row.digest, row.problem) == (offer.digest, offer.problem):
         return False
-    row.offered, row.digest, row.problem, row.changed_at = (
-        offer.definition,
-        offer.digest,
-        offer.problem,
-        tx.now,
-    )
+    row.offered = offer.definition
+    row.digest = offer.digest
+    row.problem = offer.problem
+    row.changed_at = tx.now
     row.needs_review = not offer.problem and offer.digest != fingerprint(row.accepted)
     return True
 
 
 def _pin(row: UpstreamTool) -> None:
-    row.accepted, row.needs_review = row.offered, False
+    row.accepted = row.offered
+    row.needs_review = False
     row.destructive = row.destructive or is_destructive(row.offered)
 
 
@@ -127,13 +127,11 @@ def _save(tx: Transaction, changed: list[UpstreamTool], gone: list[UpstreamTool]
         if row.accepted is None:
             row.delete()
         else:  # the pin stays, for when it comes back
-            row.offered, row.digest, row.problem, row.needs_review, row.changed_at = (
-                None,
-                "",
-                "",
-                False,
-                tx.now,
-            )
+            row.offered = None
+            row.digest = ""
+            row.problem = ""
+            row.needs_review = False
+            row.changed_at = tx.now
             row.save()
 
 

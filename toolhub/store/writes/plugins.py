@@ -84,7 +84,11 @@ def _remove(tx: Transaction, row: Plugin) -> None:
     if row.enabled is None and not row.unloaded:
         row.delete()
         return
-    row.present, row.digest, row.error, row.tools, row.shadowed = False, "", "", [], []
+    row.present = False
+    row.digest = ""
+    row.error = ""
+    row.tools = []
+    row.shadowed = []
     row.save()
 
 
@@ -99,7 +103,8 @@ def unload(tx: Transaction, name: str) -> None:
 def reload(tx: Transaction, name: str) -> None:
     row = plugin_row(name)
     change = ({"unloaded": True}, {"unloaded": False}) if row.unloaded else ()
-    row.unloaded, row.reloads = False, row.reloads + 1
+    row.unloaded = False
+    row.reloads += 1
     row.save(update_fields=["unloaded", "reloads"])
     tx.record(EventKind.PLUGIN_RELOADED, name, *change)
 

@@ -43,7 +43,8 @@ def stage_switch(tx: Transaction, row: Switched, switch: Switch) -> None:
     if row.switch_until is not None and row.switch_until <= tx.now:
         _revert(tx, row)
     if (row.enabled, row.switch_until, row.switch_fallback) != (switch.value, switch.until, switch.fallback):
-        row.switch_until, row.switch_fallback = switch.until, switch.fallback
+        row.switch_until = switch.until
+        row.switch_fallback = switch.fallback
         _stage(tx, row, switch.value, tx.actor.name)
 
 
@@ -60,7 +61,9 @@ def revert_timed_switches(tx: Transaction) -> None:
 
 
 def _revert(tx: Transaction, row: Switched) -> None:
-    value, row.switch_until, row.switch_fallback = row.switch_fallback, None, None
+    value = row.switch_fallback
+    row.switch_until = None
+    row.switch_fallback = None
     _save(tx, row, value, "timer")
 
 

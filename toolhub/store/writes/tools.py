@@ -95,7 +95,8 @@ def add_condition(tx: Transaction, tool: str, type: str, expression: str) -> Con
 def change_condition(tx: Transaction, tool: str, condition_id: int, type: str, expression: str) -> Condition:
     row = _condition(tool, condition_id)
     before = _described(row)
-    row.type, row.expression = type, expression
+    row.type = type
+    row.expression = expression
     if _described(row) != before:
         Condition.objects.filter(tool=row.tool_id, type=type, expression=expression).delete()
         row.save()

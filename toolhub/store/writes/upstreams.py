@@ -81,12 +81,14 @@ def report(
             upstream=row, process=process, defaults={"health": health, "revision": revision}
         )
     if error:
-        row.last_error, row.last_error_at = error, tx.now
+        row.last_error = error
+        row.last_error_at = tx.now
     if health == Health.BROKEN and not row.failing:
         row.failing = True
         tx.record(EventKind.UPSTREAM_BROKEN, row.name, error=row.last_error)
     elif health == Health.CONNECTED:
-        row.server, row.protocol = facts["server"], facts["protocol"]
+        row.server = facts["server"]
+        row.protocol = facts["protocol"]
         if (row.failing or is_back) and not row.links.filter(
             health=Health.BROKEN, process__serves=True
         ).exists():

@@ -26,7 +26,8 @@ class Edit(NamedTuple):
 
 def hold(tx: Transaction, call: Call, seconds: float, *, joinable: bool) -> None:
     """Make a new, unsaved call pending."""
-    call.status, call.expires_at = Status.PENDING, tx.now + timedelta(seconds=seconds)
+    call.status = Status.PENDING
+    call.expires_at = tx.now + timedelta(seconds=seconds)
     call.join_until = call.expires_at + UNCOLLECTED if joinable else None
     _record(tx, EventKind.APPROVAL_REQUESTED, call, reason=call.hold_reason)
     tx.events[-1].actor = call.caller
@@ -68,8 +69,11 @@ def decide(
     )
     if approved:
         if edit:
-            call.original_arguments, call.arguments, call.sealed = call.arguments, edit.shown, edit.sealed
-        call.status, call.expires_at = Status.APPROVED, tx.now + timedelta(seconds=limits.APPROVED_SECONDS)
+            call.original_arguments = call.arguments
+            call.arguments = edit.shown
+            call.sealed = edit.sealed
+        call.status = Status.APPROVED
+        call.expires_at = tx.now + timedelta(seconds=limits.APPROVED_SECONDS)
         call.save(update_fields=["status", "expires_at", "original_arguments", "arguments", "sealed"])
     else:
         if call.join_until:
@@ -143,9 +147,13 @@ def already_decided(call: Call) -> AlreadyDecidedError:
 
 
 def _end(tx: Transaction, call: Call, status: Status, error: ToolhubError | None) -> None:
-    call.status, call.ended_at, call.sealed = status, tx.now, None
+    call.status = status
+    call.ended_at = tx.now
+    call.sealed = None
     if error:
-        call.error_code, call.error_message, call.retry_after = error.code, error.message, error.retry_after
+        call.error_code = error.code
+        call.error_message = error.message
+        call.retry_after = error.retry_after
     if status == Status.REFUSED:
         call.key_hash = None
     if call.join_until:

@@ -63,7 +63,8 @@ def narrow(
         _vs_code_settings(server, settings)
         if variables.location.client is not Client.CLAUDE_USER:
             _claude_project_approvals(server, settings, [settings, *granting])
-    record.off, record.ask = list(dict.fromkeys(record.off)), list(dict.fromkeys(record.ask))
+    record.off = list(dict.fromkeys(record.off))
+    record.ask = list(dict.fromkeys(record.ask))
 
 
 def _claude_server_lists(server: _Server, settings: Section) -> None:
