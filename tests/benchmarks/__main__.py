@@ -22,19 +22,10 @@ BENCHMARKS = {
     "peer": peer.contextforge,
 }
 
-
-class Folders:
-    def __init__(self, root):
-        self._root = root
-
-    def mktemp(self, name):
-        return Path(tempfile.mkdtemp(prefix=name, dir=self._root))
-
-
 chosen = sys.argv[1:] or [name for name in BENCHMARKS if name != "peer"]
 if unknown := set(chosen) - set(BENCHMARKS):
     sys.exit(f"There is no benchmark {min(unknown)!r}. There are: {', '.join(BENCHMARKS)}.")
 print(f"Python {platform.python_version()}, {os.cpu_count()} cores, shared with the load generator")
 for name in chosen:
-    with tempfile.TemporaryDirectory(prefix="toolhub-bench-") as root, Servers(Folders(root)) as servers:
+    with tempfile.TemporaryDirectory(prefix="toolhub-bench-") as root, Servers(Path(root)) as servers:
         BENCHMARKS[name](servers)

@@ -9,9 +9,11 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import textwrap
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
+from pathlib import Path
 
 import httpx2
 
@@ -204,17 +206,20 @@ def _template(folder):
 class Servers(ExitStack):
     """Starts servers, and ends them all when it closes."""
 
-    def __init__(self, folders):
+    def __init__(self, root):
         super().__init__()
-        self._folders = folders
+        self._root = root
+
+    def _new_folder(self):
+        return Path(tempfile.mkdtemp(prefix="project", dir=self._root))
 
     def project(self, plugins=None, env=None):
-        return Project(self._folders.mktemp("project"), self.enter_context(fresh_database()), plugins, env)
+        return Project(self._new_folder(), self.enter_context(fresh_database()), plugins, env)
 
     def _copy_of_template(self):
-        template = _template(self._folders.getbasetemp() / "template")
+        template = _template(self._root / "template")
         url = self.enter_context(fresh_database(template.env["TOOLHUB_DATABASE_URL"]))
-        project = Project(self._folders.mktemp("project"), url)
+        project = Project(self._new_folder(), url)
         shutil.copytree(template.home, project.home, ignore=shutil.ignore_patterns("secret.key"))
         project.admin_key = template.admin_key
         return project
