@@ -107,6 +107,8 @@ def find_secrets(
     """The arguments as they may be shown, and their secrets together with those that are `known`."""
     found: list[Any] = []
     shown = mask(arguments, sensitive, found, not_sensitive)
+    if not (found or known):
+        return shown, NO_SECRETS
     declared = declared_secrets(arguments, sensitive) if sensitive and found else []
     secrets = Secrets(declared, known, guessed=found)
     return secrets.scrub(shown), secrets
@@ -146,3 +148,6 @@ def _texts(value: Any) -> Iterator[str]:
             yield from _texts(item)
     elif value is not None and not isinstance(value, bool) and value != MASK:
         yield str(value)
+
+
+NO_SECRETS = Secrets([])  # most calls have none, and share this

@@ -16,7 +16,7 @@ from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.governed import Governed
 from toolhub.core.schemas.schema import Schema
 from toolhub.core.secrets.masking import mask
-from toolhub.core.secrets.scrubbing import Secrets, find_secrets
+from toolhub.core.secrets.scrubbing import NO_SECRETS, Secrets, find_secrets
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.tools.options import Settings
 from toolhub.core.tools.results import to_json
@@ -42,7 +42,7 @@ class Attempt:
         self.call = call
         self.loaded: LoadedTool | None = None
         self.arguments: dict[str, Any] = {}
-        self.secrets = Secrets([])
+        self.secrets = NO_SECRETS
         self.key_hash: str | None = None
         self.is_large = is_large(call.sealed or request.arguments)
         self.is_probe = False

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from toolhub.core.secrets.scrubbing import Secrets
+from toolhub.core.secrets.scrubbing import NO_SECRETS, Secrets
 from toolhub.core.upstreams.definitions import Listing
 from toolhub.core.upstreams.targets import Target
 from toolhub.core.values.jsonvalues import shorten, storable
@@ -47,7 +47,7 @@ class Link:
         self.health = Health.CONNECTING
         self.error = ""
         self.facts: dict[str, str] = {}
-        self.credentials = self.private = Secrets([])
+        self.credentials = self.private = NO_SECRETS
         self.calls = 0
         self._open_target = open_target
         self._on_listing = on_listing

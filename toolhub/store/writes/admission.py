@@ -43,10 +43,11 @@ def _keep_the_start(call: Call) -> None:
 def insert(tx: Transaction, calls: list[Call]) -> None:
     """Save the rows, and empty the list."""
     # By hand, because `bulk_create` spends longer on building its SQL than the database does on running it.
+    # The defaults ("", 0 and False) need no converting.
     rows = [
         [
             value
-            if (value := call.__dict__[field.attname]) is None
+            if (value := call.__dict__[field.attname]) is None or value is field.default
             else field.get_db_prep_value(value, tx.connection)
             for field in _FIELDS
         ]
