@@ -6,6 +6,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from toolhub.store.models import Call, CallerName, Event
+from toolhub.store.queries.totals import PERIODS, combined, series
 
 
 def migrate(name=None):
@@ -54,3 +55,23 @@ def test_old_refusals_get_their_gate_and_old_scripts_their_names(old_models):
         name: name for name in ("agent:clerk", "script:app.py")
     }
     assert Event.objects.get().as_event().actor_kind is None
+
+
+def test_the_weeks_chart_keeps_the_calls_from_before_its_own_totals(old_models):
+    now = timezone.now()
+    hour = int(now.timestamp()) // 3600 * 3600
+    for ago in range(10):
+        old_models.get_model("toolhub", "CallTotal").objects.create(
+            span=3600,
+            tool="work",
+            start=hour - 3600 * ago,
+            status="succeeded",
+            bucket=10,
+            count=2,
+            seconds=2.2,
+        )
+
+    migrate()
+
+    week = combined(series("work", PERIODS["week"], now))
+    assert (week.calls, week.percentile(0.5)) == (20, pytest.approx(1.1))

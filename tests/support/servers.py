@@ -216,7 +216,7 @@ class Servers(ExitStack):
     def project(self, plugins=None, env=None):
         return Project(self._new_folder(), self.enter_context(fresh_database()), plugins, env)
 
-    def _copy_of_template(self):
+    def copy_of_template(self):
         template = _template(self._root / "template")
         url = self.enter_context(fresh_database(template.env["TOOLHUB_DATABASE_URL"]))
         project = Project(self._new_folder(), url)
@@ -228,7 +228,7 @@ class Servers(ExitStack):
         """Start a server: in a new project, or `beside` another project or server, on the same database."""
         # A test that is about the start itself, or brings its own database, gets a true first start.
         is_plain = start and wait and not arguments and "TOOLHUB_DATABASE_URL" not in (env or {})
-        project = beside or (self._copy_of_template() if is_plain else self.project())
+        project = beside or (self.copy_of_template() if is_plain else self.project())
         env = project.env | (env or {})
         server = Server(project.folder, env["TOOLHUB_DATABASE_URL"], plugins, env, arguments)
         server.admin_key = project.admin_key

@@ -38,6 +38,8 @@ def compiled(source: str, dialect: Dialect) -> Any:
     """Compile an expression, or raise an error that points at its fault."""
     if storable(source) != source:
         raise InvalidInputError("The expression holds a character that is not text.")
+    if not source.strip():
+        raise InvalidInputError("The expression is empty.")
     if len(source.encode()) > limits.EXPRESSION_BYTES:
         raise TooLargeError(f"The expression is longer than the limit of {limits.EXPRESSION_BYTES} bytes.")
     try:

@@ -47,6 +47,11 @@ def caught_up(old: Catalog, revision: int, events: Iterable[Event]) -> Catalog:
     return replace(old, revision=revision, **changes)
 
 
+def stored_tool(name: str) -> ToolEntry | None:
+    """As the database has it at this moment, which a catalog may not know yet."""
+    return _tools([name]).get(name)
+
+
 def _tools(names: Collection[str] | None) -> dict[str, ToolEntry]:
     rows = models.Tool.objects.order_by("id")
     related = {} if names is None else {"tool__name__in": names}

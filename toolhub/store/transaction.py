@@ -9,19 +9,22 @@ from django.db import connections, transaction
 from django.utils import timezone
 
 from toolhub.core.history.kinds import EventKind, EventTopic, kinds_about
-from toolhub.core.history.latency import bucket_of
+from toolhub.core.history.latency import bucket_of, fine_bucket_of
 from toolhub.core.policy.callers import SYSTEM, Caller
-from toolhub.store.models import Event, Revision
+from toolhub.store.models import CallTotal, Event, Revision
 
 # No verdict depends on these, so they make nobody decide again.
 _UNGATED = frozenset(kinds_about(EventTopic.APPROVAL, EventTopic.PROCESS, EventTopic.NOTIFICATION))
-_SPANS = (0, 60, 3600)
 _ADD_TOTALS = """
-    INSERT INTO toolhub_calltotal (span, tool, start, status, bucket, count, seconds)
-    VALUES (%s, %s, %s, %s, %s, %s, %s)
+    INSERT INTO toolhub_calltotal (span, tool, start, status, bucket, count, seconds, fastest, slowest)
+    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)
     ON CONFLICT (span, tool, start, status, bucket) DO UPDATE
     SET count = toolhub_calltotal.count + excluded.count,
-        seconds = toolhub_calltotal.seconds + excluded.seconds
+        seconds = toolhub_calltotal.seconds + excluded.seconds,
+        fastest = CASE WHEN excluded.fastest < toolhub_calltotal.fastest
+            THEN excluded.fastest ELSE toolhub_calltotal.fastest END,
+        slowest = CASE WHEN excluded.slowest > toolhub_calltotal.slowest
+            THEN excluded.slowest ELSE toolhub_calltotal.slowest END
 """
 
 
@@ -91,13 +94,16 @@ class Transaction:
         self.cursor.close()
 
     def _totals(self) -> list[tuple[Any, ...]]:
-        groups = defaultdict(list)
+        """Those of all time feed /metrics, and have its buckets. The others feed percentiles."""
+        coarse, fine = defaultdict(list), defaultdict(list)
         for tool, status, seconds in self._ended:
             for subject in {tool, ""}:
-                groups[subject, str(status), bucket_of(seconds)].append(seconds)
+                coarse[subject, str(status), bucket_of(seconds)].append(seconds)
+                fine[subject, str(status), fine_bucket_of(seconds)].append(seconds)
         moment = int(self.now.timestamp())
+        spans = [(0, 0, coarse), *((span, moment - moment % span, fine) for span in CallTotal.SPANS)]
         return [
-            (span, tool, moment - moment % span if span else 0, status, bucket, len(times), sum(times))
+            (span, tool, start, status, bucket, len(times), sum(times), min(times), max(times))
+            for span, start, groups in spans
             for (tool, status, bucket), times in groups.items()
-            for span in _SPANS
         ]

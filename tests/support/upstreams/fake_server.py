@@ -33,6 +33,11 @@ def encoded(reply):
     return json.dumps(reply).encode()
 
 
+def await_release(folder):
+    while not (folder / "go").exists():
+        time.sleep(0.01)
+
+
 def call(folder, params, notify):
     arguments = params.get("arguments", {})
     note(folder / "calls", [params["name"], arguments])
@@ -42,8 +47,7 @@ def call(folder, params, notify):
         case "announce":
             notify("notifications/tools/list_changed", {})
         case "wait":
-            while not (folder / "go").exists():
-                time.sleep(0.01)
+            await_release(folder)
         case "tell":
             return {"result": {"content": [{"type": "text", "text": json.dumps(dict(os.environ))}]}}
     echo = {"content": [{"type": "text", "text": params["name"]}], "structuredContent": arguments}
@@ -58,6 +62,8 @@ def answer(folder, message, notify=lambda method, params: None):
             hello = {"protocolVersion": revision, "capabilities": {"tools": {"listChanged": True}}}
             reply = {"result": hello | {"serverInfo": {"name": "fake", "version": "1.0"}}}
         case "tools/list":
+            if setup.get("slow_list"):
+                await_release(folder)
             if setup.get("restless"):
                 notify("notifications/tools/list_changed", {})
             reply = {"result": listing(setup, params.get("cursor"))}

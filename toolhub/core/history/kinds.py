@@ -80,7 +80,9 @@ class EventKind(StrEnum):
     PLUGIN_UNLOADED = "plugin:unloaded"
     PLUGIN_RELOADED = "plugin:reloaded"
     PLUGIN_RESCANNED = "plugin:rescanned"
-    PLUGIN_REMOVED = "plugin:removed"
+    PLUGIN_RENAMED = "plugin:renamed"
+    PLUGIN_REMOVED = "plugin:removed"  # its file is gone
+    PLUGIN_FORGOTTEN = "plugin:forgotten"  # an admin has dropped what was kept for its return
     PLUGIN_PATH_ADDED = "plugin:path_added"
     PLUGIN_PATH_REMOVED = "plugin:path_removed"
 

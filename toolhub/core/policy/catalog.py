@@ -23,6 +23,8 @@ class Switch:
     fallback: bool | None = None
     by: str = ""
     at: datetime | None = None
+    fallback_by: str = ""  # who set what holds after the timer, and when
+    fallback_at: datetime | None = None
 
     def read(self, now: datetime) -> bool | None:
         return self.fallback if self.until is not None and now >= self.until else self.value
@@ -30,6 +32,20 @@ class Switch:
     def reverts_at(self, now: datetime) -> datetime | None:
         """The deadline of a timer that is still running."""
         return self.until if self.until and self.until > now else None
+
+    @property
+    def lasting(self) -> "Switch":
+        """As it is once its timer has run out."""
+        if self.until is None:
+            return self
+        if self.fallback is None:
+            return UNSET
+        # A timer from before the fallback's author was stored can only name itself.
+        return Switch(self.fallback, by=self.fallback_by or "timer", at=self.fallback_at or self.until)
+
+    def settled(self, now: datetime) -> "Switch":
+        """Without a timer that has run out, whether or not housekeeping has tidied it."""
+        return self if self.reverts_at(now) else self.lasting
 
 
 UNSET = Switch()
@@ -84,6 +100,12 @@ class Pause:
     by: str
     at: datetime
     reason: str = ""
+
+    @property
+    def told_again(self) -> str:
+        """For someone who pauses a hub that is paused."""
+        note = f", with the note “{self.reason}”" if self.reason else ""
+        return f"All calls were already paused by {self.by}{note}."
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """A tool with every layer applied: its declaration, the operators' settings, and an agent's own."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Literal
 
 from toolhub.core.policy.catalog import UNSET, Catalog, Switch, ToolEntry, overridden
@@ -71,10 +72,16 @@ class Governed:
         for reason, default in self.switches:
             value = reason.switch.read(now)
             if value is False:
-                return reason
+                return replace(reason, switch=reason.switch.settled(now)) if reason.switch.until else reason
             if value is None and not default:
                 return Off("code", self.upstream) if reason.level == "tool" else reason
         return None
+
+    def flips(self, now: datetime) -> list[datetime]:
+        """When running timers will turn the tool on or off, soonest first. Not every timer does."""
+        ends = {end for reason, _ in self.switches if (end := reason.switch.reverts_at(now))}
+        steps = pairwise([now, *sorted(ends)])
+        return [end for start, end in steps if bool(self.off(start)) != bool(self.off(end))]
 
 
 def govern(catalog: Catalog, name: str, tool: Tool | None = None, layer: Layer | None = None) -> Governed:

@@ -41,7 +41,8 @@ def in_words(setting: str, value: Any) -> str:
     if value is None:
         return ""
     if setting == "timer":
-        return f"{in_words('enabled', value['enabled'])} until {value['until']}"
+        then = f", then {in_words('enabled', value['then'])}" if "then" in value else ""
+        return f"{in_words('enabled', value['enabled'])} until {value['until']}{then}"
     if setting == "conditions":
         return "; ".join(f"{each['type']}: {each['expression']}" for each in value)
     if setting == "rule":
@@ -62,6 +63,14 @@ def declared(catalog: Catalog, section: str, name: str) -> Entry:
     return tool.declaration["settings"] if tool and tool.declaration else DEFAULTS
 
 
+def _as_it_holds(entry: Entry, unset: Entry) -> Entry:
+    """While a timer runs, `enabled` is the timer's, and the timer says what follows."""
+    if not (timer := entry.get("timer")):
+        return entry
+    then = entry.get("enabled", unset["enabled"])
+    return {**entry, "enabled": timer["enabled"], "timer": {**timer, "then": then}}
+
+
 def changes_between(before: State, after: State, catalog: Catalog) -> list[Change]:
     changes: list[Change] = []
     for section in SECTIONS:
@@ -79,9 +88,12 @@ def changes_between(before: State, after: State, catalog: Catalog) -> list[Chang
 
 
 def _entry_changes(section: str, name: str, old: Entry, new: Entry, unset: Entry) -> Iterator[Change]:
-    for setting in in_order({**old, **new}):
-        if old.get(setting, ...) == new.get(setting, ...):
-            continue
+    changed = {setting for setting in {*old, *new} if old.get(setting, ...) != new.get(setting, ...)}
+    old, new = _as_it_holds(old, unset), _as_it_holds(new, unset)
+    if changed & {"enabled", "timer"} and "timer" in {*old, *new}:
+        flips = old.get("enabled", unset["enabled"]) != new.get("enabled", unset["enabled"])
+        changed = changed - {"enabled"} | ({"enabled", "timer"} if flips else {"timer"})
+    for setting in in_order(dict.fromkeys(changed)):
         before, after = (side.get(setting, unset.get(setting)) for side in (old, new))
         if setting == "breaker" and (fields := [field for field in after if before[field] != after[field]]):
             before, after = ({field: side[field] for field in fields} for side in (before, after))

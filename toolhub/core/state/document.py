@@ -3,7 +3,8 @@
 import json
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
 
 from toolhub.core.tools.options import Settings
@@ -32,6 +33,14 @@ class State:
     def section(self, name: str) -> Mapping[str, Entry]:
         return getattr(self, name)  # type: ignore[no-any-return]
 
+    def as_of(self, now: datetime) -> "State":
+        """Without the timers that have run out."""
+        sections: dict[str, Any] = {
+            section: {name: without_ended_timer(entry, now) for name, entry in self.section(section).items()}
+            for section in SECTIONS
+        }
+        return replace(self, **sections)
+
     @property
     def document(self) -> dict[str, Any]:
         """Equal settings give an equal document, whatever order they were made in."""
@@ -58,6 +67,12 @@ def counted(count: int, noun: str) -> str:
 
 def in_order(entry: Entry) -> dict[str, Any]:
     return {setting: entry[setting] for setting in _ORDER if setting in entry}
+
+
+def without_ended_timer(entry: Entry, now: datetime) -> Entry:
+    if entry.get("timer") and datetime.fromisoformat(entry["timer"]["until"]) <= now:
+        return {setting: value for setting, value in entry.items() if setting != "timer"}
+    return entry
 
 
 def rule_key(rule: Entry) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from functools import cached_property
 from toolhub.core.policy.catalog import Catalog
 from toolhub.core.state.catalogs import PROVIDERS
 from toolhub.core.state.changes import Change, changes_between
-from toolhub.core.state.document import SECTIONS, Entry, State, rule_key
+from toolhub.core.state.document import SECTIONS, Entry, State, rule_key, without_ended_timer
 from toolhub.core.values.jsonvalues import digest
 
 _UNSET_WHEN_EMPTY = ("conditions", "description", "timer")
@@ -92,10 +92,8 @@ def _merged(current: Mapping[str, Entry], incoming: State, section: str, now: da
         entry = {} if incoming.complete else dict(current.get(name, {}))
         if "enabled" in given:
             entry.pop("timer", None)
-        entry |= given
-        if entry.get("timer") and _has_passed(entry["timer"]["until"], now):
-            del entry["timer"]
-        merged[name] = {key: value for key, value in entry.items() if value or key not in _UNSET_WHEN_EMPTY}
+        kept = without_ended_timer({**entry, **given}, now)
+        merged[name] = {key: value for key, value in kept.items() if value or key not in _UNSET_WHEN_EMPTY}
     return merged
 
 

@@ -16,7 +16,7 @@ _COLUMNS = (
     *(f"breaker.{name}" for name in vars(BreakerConfig())),
     *("conditions", "timer", "description", "overridden"),
     *(f"rule.{name}" for name in ("effect", "caller", "run_id", "test", "reason", "expires_at")),
-    "not_sensitive",  # last, so that every other column keeps its place
+    *("not_sensitive", "enabled_after_timer"),  # last, so that every other column keeps its place
 )
 _IN_WORDS = ("tags", "sensitive", "not_sensitive", "conditions", "timer", "overridden")
 
@@ -35,6 +35,8 @@ def _rows(state: State, catalog: Catalog) -> Iterator[dict[str, Any]]:
     for section in SECTIONS:
         for name, entry in document[section].items():
             values = {**declared(catalog, section, name), **entry}
+            if timer := entry.get("timer"):
+                values |= {"enabled": timer["enabled"], "enabled_after_timer": values["enabled"]}
             breaker = {f"breaker.{field}": value for field, value in values.get("breaker", {}).items()}
             yield (
                 {"kind": section.removesuffix("s"), "name": name, "overridden": list(entry)}

@@ -44,6 +44,10 @@ class Circuit:
     def recent_failures(self, config: BreakerConfig, now: float) -> tuple[float, ...]:
         return tuple(moment for moment in self.failures if moment > now - config.window)
 
+    def counted_failures(self, config: BreakerConfig, now: float) -> int:
+        """Against the threshold: those within the window or, once it has tripped, those that opened it."""
+        return len(self.recent_failures(config, now) if self.state == BreakerState.CLOSED else self.failures)
+
     def after_failure(self, config: BreakerConfig, now: float) -> "Circuit":
         failures = (*self.recent_failures(config, now), now)[-config.failure_threshold :]
         if self.state == BreakerState.CLOSED and len(failures) < config.failure_threshold:

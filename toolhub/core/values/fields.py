@@ -9,7 +9,8 @@ from pydantic import AfterValidator, Field, ValidationError
 
 from toolhub.core import limits
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.values.jsonvalues import place, shorten, storable
+from toolhub.core.values.faults import wording
+from toolhub.core.values.jsonvalues import place, storable
 
 _TOOL_NAME = re.compile(rf"[A-Za-z0-9_][A-Za-z0-9_.-]{{0,{limits.LABEL_LENGTH - 1}}}")
 
@@ -47,15 +48,7 @@ def describe(error: ValidationError, *, values: bool = True) -> str:
     """The first few faults, each with its place."""
     faults = []
     for fault in error.errors()[:5]:
-        text = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
-        if fault["type"] in ("model_type", "dataclass_type", "dict_type"):
-            text = "should be an object"  # pydantic would name one of our classes
-        if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
-            text = "is not a known field"
-        elif fault["type"] == "missing":
-            text = "is required"
-        elif values:
-            text += f" (got {shorten(repr(fault['input']), 60)})"
+        text = wording(fault, with_value=values)
         faults.append(f"{place(fault['loc'])!r} {text}" if fault["loc"] else text)
     return "; ".join(faults)
 

@@ -58,6 +58,7 @@ class Call(models.Model):
     rule = Text()
     expires_at = models.DateTimeField(null=True)
     awaited_until = models.DateTimeField(null=True)  # the caller is known to wait until then
+    approval_reason = optional_text()  # what its approver, and those of its steps, tell the caller
 
     owner = optional_text()  # the process that runs it; NULL lets any server claim it
     revision = models.BigIntegerField(default=0)  # when it started, to tell it from a later breaker state
@@ -175,12 +176,16 @@ class CallTotal(models.Model):
     """How many calls ended in a span of time, by status and by latency bucket."""
 
     tool = Text()  # empty for all tools together
+    SPANS = (60, 3600, 14_400)  # a step of the charts of an hour, a day and a week
+
     span = models.IntegerField()  # seconds; 0 is all time
     start = models.BigIntegerField()  # Unix seconds
     status = Text()
-    bucket = models.SmallIntegerField()  # an index into `core.history.latency.BOUNDS`
+    bucket = models.SmallIntegerField()  # see `core.history.latency`: coarse for all time, else fine
     count = models.BigIntegerField()
     seconds = models.FloatField()
+    fastest = models.FloatField(null=True)  # NULL in rows from before the extremes were stored
+    slowest = models.FloatField(null=True)
 
     class Meta:
         constraints = [

@@ -20,12 +20,18 @@ class Plugin(Switchable):
     shadowed = JSONText(default=list)  # [{"tool": name, "by": the file or provider that won}]
     present = models.BooleanField(default=False)  # False: the row is kept only for its settings
     served = models.BooleanField(default=False)  # a server, not a script or a command, found this
+    marks = JSONText(default=list)  # by which it is known again once its file or its name has changed
+    renamed_to = Text()  # such a row is not listed, and only keeps its old name switched off
 
     unloaded = models.BooleanField(default=False)
     reloads = models.IntegerField(default=0)
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def has_settings(self) -> bool:
+        return self.enabled is not None or self.unloaded
 
 
 class PluginPath(models.Model):

@@ -1,7 +1,7 @@
 from django.db import models
 
 from toolhub.core.policy.catalog import Switch
-from toolhub.store.models.fields import Text
+from toolhub.store.models.fields import Text, optional_text
 
 
 class Switchable(models.Model):
@@ -12,6 +12,8 @@ class Switchable(models.Model):
     switch_fallback = models.BooleanField(null=True)
     switched_by = Text()
     switched_at = models.DateTimeField(null=True)
+    fallback_by = optional_text()
+    fallback_at = models.DateTimeField(null=True)
 
     class Meta:
         abstract = True
@@ -19,5 +21,21 @@ class Switchable(models.Model):
     @property
     def switch(self) -> Switch:
         return Switch(
-            self.enabled, self.switch_until, self.switch_fallback, self.switched_by, self.switched_at
+            self.enabled,
+            self.switch_until,
+            self.switch_fallback,
+            self.switched_by,
+            self.switched_at,
+            self.fallback_by or "",
+            self.fallback_at,
         )
+
+    @switch.setter
+    def switch(self, switch: Switch) -> None:
+        self.enabled = switch.value
+        self.switch_until = switch.until
+        self.switch_fallback = switch.fallback
+        self.switched_by = switch.by
+        self.switched_at = switch.at
+        self.fallback_by = switch.fallback_by or None
+        self.fallback_at = switch.fallback_at

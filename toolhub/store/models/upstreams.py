@@ -71,6 +71,7 @@ class UpstreamLink(models.Model):
     upstream = models.ForeignKey(Upstream, models.CASCADE, related_name="links")
     process = models.ForeignKey(Process, models.CASCADE, related_name="upstream_links")
     health = Text()
+    waiting_for = Text()  # while a step of connecting or listing is slow
     revision = models.BigIntegerField()  # the process has applied the upstream's changes up to here
 
     class Meta:

@@ -1,6 +1,6 @@
 """Django's backend, with timeouts on every transaction. PgBouncer refuses them as start-up options."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from django.db.backends.base.base import NO_DB_ALIAS
@@ -9,6 +9,7 @@ from psycopg.pq import TransactionStatus
 
 # A frozen process must not keep the revision lock, or any other, from the rest.
 _TIMEOUTS = {"lock_timeout": "15s", "idle_in_transaction_session_timeout": "10s"}
+_MESSAGE_SIZE = 1_000_000  # a whole batch of large calls could pass PostgreSQL's limit of 1 GB
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -25,7 +26,20 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self, execute: Callable[..., Any], sql: str, params: Any, many: bool, context: dict[str, Any]
     ) -> Any:
         """They travel with a transaction's first statement, or with a lone one, and cost no round trip."""
-        # `executemany` takes one statement. The writer, which alone uses it, has locked the revision first.
-        if many or self.connection.pgconn.transaction_status != TransactionStatus.IDLE:
+        if many:
+            return self._execute_many(context["cursor"], sql, params)
+        if self.connection.pgconn.transaction_status != TransactionStatus.IDLE:
             return execute(sql, params, many, context)
         return execute(self._set_timeouts + sql, params, many, context).set_result(-1)
+
+    def _execute_many(self, cursor: Any, sql: str, rows: Iterable[Any]) -> None:
+        """As plain statements. Amid psycopg's pipeline a session is not idle, so no timeout would end it."""
+        message = ""
+        with self.wrap_database_errors:
+            for row in rows:
+                message += f"{cursor.mogrify(sql, row)};"
+                if len(message) >= _MESSAGE_SIZE:
+                    cursor.execute(message)
+                    message = ""
+        if message:
+            cursor.execute(message)

@@ -7,7 +7,8 @@ from django.db.models import QuerySet, Subquery
 from pydantic import BaseModel
 
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.policy.callers import Caller, CallerKind, Permission
+from toolhub.core.history.kinds import EventTopic, kinds_about
+from toolhub.core.policy.callers import SYSTEM, Caller, CallerKind, Permission
 from toolhub.store.models import Event
 from toolhub.store.queries.calls import Moment
 from toolhub.store.queries.paging import Page
@@ -70,6 +71,12 @@ def search_events(reader: Caller, wanted: AuditFilter, cursor: str | None, limit
         floor = top - SEARCH_DEPTH if in_time.filter(revision__lt=top - SEARCH_DEPTH).exists() else 0
     page = Page.of(list((events.filter(revision__gte=floor) if floor else events)[: limit + 1]), limit)
     return Page(page.items, page.next or (str(floor) if floor else None))
+
+
+def last_change(topic: EventTopic, name: str) -> Event | None:
+    """The latest thing that a person, a key or a script did to it."""
+    events = Event.objects.filter(name=name, kind__in=kinds_about(topic)).exclude(actor_id=SYSTEM.id)
+    return events.order_by("-revision").first()
 
 
 def _first_revision(*order: str, **test: datetime) -> Subquery:

@@ -17,7 +17,7 @@ class Line(NamedTuple):
     row: Breaker
     circuit: Circuit
     config: BreakerConfig
-    failures: int  # within the window, or those that opened it
+    failures: int
     is_probing: bool
 
 
@@ -47,6 +47,4 @@ def breaker_board(
 
 def _line(row: Breaker, config: BreakerConfig, now: datetime, is_probing: bool) -> Line:
     circuit = row.circuit.at(now.timestamp())
-    is_closed = circuit.state == BreakerState.CLOSED
-    failures = circuit.recent_failures(config, now.timestamp()) if is_closed else circuit.failures
-    return Line(row, circuit, config, len(failures), is_probing)
+    return Line(row, circuit, config, circuit.counted_failures(config, now.timestamp()), is_probing)

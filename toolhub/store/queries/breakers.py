@@ -18,6 +18,7 @@ class BreakerMetrics(dict[str, Any]):
     failure_count: int
     rejected_count: int
     recent_failures: int
+    counted_failures: int
     retry_after: float | None
     last_error: str | None
 
@@ -43,6 +44,7 @@ def all_breaker_metrics(configs: Mapping[str, BreakerConfig], now: datetime) -> 
             failure_count=row.failure_count,
             rejected_count=row.rejected_count,
             recent_failures=len(circuit.recent_failures(config, moment)),
+            counted_failures=circuit.counted_failures(config, moment),
             retry_after=circuit.retry_at and circuit.retry_at - moment,
             last_error=row.last_error or None,
         )

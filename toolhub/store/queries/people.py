@@ -10,6 +10,12 @@ def has_admin() -> bool:
     return User.objects.filter(Q(person__role=Role.ADMIN) | Q(person=None, is_superuser=True)).exists()
 
 
+def names_like(name: str) -> list[str]:
+    """The people's names that equal this one but for case. SQLite's own comparison knows only ASCII."""
+    names = User.objects.values_list("username", flat=True)
+    return [each for each in names if each.casefold() == name.casefold()]
+
+
 def caller_for(user: User) -> Caller | None:
     """A person as an actor, or None when they are inactive or have no role. A superuser is an admin."""
     person = getattr(user, "person", None)

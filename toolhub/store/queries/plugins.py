@@ -1,5 +1,6 @@
 """Plugins as operators see them, and what loaders need to know."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,13 +29,30 @@ class PluginRequests:
     paths: list[str]
     unloaded: dict[str, str]  # name to file
     reloads: dict[str, int]  # by file
+    rows: list[Plugin]
+
+    @property
+    def last_names(self) -> dict[str, str]:
+        """By file. A row has a version once its code has run, and until then only its file's name."""
+        return {row.file: row.name for row in self.rows if row.present and row.version}
 
 
 def plugin_requests() -> PluginRequests:
     revision = Revision.objects.get().current
-    rows = list(Plugin.objects.order_by("present"))
+    rows = list(Plugin.objects.filter(renamed_to="").order_by("present"))
     unloaded = {row.name: row.file for row in rows if row.unloaded}
-    return PluginRequests(revision, added_paths(), unloaded, {row.file: row.reloads for row in rows})
+    return PluginRequests(revision, added_paths(), unloaded, {row.file: row.reloads for row in rows}, rows)
+
+
+def earlier_row(
+    rows: Iterable[Plugin], file: str, marks: Collection[str] = (), vacated: Collection[str] = ()
+) -> Plugin | None:
+    """The row that a source had: its file's, or else the most like it of those whose file has left."""
+    known = set(marks)
+    found = [row for row in rows if row.file == file or (row.file in vacated and known & set(row.marks))]
+    return max(
+        found, key=lambda row: (row.file == file, row.present, len(known & set(row.marks))), default=None
+    )
 
 
 def added_paths() -> list[str]:
@@ -58,13 +76,14 @@ def is_known(name: str) -> bool:
 def plugin_row(name: str) -> Plugin:
     row = Plugin.objects.filter(name=name).first() if name.isprintable() else None
     if row is None:
-        known = Plugin.objects.values_list("name", flat=True)
+        known = Plugin.objects.filter(renamed_to="").values_list("name", flat=True)
         raise NotFoundError(f"There is no plugin named {name[:200]!r}.{suggestion(name, known)}")
     return row
 
 
 def list_plugins(catalog: Catalog) -> list[dict[str, Any]]:
-    return [_describe(row, catalog) for row in sorted(Plugin.objects.all(), key=lambda row: row.name)]
+    rows = Plugin.objects.filter(renamed_to="")
+    return [_describe(row, catalog) for row in sorted(rows, key=lambda row: row.name)]
 
 
 def find_plugin(name: str, catalog: Catalog) -> dict[str, Any]:

@@ -23,3 +23,7 @@ def saved_states(cursor: int | None, limit: int, **filters: bool) -> Page[SavedS
 
 def saved_state(name: str) -> SavedState:
     return row_named(SavedState.objects.all(), "saved state", name)
+
+
+def find_saved_state(name: str) -> SavedState | None:
+    return SavedState.objects.defer("document").filter(name=name).first()

@@ -34,10 +34,10 @@ class Activity(NamedTuple):
 
 def activity(tools: Collection[str], period: Period, now: datetime) -> dict[str, Activity]:
     """The database adds the latency buckets up, which a whole page of tools makes worthwhile."""
-    span, step, points = period
+    step, points = period
     first = (int(now.timestamp()) // step - points + 1) * step
     found = {tool: Activity([0] * points, [0] * points) for tool in tools}
-    rows = CallTotal.objects.filter(span=span, tool__in=tools, start__range=(first, now.timestamp()))
+    rows = CallTotal.objects.filter(span=step, tool__in=tools, start__range=(first, now.timestamp()))
     sums = rows.values_list("tool", "start").annotate(all=Sum("count"), bad=Sum("count", filter=_FAILED))
     for tool, start, calls, failures in sums:
         found[tool].calls[(start - first) // step] += calls
@@ -57,6 +57,10 @@ def namespace_descriptions() -> dict[str, str]:
 
 def stored_conditions(tool: str) -> list[Condition]:
     return list(Condition.objects.filter(tool__name=tool))
+
+
+def stored_condition(tool: str, condition_id: int) -> Condition | None:
+    return Condition.objects.filter(tool__name=tool, pk=condition_id).first()
 
 
 def breaker_timeline(tool: str) -> list[Event]:

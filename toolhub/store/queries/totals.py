@@ -16,65 +16,84 @@ ALL_TOOLS = ""
 
 
 class Period(NamedTuple):
-    span: int  # of the stored totals that it is read from
-    step: int  # seconds to a point
+    step: int  # seconds to a point, and the span of the totals that it is read from
     points: int
 
 
-PERIODS = {"hour": Period(60, 60, 60), "day": Period(3600, 3600, 24), "week": Period(3600, 4 * 3600, 42)}
+PERIODS = {"hour": Period(60, 60), "day": Period(3600, 24), "week": Period(14_400, 42)}
 
 
 @dataclass
 class Tally:
+    """The calls of one step of a chart."""
+
     start: int = 0  # Unix seconds
     statuses: Counter[str] = field(default_factory=Counter)
-    buckets: Counter[int] = field(default_factory=Counter)  # of the calls that ran
-    seconds: float = 0
+    bins: dict[int, latency.Bin] = field(default_factory=dict)  # of the calls that ran, by bucket
 
     @property
     def calls(self) -> int:
         return self.statuses.total()
 
     @property
+    def ran(self) -> int:
+        return sum(self.statuses[status] for status in RAN)
+
+    @property
     def failures(self) -> int:
         return sum(self.statuses[status] for status in FAILURES)
 
     def percentile(self, fraction: float) -> float | None:
-        return latency.percentile(self.buckets, fraction)
+        return latency.percentile(self.bins.values(), fraction)
 
-    def add(self, status: str, bucket: int, count: int, seconds: float) -> None:
-        self.statuses[status] += count
-        if status in RAN:
-            self.buckets[bucket] += count
-            self.seconds += seconds
+    def add(self, bucket: int, more: latency.Bin) -> None:
+        self.bins[bucket] = self.bins[bucket].merged(more) if bucket in self.bins else more
+
+
+@dataclass
+class Lifetime:
+    statuses: Counter[str] = field(default_factory=Counter)
+    buckets: Counter[int] = field(default_factory=Counter)  # of the calls that ran, by coarse bucket
+    seconds: float = 0
 
 
 def combined(tallies: Collection[Tally]) -> Tally:
     whole = Tally()
     for each in tallies:
         whole.statuses.update(each.statuses)
-        whole.buckets.update(each.buckets)
-        whole.seconds += each.seconds
+        for bucket, more in each.bins.items():
+            whole.add(bucket, more)
     return whole
 
 
-def series(tools: Collection[str], period: Period, now: datetime) -> dict[str, list[Tally]]:
-    """For each tool, or `ALL_TOOLS`, a tally for each step of the period, oldest first. One query."""
+def series(tool: str, period: Period, now: datetime) -> list[Tally]:
+    """For a tool, or `ALL_TOOLS`, a tally for each step of the period, oldest first. One query."""
     first = (int(now.timestamp()) // period.step - period.points + 1) * period.step
-    tallies = {tool: [Tally(first + index * period.step) for index in range(period.points)] for tool in tools}
-    rows = CallTotal.objects.filter(span=period.span, tool__in=tools, start__gte=first)
-    for tool, start, *counts in rows.values_list("tool", "start", "status", "bucket", "count", "seconds"):
-        tallies[tool][min((start - first) // period.step, period.points - 1)].add(*counts)  # type: ignore[arg-type]
+    tallies = [Tally(first + index * period.step) for index in range(period.points)]
+    rows = CallTotal.objects.filter(span=period.step, tool=tool, start__gte=first)
+    columns = ("start", "status", "bucket", "count", "seconds", "fastest", "slowest")
+    for start, status, bucket, count, seconds, fastest, slowest in rows.values_list(*columns):
+        tally = tallies[min((start - first) // period.step, period.points - 1)]
+        tally.statuses[status] += count
+        if status in RAN:
+            if fastest is None:  # the mean is all that older totals know of their calls
+                fastest = slowest = seconds / count
+            tally.add(bucket, latency.Bin(count, fastest, slowest))
     return tallies
 
 
-def lifetime(tools: Collection[str] | None = None) -> dict[str, Tally]:
+def lifetime(tools: Collection[str] | None = None) -> dict[str, Lifetime]:
     """Every ended call so far, for some tools or for all, `ALL_TOOLS` among them."""
     rows = CallTotal.objects.filter(span=0, **({} if tools is None else {"tool__in": tools}))
-    tallies: dict[str, Tally] = defaultdict(Tally)
-    for tool, *counts in rows.values_list("tool", "status", "bucket", "count", "seconds"):
-        tallies[tool].add(*counts)  # type: ignore[arg-type]
-    return tallies
+    found: dict[str, Lifetime] = defaultdict(Lifetime)
+    for tool, status, bucket, count, seconds in rows.values_list(
+        "tool", "status", "bucket", "count", "seconds"
+    ):
+        found[tool].statuses[status] += count
+        if status in RAN:
+            found[tool].buckets[bucket] += count
+            found[tool].seconds += seconds
+    return found
 
 
 def ended_count() -> int:

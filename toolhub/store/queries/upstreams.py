@@ -29,8 +29,10 @@ def upstream_row(name: str) -> Upstream:
 def list_upstreams(**filters: Any) -> list[Described]:
     now, links = timezone.now(), defaultdict(list)
     live = UpstreamLink.objects.filter(process__serves=True, process__lease_until__gt=now)
-    for upstream, health in live.values_list("upstream", "health"):
+    waiting: dict[int, str] = {}
+    for upstream, health, waiting_for in live.values_list("upstream", "health", "waiting_for"):
         links[upstream].append(health)
+        waiting[upstream] = waiting_for or waiting.get(upstream, "")
     rows = Upstream.objects.filter(**filters).order_by("name")
     counted = rows.annotate(
         available=Count("tools", filter=_USABLE),
@@ -41,6 +43,7 @@ def list_upstreams(**filters: Any) -> list[Described]:
         {column: getattr(row, column) for column in (*_COLUMNS, "available", "held", "unusable")}
         | {"enabled": (on := row.switch.read(now) is not False)}
         | {"status": _status(row, links[row.pk]) if on else "off"}
+        | {"waiting_for": waiting.get(row.pk, "") if on else ""}
         for row in counted
     ]
 

@@ -13,7 +13,7 @@ from toolhub.core.history.kinds import EventKind
 from toolhub.core.policy.callers import Role
 from toolhub.core.secrets.masking import mask
 from toolhub.store.models import ApiKey, Person
-from toolhub.store.queries.people import has_admin
+from toolhub.store.queries.people import has_admin, names_like
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes.rules import note_departure
 
@@ -76,8 +76,8 @@ def note_key_uses(tx: Transaction, uses: Mapping[str, datetime]) -> None:
 def create_person(tx: Transaction, name: str, role: Role, password_hash: str, *, first: bool) -> User:
     if first and has_admin():
         raise ForbiddenError("This hub already has an admin, so the set-up link no longer works.")
-    if User.objects.filter(username__iexact=name).exists():
-        raise InvalidInputError(f"There is already a person named {name!r}.")
+    if taken := names_like(name):
+        raise InvalidInputError(f"There is already a person named {taken[0]!r}.")
     user = User.objects.create(username=name, password=password_hash)
     Person.objects.create(user=user, role=role.value)
     tx.record(EventKind.PERSON_CREATED, name, after={"role": role.value})

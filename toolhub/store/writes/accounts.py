@@ -1,6 +1,8 @@
 """Changing and removing the people who log in. The hub always keeps an admin."""
 
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
 
 from toolhub.core.errors import InvalidInputError, NotFoundError
 from toolhub.core.history.differences import changed_fields, sides_of
@@ -26,6 +28,9 @@ def change_access(tx: Transaction, user_id: int, role: Role, *, active: bool) ->
             _keep_an_admin(user)
         Person.objects.update_or_create(user=user, defaults={"role": role.value})
         User.objects.filter(pk=user.pk).update(is_active=active)
+        # On restoring too: a login that was under way at the suspension has stored its session since.
+        if "active" in changed:
+            _end_sessions(tx, user)
         tx.record(EventKind.PERSON_CHANGED, user.username, *sides_of(changed, before, after))
 
 
@@ -48,6 +53,12 @@ def _user(user_id: int) -> User:
     if user is None:
         raise NotFoundError("That person has been removed.")
     return user
+
+
+def _end_sessions(tx: Transaction, user: User) -> None:
+    sessions = Session.objects.filter(expire_date__gt=tx.now)
+    theirs = [each.pk for each in sessions if each.get_decoded().get(SESSION_KEY) == str(user.pk)]
+    Session.objects.filter(pk__in=theirs).delete()
 
 
 def _keep_an_admin(leaving: User) -> None:

@@ -1,5 +1,6 @@
 """Setting, resetting and removing budgets."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from toolhub.core.errors import InvalidInputError, NotFoundError
@@ -7,9 +8,11 @@ from toolhub.core.history.differences import changed_fields, sides_of
 from toolhub.core.history.kinds import EventKind
 from toolhub.core.policy import catalog
 from toolhub.core.policy.meters import bucket_for
-from toolhub.store.models import ApiKey, Budget
+from toolhub.store.models import ApiKey, Budget, Spend
 from toolhub.store.queries.names import row_named
 from toolhub.store.transaction import Transaction
+
+_RESTORED_RUNS = 1_000  # they travel to the browser and back
 
 
 def _described(row: Budget) -> dict[str, Any]:
@@ -52,7 +55,8 @@ def reset(tx: Transaction, name: str, run_id: str | None) -> None:
         raise NotFoundError(f"{run} spent nothing of budget {name!r}.")
 
 
-def remove(tx: Transaction, name: str) -> None:
+def remove(tx: Transaction, name: str) -> dict[str, Any]:
+    """What `restore` needs, as plain JSON."""
     row = _row(name)
     # Removing it would quietly leave those keys with no cap.
     if keys := list(ApiKey.objects.filter(budget=name, revoked_at=None).values_list("name", flat=True)[:5]):
@@ -60,4 +64,16 @@ def remove(tx: Transaction, name: str) -> None:
             f"Budget {name!r} caps the key {', '.join(map(repr, keys))}. Take it off there first."
         )
     tx.record(EventKind.BUDGET_REMOVED, name, before=_described(row))
+    latest = row.spends.order_by("-updated_at")[:_RESTORED_RUNS]
+    spent = [(spend.bucket, spend.calls, str(spend.cost), spend.updated_at.isoformat()) for spend in latest]
     row.delete()
+    return {"name": name, "caps": _described(row), "spent": spent}
+
+
+def restore(tx: Transaction, budget: catalog.Budget, spent: Iterable[Sequence[Any]]) -> None:
+    put(tx, budget, replace=False)
+    row = _row(budget.name)
+    Spend.objects.bulk_create(
+        Spend(budget=row, bucket=bucket, calls=calls, cost=cost, updated_at=at)
+        for bucket, calls, cost, at in spent
+    )

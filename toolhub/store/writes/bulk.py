@@ -1,10 +1,8 @@
 """One setting changed on many tools, in a way that can be undone."""
 
 from collections.abc import Callable, Collection, Mapping
-from datetime import datetime
 from typing import Any, Literal
 
-from toolhub.core.policy.catalog import Switch
 from toolhub.store.models import Tool
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import switches
@@ -22,13 +20,13 @@ def edit(
     new: Callable[[Any], Any],
     seconds: float | None,
 ) -> Steps:
-    """`new` gives a tool's next value from the one that holds now."""
+    """`new` gives a tool's next value from the one that holds now. A timed switch ends as its opposite."""
     steps = {}
     for name, row in tool_rows(names).items():
         before, current = _as_set(row, setting), effective(row)[setting]
         value = new(current)
         if setting == "enabled":
-            switches.turn(tx, row, value, seconds)
+            switches.turn(tx, row, value, seconds, then_opposite=True)
         elif value != current:
             set_overrides(tx, row, row.overrides | {setting: value})
         if (after := _as_set(row, setting)) != before:
@@ -43,8 +41,7 @@ def undo(tx: Transaction, setting: Setting, steps: Steps) -> int:
     for row in untouched:
         before = steps[row.name][0]
         if setting == "enabled":
-            switches.stage_switch(tx, row, _switch(tx, *before))
-            row.save(update_fields=switches.FIELDS)
+            switches.put_back(tx, row, switches.from_json(before))
         else:
             others = {name: value for name, value in row.overrides.items() if name != setting}
             set_overrides(tx, row, others if before is None else others | {setting: before})
@@ -52,11 +49,4 @@ def undo(tx: Transaction, setting: Setting, steps: Steps) -> int:
 
 
 def _as_set(row: Tool, setting: Setting) -> Any:
-    if setting != "enabled":
-        return row.overrides.get(setting)
-    return [row.enabled, row.switch_until and row.switch_until.isoformat(), row.switch_fallback]
-
-
-def _switch(tx: Transaction, value: bool | None, until: str | None, then: bool | None) -> Switch:
-    ends = datetime.fromisoformat(until) if until else None
-    return Switch(then) if ends and ends <= tx.now else Switch(value, ends, then)
+    return switches.as_json(row) if setting == "enabled" else row.overrides.get(setting)

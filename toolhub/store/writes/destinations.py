@@ -43,6 +43,8 @@ def change(tx: Transaction, name: str, fields: Mapping[str, Any]) -> Destination
     if "sealed" in fields:
         row.attempts = 0
         row.due_at = tx.now
+        # How the old address fared says nothing of the new one.
+        row.last_sent_at = None
         row.last_error = ""
         row.failing_since = None
         before["address"], after["address"] = "the old one", "a new one"

@@ -71,16 +71,17 @@ def _after_finish(tx: Transaction, outcome: Outcome) -> dict[str, Any]:
         breakers.note_failure(tx, call, settings.breaker, outcome.error_message)
     elif outcome.is_probe and outcome.status == Status.SUCCEEDED:
         breakers.note_probe_success(tx, call, settings.breaker)
+    changed: dict[str, Any] = {}
     if outcome.has_children:
         cancel_all(tx, "The call that asked for this has ended.", parent_id=call.id)
+        changed |= Call.objects.values("approval_reason").get(id=call.id)  # its steps may have been given one
 
     if settings.dedupe_seconds and outcome.status == Status.SUCCEEDED:
-        return allow_repeats(tx, call.id, settings.dedupe_seconds)
-    if not call.join_until:
-        return {}
-    retry = {"join_until": tx.now + UNCOLLECTED}
-    Call.objects.filter(id=call.id).update(**retry)
-    return retry
+        return changed | allow_repeats(tx, call.id, settings.dedupe_seconds)
+    if call.join_until:
+        changed["join_until"] = tx.now + UNCOLLECTED
+        Call.objects.filter(id=call.id).update(join_until=changed["join_until"])
+    return changed
 
 
 def _already_ended(tx: Transaction, outcome: Outcome) -> Call:

@@ -22,7 +22,7 @@ def delete_old(tx: Transaction, days: int) -> bool:
         Call.objects.filter(id__lt=first_id_at(cutoff), ended_at__lt=cutoff).exclude(status__in=OPEN),
         OnceRecord.objects.filter(created_at__lt=cutoff),
         Spend.objects.filter(updated_at__lt=cutoff),
-        CallTotal.objects.filter(span=3600, start__lt=moment - max(days, 8) * 86_400),
+        CallTotal.objects.filter(span__in=(3600, 14_400), start__lt=moment - max(days, 8) * 86_400),
     ]
     bookkeeping: list[QuerySet[Any]] = [
         Charge.objects.filter(at__lt=day_ago),

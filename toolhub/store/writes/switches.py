@@ -1,11 +1,13 @@
 """Switches of tools, namespaces, plugins and upstreams, timed or not, and the pause."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from toolhub.core.errors import NotFoundError
 from toolhub.core.history.kinds import EventKind
-from toolhub.core.policy.catalog import Switch
+from toolhub.core.policy.catalog import UNSET, Switch
 from toolhub.store.models import Namespace, Pause, Plugin, Tool, Upstream
 from toolhub.store.transaction import Transaction
 
@@ -17,7 +19,17 @@ _EVENTS = {
     Plugin: (EventKind.PLUGIN_ENABLED, EventKind.PLUGIN_DISABLED, EventKind.PLUGIN_CHANGED),
     Upstream: (EventKind.UPSTREAM_ENABLED, EventKind.UPSTREAM_DISABLED, EventKind.UPSTREAM_CHANGED),
 }
-FIELDS = ("enabled", "switch_until", "switch_fallback", "switched_by", "switched_at")
+Step = tuple[Any, Any]  # a switch before and after a change, each from `as_json`
+_SWITCH = TypeAdapter(Switch)
+FIELDS = (
+    "enabled",
+    "switch_until",
+    "switch_fallback",
+    "switched_by",
+    "switched_at",
+    "fallback_by",
+    "fallback_at",
+)
 
 
 def _reads_on(row: Switched, value: bool | None) -> bool:
@@ -26,59 +38,80 @@ def _reads_on(row: Switched, value: bool | None) -> bool:
     return value is not False
 
 
-def set_switch(tx: Transaction, row: Switched, value: bool | None, seconds: float | None = None) -> None:
-    """Set a switch, for good or for some seconds. None unsets it."""
-    if row.switch_until is not None and row.switch_until <= tx.now:
-        _revert(tx, row)
-    lasting = row.enabled if row.switch_until is None else row.switch_fallback
-    if seconds is None and row.switch_until is None and value == row.enabled:
-        return
-    row.switch_until = None if seconds is None else tx.now + timedelta(seconds=seconds)
-    row.switch_fallback = None if seconds is None else lasting
-    _save(tx, row, value, tx.actor.name)
+def turn(
+    tx: Transaction, row: Switched, on: bool, seconds: float | None = None, *, then_opposite: bool = False
+) -> None:
+    """For good, or for some seconds. Then its last untimed value holds or, if asked, the opposite of `on`."""
+    _settle(tx, row)
+    lasting = row.switch.lasting
+    if seconds is not None and then_opposite:
+        if _reads_on(row, lasting.value) == on:
+            lasting = _by_actor(tx, not on)
+    elif on and row.enabled is None and _reads_on(row, None):
+        return  # turning on what is on by default changes nothing
+    if seconds is not None:
+        _save(tx, row, _timed(tx, on, tx.now + timedelta(seconds=seconds), lasting))
+    elif row.switch_until or row.enabled != on:
+        _save(tx, row, _by_actor(tx, on))
+
+
+def as_json(row: Switched) -> Any:
+    """A row's switch, in the form that an Undo carries."""
+    return _SWITCH.dump_python(row.switch, mode="json", exclude_defaults=True)
+
+
+def from_json(carried: Any) -> Switch:
+    return _SWITCH.validate_python(carried)
+
+
+def put_back(tx: Transaction, row: Switched, switch: Switch) -> None:
+    """Set a switch exactly, down to who had set it. `UNSET` unsets it."""
+    _settle(tx, row)
+    if row.switch != (settled := switch.settled(tx.now)):
+        _save(tx, row, settled)
 
 
 def stage_switch(tx: Transaction, row: Switched, switch: Switch) -> None:
-    """Set a switch and its timer exactly, as a state has them. The caller saves the row."""
-    if row.switch_until is not None and row.switch_until <= tx.now:
-        _revert(tx, row)
-    if (row.enabled, row.switch_until, row.switch_fallback) != (switch.value, switch.until, switch.fallback):
-        row.switch_until = switch.until
-        row.switch_fallback = switch.fallback
-        _stage(tx, row, switch.value, tx.actor.name)
-
-
-def turn(tx: Transaction, row: Switched, on: bool, seconds: float | None = None) -> None:
-    """As an operator does: turning on what is on by default changes nothing."""
-    if not (on and row.enabled is None and _reads_on(row, None)):
-        set_switch(tx, row, on, seconds)
+    """Set a switch and its timer as a state has them, which names nobody. The caller saves the row."""
+    _settle(tx, row)
+    if (row.enabled, row.switch_until, row.switch_fallback) == (switch.value, switch.until, switch.fallback):
+        return
+    lasting = row.switch.lasting
+    if lasting.value != switch.lasting.value:
+        lasting = _by_actor(tx, switch.lasting.value)
+    _stage(tx, row, _timed(tx, switch.value, switch.until, lasting) if switch.until else lasting)
 
 
 def revert_timed_switches(tx: Transaction) -> None:
     for model in SWITCHED:
         for row in model.objects.filter(switch_until__lte=tx.now):
-            _revert(tx, row)
+            _settle(tx, row)
 
 
-def _revert(tx: Transaction, row: Switched) -> None:
-    value = row.switch_fallback
-    row.switch_until = None
-    row.switch_fallback = None
-    _save(tx, row, value, "timer")
+def _by_actor(tx: Transaction, value: bool | None) -> Switch:
+    return UNSET if value is None else Switch(value, by=tx.actor.name, at=tx.now)
 
 
-def _save(tx: Transaction, row: Switched, value: bool | None, by: str) -> None:
-    _stage(tx, row, value, by)
+def _timed(tx: Transaction, value: bool | None, until: datetime, lasting: Switch) -> Switch:
+    return Switch(value, until, lasting.value, tx.actor.name, tx.now, lasting.by, lasting.at)
+
+
+def _settle(tx: Transaction, row: Switched) -> None:
+    if row.switch_until is not None and row.switch_until <= tx.now:
+        _save(tx, row, row.switch.lasting)
+
+
+def _save(tx: Transaction, row: Switched, switch: Switch) -> None:
+    _stage(tx, row, switch)
     row.save(update_fields=FIELDS)
 
 
-def _stage(tx: Transaction, row: Switched, value: bool | None, by: str) -> None:
-    was, now_on = _reads_on(row, row.enabled), _reads_on(row, value)
-    row.enabled = value
-    row.switched_by, row.switched_at = ("", None) if value is None else (by, tx.now)
+def _stage(tx: Transaction, row: Switched, switch: Switch) -> None:
+    was, now_on = _reads_on(row, row.enabled), _reads_on(row, switch.value)
+    row.switch = switch
     after: dict[str, Any] = {"enabled": now_on}
-    if row.switch_until:
-        after["until"] = row.switch_until.isoformat()
+    if switch.until:
+        after |= {"until": switch.until.isoformat(), "enabled_afterwards": _reads_on(row, switch.fallback)}
     enabled, disabled, changed = _EVENTS[type(row)]
     kind = changed if was == now_on else enabled if now_on else disabled
     tx.record(kind, row.name, before={"enabled": was}, after=after)
@@ -92,7 +125,13 @@ def namespace_row(tx: Transaction, name: str) -> Namespace:
 
 
 def change_namespace(
-    tx: Transaction, name: str, enabled: bool | None, description: str | None, seconds: float | None
+    tx: Transaction,
+    name: str,
+    enabled: bool | None,
+    description: str | None,
+    seconds: float | None,
+    *,
+    then_opposite: bool = False,
 ) -> None:
     row = namespace_row(tx, name)
     if description is not None and description != row.description:
@@ -102,15 +141,31 @@ def change_namespace(
         row.description = description
         row.save(update_fields=["description"])
     if enabled is not None:
-        turn(tx, row, enabled, seconds)
+        turn(tx, row, enabled, seconds, then_opposite=then_opposite)
 
 
-def switch_provider(tx: Transaction, provider: str, enabled: bool, seconds: float | None) -> None:
+def switch_provider(tx: Transaction, provider: str, enabled: bool, seconds: float | None) -> Step:
+    row = _provider_row(provider)
+    before = as_json(row)
+    turn(tx, row, enabled, seconds)
+    return before, as_json(row)
+
+
+def undo_provider_switch(tx: Transaction, provider: str, step: Step) -> bool:
+    """False if it has been switched again since, which is then left alone."""
+    row, (before, after) = _provider_row(provider), step
+    if as_json(row) != after:
+        return False
+    put_back(tx, row, from_json(before))
+    return True
+
+
+def _provider_row(provider: str) -> Plugin | Upstream:
     kind, _, name = provider.partition(":")
     row = (Plugin if kind == "plugin" else Upstream).objects.filter(name=name).first()
     if row is None:
         raise NotFoundError(f"There is no {kind} named {name!r}.")
-    turn(tx, row, enabled, seconds)
+    return row
 
 
 def pause(tx: Transaction, reason: str) -> Pause:

@@ -8,6 +8,7 @@ from toolhub.core.errors import InUseError, NotFoundError, TooLargeError, unknow
 from toolhub.core.history.differences import sides_of
 from toolhub.core.history.kinds import EventKind
 from toolhub.core.history.status import OPEN
+from toolhub.core.policy.catalog import UNSET
 from toolhub.core.tools.options import DEFAULTS
 from toolhub.store.models import Breaker, Call, Condition, Namespace, Provision, Tool
 from toolhub.store.transaction import Transaction
@@ -53,20 +54,26 @@ def stage_overrides(tx: Transaction, row: Tool, overrides: Mapping[str, Any]) ->
         breakers.shift_retry(tx, row.name, shift)
 
 
-def change_tools(tx: Transaction, changes: Mapping[str, Mapping[str, Any]], seconds: float | None) -> None:
+def change_tools(
+    tx: Transaction,
+    changes: Mapping[str, Mapping[str, Any]],
+    seconds: float | None,
+    *,
+    then_opposite: bool = False,
+) -> None:
     for name, row in tool_rows(changes).items():
         settings = dict(changes[name])
         enabled = settings.pop("enabled", None)
         set_overrides(tx, row, row.overrides | settings)
         if enabled is not None:
-            switches.turn(tx, row, enabled, seconds)
+            switches.turn(tx, row, enabled, seconds, then_opposite=then_opposite)
 
 
 def reset_tool(tx: Transaction, name: str, settings: Collection[str]) -> None:
     row = _row(name)
     set_overrides(tx, row, {key: value for key, value in row.overrides.items() if key not in settings})
     if "enabled" in settings:
-        switches.set_switch(tx, row, None)
+        switches.put_back(tx, row, UNSET)
 
 
 def _described(row: Condition) -> dict[str, str]:
@@ -104,10 +111,11 @@ def change_condition(tx: Transaction, tool: str, condition_id: int, type: str, e
     return row
 
 
-def remove_condition(tx: Transaction, tool: str, condition_id: int) -> None:
+def remove_condition(tx: Transaction, tool: str, condition_id: int) -> Condition:
     row = _condition(tool, condition_id)
     tx.record(EventKind.CONDITION_REMOVED, tool, before=_described(row))
     row.delete()
+    return row
 
 
 def forget_tools(tx: Transaction, names: Collection[str]) -> None:

@@ -65,6 +65,10 @@ def remove(tx: Transaction, name: str) -> None:
     row.delete()
 
 
+def report_waiting(tx: Transaction, upstream_id: int, waiting_for: str) -> None:
+    UpstreamLink.objects.filter(upstream=upstream_id, process=tx.process).update(waiting_for=waiting_for)
+
+
 def report(
     tx: Transaction, generation: int, revision: int, health: Health, error: str, facts: dict[str, str]
 ) -> None:

@@ -1,5 +1,6 @@
 """Calls that wait for approval: holding, deciding, expiring and cancelling them."""
 
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -32,10 +33,8 @@ def hold(tx: Transaction, call: Call, seconds: float, *, joinable: bool) -> None
     _record(tx, EventKind.APPROVAL_REQUESTED, call, reason=call.hold_reason)
     tx.events[-1].actor = call.caller
     tx.events[-1].actor_id = call.caller_id
-    waiter = call.parent_id
-    while waiter:  # the calls above now wait for a person, which tests no breaker
+    for waiter in _calls_above(call):  # they now wait for a person, which tests no breaker
         breakers.release_probe(waiter)
-        waiter = Call.objects.filter(id=waiter).values_list("parent_id", flat=True).first()
 
 
 def hold_request(tx: Transaction, request: Call, seconds: float) -> Call:
@@ -75,6 +74,8 @@ def decide(
         call.status = Status.APPROVED
         call.expires_at = tx.now + timedelta(seconds=limits.APPROVED_SECONDS)
         call.save(update_fields=["status", "expires_at", "original_arguments", "arguments", "sealed"])
+        if reason:
+            _tell_callers(call, reason)
     else:
         if call.join_until:
             call.repeat_until = tx.now + timedelta(seconds=limits.REPEAT_DENIAL_SECONDS)
@@ -144,6 +145,22 @@ def already_decided(call: Call) -> AlreadyDecidedError:
     else:
         message = f"This call is not waiting for a decision: its status is {call.status}."
     return AlreadyDecidedError(message, call_id=call.id)
+
+
+def _calls_above(call: Call) -> Iterator[str]:
+    above = call.parent_id
+    while above:
+        yield above
+        above = Call.objects.filter(id=above).values_list("parent_id", flat=True).first()
+
+
+def _tell_callers(call: Call, reason: str) -> None:
+    """Whoever made the outermost call hears only that call's answer, so each call above gets the reason."""
+    call.approval_reason = reason
+    call.save(update_fields=["approval_reason"])
+    for above in Call.objects.filter(id__in=list(_calls_above(call))).only("approval_reason"):
+        above.approval_reason = "\n".join(filter(None, [above.approval_reason, reason]))
+        above.save(update_fields=["approval_reason"])
 
 
 def _end(tx: Transaction, call: Call, status: Status, error: ToolhubError | None) -> None:

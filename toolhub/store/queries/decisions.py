@@ -1,0 +1,35 @@
+"""Who decided calls, and how the calls stand since."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from toolhub.core.history.kinds import EventKind
+from toolhub.store.models import Call, Decision, Event
+from toolhub.store.queries.calls import CallFilter
+from toolhub.store.queries.history import Brief, briefs_by_id
+
+
+class Decided(NamedTuple):
+    call: Brief
+    decision: Decision | None
+    is_edited: bool
+
+
+def statuses(ids: Collection[str]) -> set[str]:
+    return set(Call.objects.filter(id__in=ids).values_list("status", flat=True).distinct())
+
+
+def decided(ids: Collection[str]) -> list[Decided]:
+    """Oldest first."""
+    calls = briefs_by_id(ids)
+    decisions = Decision.objects.in_bulk(ids)
+    edited = set(Call.objects.filter(id__in=ids, original_arguments__isnull=False).values_list("id"))
+    return [Decided(calls[each], decisions.get(each), (each,) in edited) for each in sorted(calls)]
+
+
+def approved_since(revision: int, wanted: CallFilter) -> list[str]:
+    """The ids of the matching calls that were approved after that revision."""
+    events = Event.objects.filter(revision__gt=revision, kind=EventKind.APPROVAL_DECIDED)
+    ids = [data["call_id"] for data in events.values_list("data", flat=True) if data["approved"]]
+    columns = {name: value for name, value in wanted.columns.items() if name != "status"}
+    return list(Call.objects.filter(id__in=ids, **columns).values_list("id", flat=True))
