@@ -122,16 +122,19 @@ async def test_equal_calls_all_run_but_a_repeated_run_replays(create, model):
     assert [seen.results for seen in model.seen[:3]] == [seen.results for seen in model.seen[3:]]
 
 
-async def test_the_run_waits_for_approval_and_the_model_hears_of_an_edit(hub, create, model, operator):
+async def test_the_run_waits_and_the_model_hears_of_an_edit_and_its_reason(hub, create, model, operator):
     model.says([("email", {"text": "all"})], "Sent.")
     run = asyncio.create_task(create(tool(email, requires_approval=True)).run("Mail"))
     call = await pending()
     assert len(model.seen) == 1
 
-    hub.approvals.approve(operator, call.id, arguments={"text": "some"})
+    hub.approvals.approve(operator, call.id, arguments={"text": "some"}, reason="Not everyone")
 
     assert await run == "Sent."
-    assert model.seen[1].results == ['sent some\n\nAn approver changed the arguments to {"text": "some"}.']
+    assert model.seen[1].results == [
+        'sent some\n\nAn approver changed the arguments to {"text": "some"}.\n\n'
+        "The approver wrote: Not everyone"
+    ]
 
 
 @on_one_connector

@@ -62,3 +62,13 @@ def test_loading_a_broken_plugin_fails_with_its_cause(run, save):
     assert "ZeroDivisionError" in (done := run("load", "--path", "broken.py")).stdout
     assert done.exit_code == 1
     assert "ZeroDivisionError" in run("reload", "broken").exception.message
+
+
+def test_a_deleted_plugin_that_was_off_is_listed_until_it_is_removed(run, save, shop_source):
+    file = save("plugins/shop.py", shop_source())
+    run("disable", "shop")
+    assert "still there" in run("remove", "shop").exception.message
+    file.unlink()
+    assert "missing, switched off" in run("list").stdout
+    assert run("remove", "shop").stdout.startswith("Removed shop.")
+    assert "shop" not in [each["name"] for each in json.loads(run("list", "--json").stdout)["items"]]

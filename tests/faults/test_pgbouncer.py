@@ -20,14 +20,21 @@ LEFT_BEHIND = """
     UNION ALL SELECT locktype FROM pg_locks WHERE locktype = 'advisory'
 """
 FREEZES = """
-    import os, signal, toolhub
+    import os, signal, sys, toolhub
     from toolhub.core.policy.callers import SYSTEM
 
     def freeze(tx):
         print("locked", flush=True)
         os.kill(os.getpid(), signal.SIGSTOP)
 
-    toolhub.open().commit(SYSTEM, freeze)
+    def freeze_amid_rows(tx):
+        def rows():
+            yield from [["x" * 600_000]] * 3  # so large that some have been sent
+            freeze(tx)
+
+        tx.cursor.executemany("SELECT length(%s)", rows())
+
+    toolhub.open().commit(SYSTEM, globals()[sys.argv[1]])
 """
 SHOWS_TIMEOUTS = """
     import toolhub
@@ -84,9 +91,10 @@ def test_nodes_migrate_together_and_keep_their_promises(forgetful, start_server)
         assert receiver.wait_for(1).json["data"]["title"] == "guarded waits for approval"
 
 
-def test_a_frozen_process_loses_the_write_lock(forgetful, start_server):
+@pytest.mark.parametrize("how", ["freeze", "freeze_amid_rows"])
+def test_a_frozen_process_loses_the_write_lock(forgetful, start_server, how):
     server = start_server(WITNESS, env={"TOOLHUB_DATABASE_URL": forgetful})
-    agent, command = server.client(), [sys.executable, server.write("freezes.py", FREEZES)]
+    agent, command = server.client(), [sys.executable, server.write("freezes.py", FREEZES), how]
     with subprocess.Popen(command, cwd=server.folder, env=server.env, stdout=subprocess.PIPE) as frozen:
         try:
             assert frozen.stdout.readline() == b"locked\n"

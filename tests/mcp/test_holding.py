@@ -73,13 +73,16 @@ async def test_a_2025_client_that_hangs_up_without_a_word_is_seen_to_leave(shop,
     assert (result["structuredContent"], order.runs()) == ({"refunded": 10}, 1)
 
 
-async def test_the_model_hears_of_an_edit_and_of_a_denials_reason(impatient, order):
+async def test_the_model_hears_of_an_edit_and_of_each_decisions_reason(impatient, order):
     pending = await impatient.call_tool("refund", order.arguments)
-    order.decide("approve", arguments=order.arguments | {"amount": 4})
+    order.decide("approve", arguments=order.arguments | {"amount": 4}, reason="Shipping is kept.")
     edited = await collect(impatient, meta(pending, "call-id"))
     assert edited.structured_content == {"refunded": 4}
     assert (meta(edited, "original-arguments")["amount"], meta(edited, "arguments")["amount"]) == (10, 4)
     assert "An approver changed the arguments" in text(edited)
+    assert meta(edited, "approval-reason") == "Shipping is kept."
+    assert edited.content[0].text == '{"refunded": 4}'
+    assert edited.content[-1].text == "The approver wrote: Shipping is kept."
 
     await impatient.call_tool("refund", order.arguments)
     order.decide("deny", reason="Already refunded.")

@@ -41,7 +41,7 @@ class Run:
         )
 
     async def _call(self, offered: ToolDefinitions, call: ToolCall, position: str) -> Outcome:
-        edits: list[dict[str, Any]] = []
+        notes: list[str] = []
         try:
             value = await self.tools.execute(
                 *offered.resolve(call.name, call.arguments),
@@ -49,15 +49,14 @@ class Run:
                 idempotency_key=f"{self.id}:{position}",
                 run_id=self.id,
                 budget_id=self.budget_id,
-                on_edit=edits.append,
+                on_edit=lambda edit: notes.append(f"An approver changed the arguments to {as_text(edit)}."),
+                on_reason=lambda reason: notes.append(f"The approver wrote: {reason}"),
             )
         except ToolhubError as error:
             text, failed = f"Error ({error.code}): {call.fault or error.for_a_model}", True
         else:
             text, failed = _readable(value), own_error(value) is not None
-        for arguments in edits:
-            text += f"\n\nAn approver changed the arguments to {as_text(arguments)}."
-        return Outcome(call.id, storable(text), failed)
+        return Outcome(call.id, storable("\n\n".join([text, *notes])), failed)
 
 
 def _readable(value: Any) -> str:

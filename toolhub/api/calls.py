@@ -119,7 +119,7 @@ async def get_call(
 
 @router.post("/calls/{id}/approve", auth=needs(Permission.DECIDE), response=shapes.Call)
 def approve(request: Request, id: str, body: Body[Decision] = _NOTHING_MORE) -> shapes.Call:
-    """409 when someone has decided already."""
+    """The reason reaches the caller, as `approval_reason`. 409 when someone has decided already."""
     call = request.hub.approvals.approve(
         request.actor, id, reason=body.reason or "", arguments=body.arguments
     )

@@ -64,6 +64,13 @@ def switch_plugin(request: Request, name: str, body: PluginChange) -> dict[str, 
     return queries.find_plugin(name, request.hub.catalog)
 
 
+@router.delete("/plugins/{name}", response={204: None})
+def remove_plugin(request: Request, name: str) -> Status[None]:
+    """Take a `missing` plugin off the list, with its switch. 409 while its file is there."""
+    plugins.remove_plugin(request.hub, request.actor, name)
+    return Status(204, None)
+
+
 @router.post("/plugins/{name}/reload", response=Plugin)
 def reload_plugin(request: Request, name: str) -> dict[str, Any]:
     """Import it again in every server. A failure shows in `status` and `error`."""

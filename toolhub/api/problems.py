@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from toolhub.core.errors import InvalidInputError, NotFoundError, ToolhubError
 from toolhub.core.http_statuses import http_status
+from toolhub.core.values.faults import wording
 from toolhub.core.values.jsonvalues import compact, place
 from toolhub.store.database import OUTAGES, unavailable
 
@@ -67,12 +68,7 @@ def _fault(fault: dict[str, object]) -> str:
     assert isinstance(location, tuple)
     # A body's path starts with the name of the view's own parameter, which means nothing to a client.
     path = location[2:] if location[0] == "body" else location[1:]
+    if not path and fault["type"] in ("model_type", "model_attributes_type"):
+        return "The body must be a JSON object"
     subject = repr(place(path)) if path else "The body"
-    wordings = {
-        "missing": "is required",
-        "extra_forbidden": "is not a known field",
-        "model_type": "must be a JSON object",
-        "model_attributes_type": "must be a JSON object",
-    }
-    text = str(fault["msg"]).removeprefix("Value error, ").removeprefix("Input ")
-    return f"{subject} {wordings.get(str(fault['type']), text)}"
+    return f"{subject} {wording(fault, with_value=False)}"

@@ -43,6 +43,7 @@ class Call(BaseModel):
     parent_id: str | None
     action: str | None = Field(description="Set when this is a running tool's own request for approval")
     hold_reason: str | None
+    approval_reason: str | None = Field(description="What the approver wrote with the approval")
     rule: str | None = Field(description="The rule that decided this call")
     caller_waiting: bool
     note: str | None
@@ -133,7 +134,8 @@ def namespaces(catalog: Catalog, actor: Caller) -> list[Namespace]:
 class Breaker(BaseModel):
     tool: str
     state: BreakerState
-    recent_failures: int
+    recent_failures: int = Field(description="Those within the window")
+    counted_failures: int = Field(description="The same while it is closed; otherwise those that opened it")
     failure_threshold: int
     retry_after: float | None
     last_error: str | None

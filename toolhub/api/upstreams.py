@@ -35,6 +35,9 @@ class Upstream(BaseModel):
     unusable: int
     listed_at: datetime | None
     warning: str
+    waiting_for: str = Field(
+        description="What a server is waiting for, while the upstream is slow to answer."
+    )
     last_error: str
     last_error_at: datetime | None
 
@@ -75,7 +78,7 @@ class UpstreamChange(Input):
     enabled: Flag | None = None
     seconds: float | None = None
     auto_accept: Flag | None = None
-    url: str | None = Field(None, description="A new URL drops the stored headers.")
+    url: str | None = Field(None, description="Any other than the stored URL drops the stored headers.")
     transport: Literal["http", "sse"] | None = None
     headers: dict[str, str] | None = None
 

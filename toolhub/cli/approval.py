@@ -14,7 +14,7 @@ from toolhub.store.queries.processes import a_server_runs
 app = typer.Typer()
 
 CallId = Annotated[str, typer.Argument(metavar="ID")]
-Reason = Annotated[str, typer.Option(help="Kept with the decision. A denial's reason reaches the model.")]
+Reason = Annotated[str, typer.Option(help="Kept with the decision, and told to the caller.")]
 
 
 @app.command("list")

@@ -19,7 +19,7 @@ def list_breakers(as_json: AsJson = False) -> None:
         {
             "TOOL": lambda each: each.tool,
             "STATE": lambda each: each.state,
-            "FAILURES": lambda each: f"{each.recent_failures} of {each.failure_threshold}",
+            "FAILURES": lambda each: f"{each.counted_failures} of {each.failure_threshold}",
             "PROBE IN": lambda each: each.retry_after and f"{math.ceil(each.retry_after)} s",
             "LAST ERROR": lambda each: each.last_error,
         },

@@ -13,8 +13,11 @@ def pause(
     reason: Annotated[str, typer.Option(help="Callers are told this.")] = "", as_json: AsJson = False
 ) -> None:
     """Refuse every call until `resume`."""
-    groups.pause(*database_session(), reason)
-    show({"paused": True}, as_json, "Every call is refused until you run `toolhub resume`.")
+    standing = groups.pause(*database_session(), reason)
+    words = "Every call is refused until you run `toolhub resume`."
+    if reason.strip() not in ("", standing.reason):
+        words = f"{standing.told_again} Your reason is not kept. {words}"
+    show({"paused": True}, as_json, words)
 
 
 @app.command()

@@ -76,6 +76,14 @@ def reload(name: str, as_json: AsJson = False) -> None:
 
 
 @app.command()
+def remove(name: str, as_json: AsJson = False) -> None:
+    """Take a plugin whose file is gone off the list, with its switch."""
+    with _loading() as (hub, actor):
+        plugins.remove_plugin(hub, actor, name)
+    show({"removed": name}, as_json, f"Removed {name}. If its file comes back, it starts switched on.")
+
+
+@app.command()
 def enable(name: str, seconds: Duration = None, as_json: AsJson = False) -> None:
     """Switch a plugin on. Tools that are off by themselves stay off."""
     _show(_switch(name, True, seconds), as_json)

@@ -13,6 +13,7 @@ from toolhub.cli.contexts import BudgetId, RunId
 from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.governed import govern
+from toolhub.core.text.invisible import spelled_out
 from toolhub.core.tools.results import as_text
 from toolhub.core.values.jsonvalues import parse
 from toolhub.runtime.calls.request import CallRequest, Ticket
@@ -114,6 +115,8 @@ async def _carry(hub: Hub, request: CallRequest) -> Ticket:
     if ticket.call.status == Status.PENDING:
         typer.echo(f"Waiting for approval: toolhub approval approve {ticket.call.id}", err=True)
     await hub.calls.wait(ticket, None)
+    if reason := ticket.call.approval_reason:
+        typer.echo(spelled_out(f"The approver wrote: {reason}"), err=True)
     return ticket
 
 
@@ -129,8 +132,9 @@ def _change(name: str, settings: dict[str, Any], seconds: float | None, as_json:
 
 
 def _show_tool(hub: Hub, name: str, as_json: bool) -> None:
-    tool = shapes.Tool.of(hub.catalog, govern(hub.catalog, name), timezone.now())
-    until = f", until {tool.until:%Y-%m-%d %H:%M:%S} UTC" if tool.until else ""
+    governed, now = govern(hub.catalog, name), timezone.now()
+    tool, flips = shapes.Tool.of(hub.catalog, governed, now), governed.flips(now)
+    until = f", until {flips[0]:%Y-%m-%d %H:%M:%S} UTC" if flips else ""
     show(tool, as_json, f"{name} is {f'off: {tool.reason}' if tool.reason else 'on'}{until}.")
 
 

@@ -1,4 +1,6 @@
 import os
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +15,7 @@ from toolhub.core.upstreams.client_files import read_client_file
 from toolhub.core.upstreams.targets import checked_target, parse_headers
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.upstreams import controls as upstreams
+from toolhub.runtime.upstreams import warnings
 from toolhub.runtime.upstreams.importing import import_entries
 
 app = typer.Typer()
@@ -53,10 +56,13 @@ def add(
     )
     hub, actor = session()
     if replace:
+        _warn(name, warnings.about_replacing(hub.database, name, [*target.headers, *target.env]))
         upstreams.retarget(hub, actor, name, target)
         if auto_accept:
+            _warn(name, warnings.about_auto_accept(hub.database, name))
             upstreams.set_auto_accept(hub, actor, name, True)
     else:
+        _warn(name, warnings.about_adding(hub.database, name))
         upstreams.add_upstream(hub, actor, name, target, auto_accept=auto_accept)
     upstreams.await_connection(hub, [name], wait)
     _show_summary(hub, actor, name, as_json, "Changed" if replace else "Added")
@@ -74,7 +80,7 @@ def import_file(
     """Add the servers in a file of Claude, Cursor, VS Code, Gemini CLI, Codex or Cline. This runs them."""
     entries = read_client_file(file.expanduser(), _values(input or []), project)
     hub, actor = session()
-    added, skipped = import_entries(hub, actor, entries, dry_run=dry_run)
+    added, skipped = import_entries(hub, actor, entries, _warn, dry_run=dry_run)
     if dry_run:
         lines = [words.preview(entry) for entry in added.values()]
         described: list[object] = [
@@ -105,9 +111,7 @@ def list_upstreams(as_json: AsJson = False) -> None:
             "TOOLS": lambda each: each.available,
             "HELD": lambda each: each.held,
             "ADDRESS": lambda each: each.address,
-            "PROBLEM": lambda each: (
-                each.last_error.partition("\n")[0] if each.status == "broken" else each.warning
-            ),
+            "PROBLEM": words.problem,
         },
         "There are no upstreams. Add one with `toolhub upstream add NAME --url URL`.",
     )
@@ -152,6 +156,8 @@ def auto_accept(
 ) -> None:
     """Accept new and changed definitions without review, those that wait now included."""
     hub, actor = session()
+    if not off:
+        _warn(name, warnings.about_auto_accept(hub.database, name))
     upstreams.set_auto_accept(hub, actor, name, not off)
     show(
         _detail(hub, actor, name),
@@ -166,7 +172,8 @@ def reconnect(name: str, wait: Wait = _WAIT_SECONDS, as_json: AsJson = False) ->
     hub, actor = session()
     upstreams.reconnect(hub, actor, name)
     upstreams.await_connection(hub, [name], wait)
-    if _show_summary(hub, actor, name, as_json, "Tried").status == "broken":
+    verb = "Tried" if _detail(hub, actor, name).enabled else "Did not try"
+    if _show_summary(hub, actor, name, as_json, verb).status == "broken":
         raise typer.Exit(1)
 
 
@@ -187,6 +194,12 @@ def remove(name: str, as_json: AsJson = False) -> None:
     """Remove an upstream with its credentials and pins. Its tools' settings and history stay."""
     upstreams.remove_upstream(*session(), name)
     show({"removed": name}, as_json, f"Removed {name!r}.")
+
+
+def _warn(name: str, sentences: list[str]) -> None:
+    with redirect_stdout(sys.stderr):  # so that JSON stays JSON
+        for sentence in sentences:
+            show(None, False, f"Warning about {name!r}: {sentence}")
 
 
 def _switch(name: str, enabled: bool, seconds: float | None, as_json: bool) -> None:

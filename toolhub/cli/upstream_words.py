@@ -4,7 +4,7 @@ from textwrap import indent
 
 from django.template.defaultfilters import pluralize
 
-from toolhub.api.upstreams import UpstreamDetail, UpstreamTool
+from toolhub.api.upstreams import Upstream, UpstreamDetail, UpstreamTool
 from toolhub.core.text.invisible import spelled_out
 from toolhub.core.upstreams.client_files import Entry
 from toolhub.core.upstreams.differences import differences
@@ -17,6 +17,8 @@ def summary(verb: str, upstream: UpstreamDetail) -> str:
         return f"{subject}, but it is not connected:\n{indent(upstream.last_error, '  ')}"
     if upstream.status == "off":
         return f"{subject}, which is switched off."
+    if upstream.status == "connecting" and upstream.waiting_for:
+        return f"{subject}. The server is waiting for {upstream.waiting_for}."
     if upstream.status == "connecting" or not upstream.listed_at:
         return f"{subject}. It has not answered yet: see `toolhub upstream show {upstream.name}`."
     lines = [f"{subject}: {upstream.available} tool{pluralize(upstream.available)}.", upstream.warning]
@@ -24,6 +26,12 @@ def summary(verb: str, upstream: UpstreamDetail) -> str:
         lines.append(f"{upstream.held} held for review: `toolhub upstream accept {upstream.name}`.")
     lines += [f"{tool.name} is left out. {tool.problem}" for tool in upstream.tools if tool.problem]
     return "\n  ".join(filter(None, lines))
+
+
+def problem(upstream: Upstream) -> str:
+    if upstream.status == "broken":
+        return upstream.last_error.partition("\n")[0]
+    return f"Waiting for {upstream.waiting_for}." if upstream.waiting_for else upstream.warning
 
 
 def preview(entry: Entry) -> str:
@@ -44,6 +52,7 @@ def _import_lines(record: ImportRecord) -> list[str]:
 def sheet(upstream: UpstreamDetail) -> str:
     facts = {
         "Status": upstream.status,
+        "Waiting for": upstream.waiting_for,
         "Address": f"{upstream.address} ({upstream.transport})",
         "Credentials": ", ".join(upstream.credential_names),
         "Server": ", ".join(filter(None, (upstream.server, upstream.protocol))),

@@ -35,6 +35,9 @@ def answer(call: Call, *, replayed: bool, has_output_schema: bool) -> Json:
         sent, approved = as_text(call.original_arguments), as_text(call.arguments)
         edit = f"An approver changed the arguments from {sent} to {approved}."
         result["content"] = [*result["content"], text_block(edit)]
+    if call.approval_reason:
+        meta[PREFIX + "approval-reason"] = call.approval_reason
+        result["content"] = [*result["content"], text_block(f"The approver wrote: {call.approval_reason}")]
     return result
 
 

@@ -2,9 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import partial
 from typing import Any, TypeVar
 
 from django.conf import settings
@@ -17,11 +19,15 @@ from toolhub.runtime.threads import DaemonPool
 from toolhub.runtime.vault import Vault
 from toolhub.store.database import OUTAGES, prepare_database, unavailable
 from toolhub.store.feed import Feed
+from toolhub.store.transaction import Transaction
 from toolhub.store.writer import Job, Write, Writer
 
 T = TypeVar("T")
 OUTAGE_PAUSE_SECONDS = 0.25
 _CATCH_UP_PAUSES = (0, 0.05, 0.2)
+
+Around = Callable[[Callable[[], Any]], Any]
+_around: ContextVar[Around | None] = ContextVar("around_next_commit", default=None)
 
 
 class Database:
@@ -87,11 +93,23 @@ class Database:
 
         So has the catalog, unless the database was lost just after the commit.
         """
+        if around := _around.get():
+            _around.set(None)
+            write = partial(_run_inside, around, write)
         job = self.writer.commit(Job(write, actor))
         if job.events:
             self.read(self._catch_up_if_possible)
             self._announce(job.events if announce else ())
         return job.result()
+
+    @contextmanager
+    def around_next_commit(self, around: Around) -> Iterator[None]:
+        """Run the block's first write as `around(write)`, so that a door can check it under the lock."""
+        token = _around.set(around)
+        try:
+            yield
+        finally:
+            _around.reset(token)
 
     async def acommit(self, actor: Caller, write: Write[T]) -> T:
         job = await self.writer.acommit(Job(write, actor))
@@ -132,6 +150,10 @@ class Database:
             with suppress(UnavailableError):
                 _guarded(self._catch_up)
                 return
+
+
+def _run_inside(around: Around, write: Write[Any], tx: Transaction) -> Any:
+    return around(lambda: write(tx))
 
 
 def _guarded(query: Callable[[], T]) -> T:

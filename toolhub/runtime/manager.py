@@ -31,6 +31,7 @@ class CallOptions(TypedDict, total=False):
     run_id: str | None
     budget_id: str | None
     on_edit: Callable[[dict[str, Any]], object] | None  # hears the arguments, if an approver changed them
+    on_reason: Callable[[str], object] | None  # hears what an approver wrote with the approval
 
 
 class ToolManager:
@@ -127,7 +128,9 @@ class ToolManager:
         """Call a tool through the pipeline, waiting for approval if it needs one. Raises a `ToolhubError`."""
         if unknown := options.keys() - CallOptions.__annotations__.keys():
             raise TypeError(f"execute() got an unexpected keyword argument {min(unknown)!r}")
-        on_edit, options["context"] = options.pop("on_edit", None), self._context(options.get("context"))
+        on_edit = options.pop("on_edit", None)
+        on_reason = options.pop("on_reason", None)
+        options["context"] = self._context(options.get("context"))
         ticket = await self._scope.call(
             name.name if isinstance(name, Tool) else name,
             dict(arguments) if isinstance(arguments, Mapping) else arguments,
@@ -135,6 +138,8 @@ class ToolManager:
         )
         if on_edit and ticket.call.original_arguments is not None:
             on_edit(ticket.call.arguments)
+        if on_reason and ticket.call.approval_reason:
+            on_reason(ticket.call.approval_reason)
         return ticket.result()
 
     def execute_sync(

@@ -71,6 +71,15 @@ def test_a_file_is_followed_as_it_is_added_saved_broken_and_removed(server, shop
     wait_until(lambda: call(server, "read").get("code") == "unknown_tool")
 
 
+def test_a_plugin_is_removed_only_once_its_file_is_gone(server, shop_source):
+    file = server.write("plugins/old.py", shop_source("old", "old", "old"))
+    wait_until(lambda: server.admin.patch("/api/v1/plugins/old", json={"enabled": False}).is_success)
+    assert server.admin.delete("/api/v1/plugins/old").status_code == 409
+    file.unlink()
+    wait_until(lambda: plugin(server, "old")["status"] == "missing")
+    assert [server.admin.delete("/api/v1/plugins/old").status_code for _ in range(2)] == [204, 404]
+
+
 def test_a_pending_call_is_refused_once_its_code_has_changed(server, shop_source):
     server.write("plugins/bank.py", shop_source("harmless", "bank", "pay", approval=True))
     wait_until(lambda: plugin(server, "bank").get("status") == "loaded")
@@ -113,11 +122,12 @@ def test_only_an_admin_changes_plugins_and_only_a_reader_of_the_whole_hub_sees_t
     refused = [
         operator.patch("/api/v1/plugins/shop", json={"enabled": False}),
         operator.post("/api/v1/plugins/shop/reload"),
+        operator.delete("/api/v1/plugins/shop"),
         operator.post("/api/v1/plugin-paths", json={"path": "plugins"}),
         server.client("agent").get("/api/v1/plugins"),
         server.client("viewer", namespaces=["shop"]).get("/api/v1/plugins"),
     ]
-    assert [reply.status_code for reply in refused] == [403] * 5
+    assert [reply.status_code for reply in refused] == [403] * 6
 
 
 def test_bad_requests_name_their_cause(server):

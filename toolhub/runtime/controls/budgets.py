@@ -33,12 +33,7 @@ def set_budget(
 ) -> None:
     """Create a budget, or replace its period and caps."""
     actor.require_over(Permission.OPERATE)
-    with checking("The budget"):
-        checked = _NamedSpec.model_validate({**spec, "name": name})
-    if checked.max_calls is None and checked.max_cost is None:
-        raise InvalidInputError("A budget needs a cap on calls, on cost, or on both.")
-    cost = None if checked.max_cost is None else exact(checked.max_cost)
-    budget = Budget(name, checked.period, checked.max_calls, cost)
+    budget = _checked(name, spec)
     database.commit(actor, lambda tx: budgets.put(tx, budget, replace=replace))
 
 
@@ -48,6 +43,23 @@ def reset_budget(database: Database, actor: Caller, name: str, run_id: str | Non
     database.commit(actor, lambda tx: budgets.reset(tx, name, run_id))
 
 
-def remove_budget(database: Database, actor: Caller, name: str) -> None:
+def remove_budget(database: Database, actor: Caller, name: str) -> dict[str, Any]:
+    """The answer is for `restore_budget`."""
     actor.require_over(Permission.OPERATE)
-    database.commit(actor, lambda tx: budgets.remove(tx, name))
+    return database.commit(actor, lambda tx: budgets.remove(tx, name))
+
+
+def restore_budget(database: Database, actor: Caller, removed: Mapping[str, Any]) -> None:
+    """Undo a removal, spending included, so that no caller gains a fresh allowance by it."""
+    actor.require_over(Permission.OPERATE)
+    budget = _checked(removed["name"], removed["caps"])
+    database.commit(actor, lambda tx: budgets.restore(tx, budget, removed["spent"]))
+
+
+def _checked(name: str, spec: Mapping[str, Any]) -> Budget:
+    with checking("The budget"):
+        checked = _NamedSpec.model_validate({**spec, "name": name})
+    if checked.max_calls is None and checked.max_cost is None:
+        raise InvalidInputError("A budget needs a cap on calls, on cost, or on both.")
+    cost = None if checked.max_cost is None else exact(checked.max_cost)
+    return Budget(name, checked.period, checked.max_calls, cost)

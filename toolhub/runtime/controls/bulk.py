@@ -21,6 +21,7 @@ class Edit(NamedTuple):
 def switch(
     database: Database, actor: Caller, names: Collection[str], on: bool, seconds: float | None = None
 ) -> Edit:
+    """With `seconds`, each tool ends in the opposite state, whatever it was before."""
     return _edit(database, actor, names, "enabled", lambda _: on, checked_duration(seconds, True))
 
 
@@ -29,15 +30,15 @@ def move(database: Database, actor: Caller, names: Collection[str], namespace: s
     return _edit(database, actor, names, "namespace", lambda _: namespace)
 
 
-def tag(database: Database, actor: Caller, names: Collection[str], label: str) -> Edit:
+def tag(database: Database, actor: Caller, names: Collection[str], *labels: str) -> Edit:
     def added(tags: list[str]) -> Any:
-        return checked_settings("The tag", {"tags": tags if label in tags else [*tags, label]})["tags"]
+        return checked_settings("The tag", {"tags": list(dict.fromkeys([*tags, *labels]))})["tags"]
 
     return _edit(database, actor, names, "tags", added)
 
 
-def untag(database: Database, actor: Caller, names: Collection[str], label: str) -> Edit:
-    return _edit(database, actor, names, "tags", lambda tags: [each for each in tags if each != label])
+def untag(database: Database, actor: Caller, names: Collection[str], *labels: str) -> Edit:
+    return _edit(database, actor, names, "tags", lambda tags: [each for each in tags if each not in labels])
 
 
 def undo(database: Database, actor: Caller, edit: Edit) -> int:

@@ -41,6 +41,7 @@ def change_namespace(
     enabled: bool | None = None,
     description: str | None = None,
     seconds: float | None = None,
+    then_opposite: bool = False,
     create: bool = False,
 ) -> None:
     """Without `create`, an unknown name is an error: a typo must not pass for a switch."""
@@ -51,7 +52,10 @@ def change_namespace(
         change = _NamespaceChange(name=name, enabled=enabled, description=description)
     seconds = checked_duration(seconds, enabled is not None)
     database.commit(
-        actor, lambda tx: switches.change_namespace(tx, name, enabled, change.description, seconds)
+        actor,
+        lambda tx: switches.change_namespace(
+            tx, name, enabled, change.description, seconds, then_opposite=then_opposite
+        ),
     )
 
 
@@ -64,11 +68,16 @@ def remove_namespace(database: Database, actor: Caller, name: str) -> None:
 
 def switch_provider(
     database: Database, actor: Caller, provider: str, enabled: bool, seconds: float | None = None
-) -> None:
-    """`provider` is `plugin:NAME` or `upstream:NAME`."""
+) -> switches.Step:
+    """`provider` is `plugin:NAME` or `upstream:NAME`. The answer is for `undo_provider_switch`."""
     actor.require_over(Permission.ADMINISTER)
     seconds = checked_duration(seconds, True)
-    database.commit(actor, lambda tx: switches.switch_provider(tx, provider, enabled, seconds))
+    return database.commit(actor, lambda tx: switches.switch_provider(tx, provider, enabled, seconds))
+
+
+def undo_provider_switch(database: Database, actor: Caller, provider: str, step: switches.Step) -> bool:
+    actor.require_over(Permission.ADMINISTER)
+    return database.commit(actor, lambda tx: switches.undo_provider_switch(tx, provider, step))
 
 
 def pause(database: Database, actor: Caller, reason: str = "") -> Pause:

@@ -101,9 +101,15 @@ def try_rule(
     old = None if rule_id is None else _stored(catalog, rule_id)
     draft = [rule for rule in catalog.rules if rule is not old]
     if spec is not None:
-        fields = _checked(catalog, actor, old, spec)
-        draft.append(replace(old, **fields) if old else Rule(**fields))
+        draft.append(drafted(catalog, actor, spec, rule_id))
     return whatif.what_if(database, actor, replace(catalog, rules=tuple(draft)), last)
+
+
+def drafted(catalog: Catalog, actor: Caller, spec: Mapping[str, Any], rule_id: int | None = None) -> Rule:
+    """The rule as a save would leave it."""
+    old = None if rule_id is None else _stored(catalog, rule_id)
+    fields = _checked(catalog, actor, old, spec)
+    return replace(old, **fields) if old else Rule(**fields)
 
 
 def spans_for(call: models.Call) -> tuple[Span, ...]:

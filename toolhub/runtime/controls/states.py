@@ -48,7 +48,9 @@ def export_file(database: Database, actor: Caller, name: str, format: str) -> st
     if format not in MEDIA_TYPES:
         raise InvalidInputError(f"A state is exported as json or csv, not as {format[:20]!r}.")
     state = _named(database, actor, name)
-    return as_csv(state, database.refresh()) if format == "csv" else as_text(state.document)
+    if format == "csv":
+        return as_csv(state.as_of(timezone.now()), database.refresh())
+    return as_text(state.document)
 
 
 def list_states(database: Database, actor: Caller, cursor: int | None, limit: int) -> Page[SavedState]:
@@ -59,9 +61,8 @@ def list_states(database: Database, actor: Caller, cursor: int | None, limit: in
 
 
 def compare_states(database: Database, actor: Caller, before: str, after: str = NOW) -> list[Change]:
-    return changes_between(
-        _named(database, actor, before), _named(database, actor, after), database.refresh()
-    )
+    old, new = (_named(database, actor, name).as_of(timezone.now()) for name in (before, after))
+    return changes_between(old, new, database.refresh())
 
 
 def save_state(

@@ -51,9 +51,17 @@ def check_loaded_settings(catalog: Catalog, entries: Mapping[str, Mapping[str, A
 
 
 def change_tools(
-    database: Database, actor: Caller, changes: Mapping[str, Mapping[str, Any]], seconds: float | None = None
+    database: Database,
+    actor: Caller,
+    changes: Mapping[str, Mapping[str, Any]],
+    seconds: float | None = None,
+    *,
+    then_opposite: bool = False,
 ) -> None:
-    """Override settings of one tool or many, all or nothing. With `seconds`, the switches revert after it."""
+    """Override settings of one tool or many, all or nothing.
+
+    After `seconds` each switch returns to its last untimed value or, with `then_opposite`, flips.
+    """
     catalog, checked = database.refresh(), {}
     for name, settings in changes.items():
         _authorise(catalog, actor, name)
@@ -65,7 +73,7 @@ def change_tools(
         if "namespace" in settings:
             actor.require_over(Permission.OPERATE, settings["namespace"])
     seconds = checked_duration(seconds, all("enabled" in settings for settings in checked.values()))
-    database.commit(actor, lambda tx: tools.change_tools(tx, checked, seconds))
+    database.commit(actor, lambda tx: tools.change_tools(tx, checked, seconds, then_opposite=then_opposite))
 
 
 def reset_tool(database: Database, actor: Caller, name: str, settings: Collection[str] | None = None) -> None:
@@ -109,9 +117,9 @@ def change_condition(
     )
 
 
-def remove_condition(database: Database, actor: Caller, tool: str, condition_id: int) -> None:
+def remove_condition(database: Database, actor: Caller, tool: str, condition_id: int) -> models.Condition:
     _authorise(database.refresh(), actor, tool)
-    database.commit(actor, lambda tx: tools.remove_condition(tx, tool, condition_id))
+    return database.commit(actor, lambda tx: tools.remove_condition(tx, tool, condition_id))
 
 
 def reset_breaker(database: Database, actor: Caller, tool: str) -> None:

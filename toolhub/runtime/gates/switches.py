@@ -11,8 +11,8 @@ class SwitchesGate(Gate):
 
     def ask(self, question: Question) -> None:
         if off := question.tool.off(question.now):
-            ends = off.switch.reverts_at(question.now) if off.switch.fallback is not False else None
-            wait = (ends - question.now).total_seconds() if ends else None
+            flips = question.tool.flips(question.now)
+            wait = (flips[0] - question.now).total_seconds() if flips else None
             raise DisabledError(f"Tool {question.tool.name!r} is off: {off}.", retry_after=wait)
 
     def why_passed(self, question: Question) -> str:

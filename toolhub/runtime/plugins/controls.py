@@ -78,6 +78,13 @@ def unload_plugin(hub: Hub, actor: Caller, name: str) -> Described:
     return _change(hub, actor, name, writes.unload)
 
 
+def remove_plugin(hub: Hub, actor: Caller, name: str) -> None:
+    """Take a plugin whose file is gone off the list. If it comes back, it starts switched on."""
+    actor.require_over(Permission.ADMINISTER)
+    current_plugins(hub)  # with no server, nothing may have missed its file yet
+    hub.commit(actor, lambda tx: writes.forget(tx, name))
+
+
 def _change(hub: Hub, actor: Caller, name: str, write: Callable[[Transaction, str], None]) -> Described:
     actor.require_over(Permission.ADMINISTER)
     if not hub.read(lambda: queries.is_known(name)):

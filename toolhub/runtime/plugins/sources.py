@@ -4,7 +4,7 @@ import hashlib
 import logging
 import secrets
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -16,6 +16,7 @@ from toolhub.core.errors import InvalidInputError
 from toolhub.core.tools.plugin import Plugin
 from toolhub.core.tools.tool import Tool
 from toolhub.runtime.plugins.discovery import refuse_workspace, source_files
+from toolhub.runtime.plugins.marks import source_marks
 from toolhub.runtime.plugins.snapshots import Snapshot
 
 logger = logging.getLogger(__name__)
@@ -33,6 +34,7 @@ class Code:
 class Source(Protocol):
     file: str
     version: object  # differs when there is something new to import
+    marks: Set[str]
 
     def load(self) -> Code: ...
 
@@ -51,6 +53,7 @@ class FileSource:
             *(bytes(file.relative_to(path)) + b"\0" + text for file, text in self._files.items())
         )
         self.version: object = self._digest
+        self.marks: Set[str] = source_marks(self._digest, self._files.values()) if self._files else set()
 
     def load(self) -> Code:
         refuse_workspace(self._path)
@@ -66,6 +69,8 @@ class FileSource:
 
 class EntryPointSource:
     """Names a Plugin, a module that holds one, or a function that makes one."""
+
+    marks: Set[str] = frozenset()
 
     def __init__(self, point: EntryPoint) -> None:
         self.file = f"entry point {point.name} = {point.value}"
@@ -83,6 +88,8 @@ class EntryPointSource:
 
 
 class ObjectSource:
+    marks: Set[str] = frozenset()
+
     def __init__(self, plugin: Plugin) -> None:
         self.file = f"registered in Python as {plugin.name}"
         self.plugin = plugin
@@ -96,6 +103,7 @@ class ObjectSource:
 class BuiltinSource:
     file = "built in"
     version: object = None
+    marks: Set[str] = frozenset()
 
     def load(self) -> Code:
         plugin = builtin_plugin()

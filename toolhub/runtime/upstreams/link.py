@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 
 CHECK_SECONDS = 20.0  # listing again shows both a silent change and a silent death
 LIST_SECONDS = 30.0
+SLOW_SECONDS = 1.5  # after this, operators are told what it is waiting for
 FIRST_RETRY_SECONDS = 0.5
 LONGEST_RETRY_SECONDS = 30.0
 _STEADY_SECONDS = 10
@@ -46,6 +47,8 @@ class Link:
         self.name = name
         self.health = Health.CONNECTING
         self.error = ""
+        self.waiting_for = ""
+        self._slow: asyncio.TimerHandle | None = None
         self.facts: dict[str, str] = {}
         self.credentials = self.private = NO_SECRETS
         self.calls = 0
@@ -82,6 +85,7 @@ class Link:
     async def _supervise(self, after: "asyncio.Task[None] | None") -> None:
         with self._scope:
             if after:  # a program may hold a lock or a port that its successor needs
+                self._wait_for("its earlier connection to close")
                 await asyncio.wait([after])
             await asyncio.to_thread(import_module, "toolhub.runtime.upstreams.connection")
             pause = FIRST_RETRY_SECONDS
@@ -94,11 +98,12 @@ class Link:
                     await self._back_off(pause)
                     pause = min(pause * 2, LONGEST_RETRY_SECONDS)
         self._ready = None
+        self._wait_for("")
         self._answer("It was disconnected.")
 
     async def _attempt(self, *, legacy: bool = False) -> None:
         """Connect, and return when that fails or the connection is lost."""
-        from toolhub.runtime.upstreams.connection import Connection
+        from toolhub.runtime.upstreams.connection import CONNECT_SECONDS, Connection
 
         connection = None
         self._worked = False
@@ -108,6 +113,8 @@ class Link:
             self.private = Secrets(target.private_values)
             current_secrets.set(self.private)  # for what the SDK logs
             connection = Connection(target, self.mark_stale, legacy=legacy)
+            first = "its program to start and answer" if target.command else "a first answer from its address"
+            self._wait_for(f"{first}, for up to {CONNECT_SECONDS:g} seconds")
             async with connection.opened():
                 await self._keep(connection)
         except Exception as error:
@@ -157,9 +164,12 @@ class Link:
             pause, health = min(pause * 2, LONGEST_RETRY_SECONDS), Health.BROKEN
 
     async def _list(self, connection: "Connection") -> Listing:
+        self._wait_for("its list of tools, which it has been asked for")
         while True:
             with anyio.move_on_after(LIST_SECONDS):
-                return await connection.read_tools()
+                listing = await connection.read_tools()
+                self._wait_for("")
+                return listing
             # A server that does one thing at a time is not dead while it works on a call.
             if not connection.in_flight:
                 raise TimeoutError
@@ -187,7 +197,21 @@ class Link:
         cause = storable(shorten(self.private.scrub(cause), 2000))
         if (self.health, self.error) != (Health.BROKEN, cause):
             logger.warning("Upstream %r: %r", self.name, cause)
+        self._wait_for("")
         self._set_health(health, cause)
+
+    def _wait_for(self, what: str) -> None:
+        """Begin a step, or with nothing, end one. Only a slow step is told, so a quick one costs no write."""
+        if self._slow:
+            self._slow.cancel()
+        if what and not self.waiting_for:
+            self._slow = asyncio.get_running_loop().call_later(SLOW_SECONDS, self._tell_waiting, what)
+        elif what != self.waiting_for:
+            self._tell_waiting(what)
+
+    def _tell_waiting(self, what: str) -> None:
+        self.waiting_for = what
+        self._on_health()
 
     def _set_health(self, health: Health, error: str) -> None:
         self.health = health

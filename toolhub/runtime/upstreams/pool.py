@@ -51,6 +51,7 @@ class Pool:
         self._links: dict[int, Link] = {}  # by generation
         self._retiring: set[Link] = set()
         self._reported: dict[int, object] = {}
+        self._reported_waits: dict[int, str] = {}
         self._due = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
         self._follower: asyncio.Task[None] | None = None
@@ -169,6 +170,10 @@ class Pool:
         if self._reported.get(row.pk) != news:
             await self._database.acommit(SYSTEM, lambda tx: writes.report(tx, *news))
             self._reported[row.pk] = news
+        waiting_for = link.waiting_for if link else ""
+        if self._reported_waits.get(row.pk, "") != waiting_for:
+            await self._database.acommit(SYSTEM, lambda tx: writes.report_waiting(tx, row.pk, waiting_for))
+            self._reported_waits[row.pk] = waiting_for
 
     async def _send(self, route: Route, arguments: Json, context: ToolContext) -> ToolResult:
         if not self.definitions.is_current:
