@@ -32,10 +32,12 @@ def _write_calls(tools, count):
     from django.db import connection, transaction
     from django.utils import timezone
 
+    from toolhub.core.history.latency import bucket_of, fine_bucket_of
     from toolhub.store.models import Call, CallTotal
     from toolhub.store.models.calls import first_id_at
 
     chance, totals, start = random.Random(1), Counter(), timezone.now() - WEEK
+    durations = {}
     model = Call(door="rest", arguments={"text": "some text"}, result="some text", fingerprint="f" * 64)
     fixed = {
         each.column: each.get_db_prep_save(getattr(model, each.attname), connection)
@@ -48,10 +50,14 @@ def _write_calls(tools, count):
             # Half of the calls go to a few busy tools, and the rest to all.
             tool = chance.randrange(tools if number % 2 else 20)
             status = chance.choices(["succeeded", "failed", "refused"], [96, 3, 1])[0]
-            bucket, moment = chance.choice([2, 3, 3, 4, 6]), int(at.timestamp())
+            # Around 10 ms, with nineteen in twenty between 1.5 and 65 ms.
+            seconds, moment = 0.01 * 1.1 ** round(chance.gauss(0, 10)), int(at.timestamp())
             for subject in (f"tool{tool}", ""):
-                for span in (0, 3600, 60)[: 3 if number > count * 5 / 7 else 2]:  # minutes are kept two days
-                    totals[subject, span, moment - moment % span if span else 0, status, bucket] += 1
+                for span in (0, *CallTotal.SPANS[number <= count * 5 / 7 :]):  # minutes are kept two days
+                    bucket = fine_bucket_of(seconds) if span else bucket_of(seconds)
+                    key = subject, span, moment - moment % span if span else 0, status, bucket
+                    totals[key] += 1
+                    durations[key] = seconds
             stamp, caller = connection.ops.adapt_datetimefield_value(at), f"agent{number % 20}"
             own = {
                 "id": f"{first_id_at(at)}{number:012x}",
@@ -72,9 +78,10 @@ def _write_calls(tools, count):
         columns, marks = ", ".join(f'"{name}"' for name in fixed), ", ".join(["%s"] * len(fixed))
         cursor.executemany(f"INSERT INTO {Call._meta.db_table} ({columns}) VALUES ({marks})", rows())
         cursor.executemany(
-            f"INSERT INTO {CallTotal._meta.db_table} (tool, span, start, status, bucket, count, seconds) "
-            "VALUES (%s, %s, %s, %s, %s, %s, %s)",
-            [(*key, n, n * 0.01) for key, n in totals.items()],
+            f"INSERT INTO {CallTotal._meta.db_table} "
+            "(tool, span, start, status, bucket, count, seconds, fastest, slowest) "
+            "VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)",
+            [(*key, n, n * durations[key], durations[key], durations[key]) for key, n in totals.items()],
         )
 
 

@@ -14,6 +14,7 @@ PATHS = [
         "/",
         "/?period=week",
         "/tools/",
+        "/tools/?period=week",
         "/tools/?q=tool1&sort=calls",
         "/tools/tool1/",
         "/approvals/",

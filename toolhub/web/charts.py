@@ -38,7 +38,7 @@ def chosen_period(request: HttpRequest) -> str:
 
 def traffic(tool: str, period: str, now: datetime) -> dict[str, Any]:
     """One query, whatever the length of the history."""
-    steps = series([tool], PERIODS[period], now)[tool]
+    steps = series(tool, PERIODS[period], now)
     whole = combined(steps)
     return {
         "period": period,
@@ -54,8 +54,7 @@ def traffic(tool: str, period: str, now: datetime) -> dict[str, Any]:
 
 
 def _calls(step: Tally) -> tuple[float, float, str]:
-    ran = step.buckets.total()
-    return step.calls, ran, f"{step.calls:,} calls, of which {ran:,} ran"
+    return step.calls, step.ran, f"{step.calls:,} calls, of which {step.ran:,} ran"
 
 
 def _errors(step: Tally) -> tuple[float, float, str]:

@@ -1,5 +1,6 @@
 """How a view is declared: `@page` for a GET, `@action` for a POST, and `done` for an action's answer."""
 
+import json
 from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any
@@ -39,14 +40,19 @@ def done(
     *,
     go: str = "",
     undo: tuple[str, Mapping[str, str]] | None = None,
+    stays: bool = False,
 ) -> HttpResponse:
-    """Say that an action worked: live regions show the rest. `undo` is a path, and what to post there."""
+    """Say that an action worked: live regions show the rest. `undo` is a path, and what to post there.
+
+    A message that `stays` must be dismissed, since it tells something that the person may not expect.
+    """
+    offer = undo and {"path": undo[0], "values": undo[1]}
     if go or not from_script(request):
         if message:
-            messages.success(request, message)
+            level = messages.WARNING if stays else messages.SUCCESS
+            messages.add_message(request, level, message, extra_tags=json.dumps(offer) if offer else "")
         return HttpResponseClientRedirect(go) if from_script(request) else redirect(go or "/")
-    offer = undo and {"path": undo[0], "values": undo[1]}
-    return reswap(JsonResponse({"message": message, "undo": offer}), "none")
+    return reswap(JsonResponse({"message": message, "undo": offer, "stays": stays}), "none")
 
 
 def posted_switch(request: HttpRequest) -> bool:

@@ -1,6 +1,7 @@
 """What a person sees when a request fails: a sentence for the page's script to show, or a page of its own."""
 
 from http import HTTPStatus
+from typing import Any, ClassVar
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -21,11 +22,25 @@ _BAD_REQUESTS = {
 }
 
 
+class ShownError(ToolhubError):
+    """A refusal with markup of its own, which lets the person choose how to go on."""
+
+    template: ClassVar[str]
+
+    def __init__(self, message: str, **context: Any) -> None:
+        super().__init__(message)
+        self.context = context | {"message": message}
+
+
 def from_script(request: HttpRequest) -> bool:
     return "HX-Request" in request.headers
 
 
 def failure(request: HttpRequest, error: ToolhubError) -> HttpResponse:
+    if isinstance(error, ShownError):
+        if from_script(request):
+            return render(None, error.template, error.context, status=409)
+        return _answer(request, error.message, 409)
     status = http_status(error)
     if status == 422 or error.code in _BAD_REQUESTS:
         status = 400

@@ -1,7 +1,9 @@
 // A letter acts on the card that has the focus, and on no other: a push never hands the focus on.
-import { cards } from "./cards.js";
+import { REFLEX_MS } from "../shell/clicks.js";
+import { cards, decidedCard } from "./cards.js";
 
 const ON_THE_PAGE = { X: "#select-page", A: "#approve-selected", D: "#selection [name=reason]" };
+let last = null; // the key that was pressed before this one
 
 function move(from, step) {
   const all = cards();
@@ -21,14 +23,16 @@ document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
   const card = event.target.closest(".approval");
   const letter = event.key.toLowerCase();
+  const isRepeat = event.repeat || (letter === "a" && last?.key === event.key && performance.now() - last.at < REFLEX_MS);
+  last = { key: event.key, at: performance.now() };
   if (event.target.matches(":read-write, select")) {
     if (event.key === "Escape") card ? card.focus() : event.target.blur();
     return;
   }
   if (letter === "j" || letter === "k") move(card, letter === "j" ? 1 : -1);
   else if (!/^[a-z]$/.test(letter)) return;
-  // A key that is held down must not work its way through the inbox.
-  else if (event.repeat) return;
+  // A key that is held down, or hit twice, must not work its way through the inbox.
+  else if (isRepeat) return;
   else if (event.shiftKey) use(document.querySelector(ON_THE_PAGE[letter.toUpperCase()] ?? ":not(*)"));
   else use(card?.querySelector(`[data-key="${letter}"]`));
   event.preventDefault();
@@ -36,14 +40,18 @@ document.addEventListener("keydown", (event) => {
 
 // After a person's own decision, the focus goes on to the next card.
 document.addEventListener("htmx:beforeSend", ({ target, detail: { xhr, requestConfig } }) => {
-  const card = document.getElementById(target.closest("[data-decides]")?.dataset.decides);
+  const card = decidedCard(target);
   if (!card || requestConfig.verb !== "post") return;
   const all = cards();
   const neighbours = [...all.slice(all.indexOf(card) + 1), ...all.slice(0, all.indexOf(card)).reverse()];
-  const byKeyboard = document.activeElement.matches(":focus-visible");
+  const sentFrom = document.activeElement;
+  const byKeyboard = sentFrom.matches(":focus-visible");
   xhr.addEventListener("load", () => {
     const focused = document.activeElement;
-    if (xhr.status !== 200 || !(focused === document.body || card.contains(focused))) return;
+    // If the card has left first, the editor has nowhere to hand the focus back to, and keeps it as it closes.
+    if (xhr.status !== 200 || !(focused === document.body || card.contains(focused) || target.contains(focused))) return;
+    // They have begun to type meanwhile, and the rest of their letters must not act on the next card.
+    if (focused !== sentFrom && focused.matches(":read-write")) return;
     focused.blur();
     if (byKeyboard) neighbours.find((each) => cards().includes(each))?.focus({ focusVisible: true });
   });

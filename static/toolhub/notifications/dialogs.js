@@ -1,6 +1,6 @@
-// A new webhook's answer is its secret, which lands behind the dialog.
+// A new webhook's answer is its secret, which lands behind the dialog, above any earlier ones.
 document.getElementById("secret").addEventListener("htmx:afterSwap", () => {
-  const secret = document.getElementById("signing-secret");
+  const secret = document.querySelector("#secret input");
   const dialog = document.getElementById("add-destination");
   if (!secret || !dialog.open) return;
   dialog.querySelector("form").reset();

@@ -2,7 +2,7 @@
 // Elements are matched by id, and the rest in order. Only attributes are copied, so a field that
 // somebody has changed keeps its value. What is inside `data-keep` belongs to the browser.
 
-const isOwnedByBrowser = (element, name) => name === "open" && element.matches("details, dialog");
+const isOwnedByBrowser = (element, name) => name === "aria-disabled" || (name === "open" && element.matches("details, dialog"));
 const isOurs = (node) => node.nodeType === Node.ELEMENT_NODE && node.hasAttribute("data-added");
 export const typingIn = () => document.querySelector("textarea:focus, input:focus:read-write");
 // A form's `id` property can be one of its fields.

@@ -3,11 +3,9 @@ import { morph, typingIn } from "./morph.js";
 import { showTimes } from "./times.js";
 
 const CONTROLS = "main :is(button, a, input, select, summary)";
-const REFLEX_MS = 500;
 
 let aimed = null; // the control that the pointer was last moved onto
 let pointer = null;
-let surprisedAt = -Infinity; // when a push last put another control under a resting pointer
 const unsettled = new Map(); // region → the markup that it has not fully taken on
 
 const underPointer = () => pointer && document.elementFromPoint(pointer.x, pointer.y)?.closest(CONTROLS);
@@ -16,7 +14,7 @@ export function render(region, html) {
   const template = document.createElement("template");
   template.innerHTML = html;
   showTimes(template.content);
-  const [focused, under, top] = [document.activeElement, underPointer(), aimed?.getBoundingClientRect().top];
+  const [focused, top] = [document.activeElement, aimed?.getBoundingClientRect().top];
   if (aimed || region.contains(typingIn())) unsettled.set(region, html);
   else unsettled.delete(region);
   if (aimed) {
@@ -26,7 +24,6 @@ export function render(region, html) {
   morph(region, template.content, aimed);
   if (aimed?.isConnected) scrollBy(0, aimed.getBoundingClientRect().top - top);
   if (focused.isConnected && focused !== document.activeElement) focused.focus({ preventScroll: true });
-  if (underPointer() !== under) surprisedAt = performance.now();
   htmx.process(region);
   region.dispatchEvent(new CustomEvent("toolhub:rendered", { bubbles: true }));
 }
@@ -50,7 +47,6 @@ function isOver(element) {
 document.addEventListener("pointermove", (event) => {
   if (event.pointerType === "touch") return;
   pointer = { x: event.clientX, y: event.clientY };
-  surprisedAt = -Infinity;
   if (aimed && isOver(aimed)) return;
   // Going straight from one control to the next, the pointer is still aiming.
   if (!underPointer()) release();
@@ -61,14 +57,3 @@ document.addEventListener("focusout", () => setTimeout(() => aimed || release())
 document.addEventListener("wheel", release, { passive: true });
 // People expect what they did themselves to show.
 document.addEventListener("htmx:beforeRequest", (event) => event.detail.requestConfig.verb !== "get" && release());
-
-document.addEventListener(
-  "click",
-  (event) => {
-    if (event.detail && performance.now() - surprisedAt < REFLEX_MS) {
-      event.preventDefault();
-      event.stopPropagation();
-    }
-  },
-  { capture: true },
-);

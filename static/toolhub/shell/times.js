@@ -4,6 +4,7 @@ const loadedAt = navigation ? performance.timeOrigin + navigation.responseStart 
 const skew = Date.parse(document.body.dataset.now) - loadedAt;
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 const day = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
+const date = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 const minute = new Intl.DateTimeFormat(undefined, { timeStyle: "short", hourCycle: "h23" });
 const weekday = new Intl.DateTimeFormat(undefined, { weekday: "short" });
 const whole = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
@@ -29,7 +30,8 @@ export const styles = {
     return `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
   },
   local(moment, now) {
-    return isToday(moment, now) ? clock.format(moment) : `${day.format(moment)}, ${clock.format(moment)}`;
+    if (isToday(moment, now)) return clock.format(moment);
+    return `${(moment.getFullYear() === now.getFullYear() ? day : date).format(moment)}, ${clock.format(moment)}`;
   },
   tick(moment, now) {
     return isToday(moment, now) ? minute.format(moment) : `${weekday.format(moment)} ${minute.format(moment)}`;

@@ -76,14 +76,15 @@ def test_filters_live_in_the_address_and_reach_the_export(open_page, server, age
     wanted = agent.post("echo", {}, run_id="a & b").json()["id"]
     agent.post("echo", {}, run_id="other")
     page = open_page(server, "/calls/", timezone_id="Asia/Tokyo")
-    page.get_by_label("From").fill("2020-01-01T09:00")
+    page.get_by_label("From date").fill("2020-01-01")
+    page.get_by_label("From time").fill("09:00")
     page.get_by_label("Run", exact=True).fill("a & b")
     expect(page).to_have_url("/calls/?run_id=a+%26+b&since=2020-01-01T00%3A00%3A00Z")
     with page.expect_download() as download:
         page.get_by_role("link", name="Export as JSON Lines").click()
     assert json.loads(download.value.path().read_text())["id"] == wanted
     page.reload()
-    expect(page.get_by_label("From")).to_have_value("2020-01-01T09:00")
+    expect(page.get_by_label("From time")).to_have_value("09:00")
     expect(page.locator("#tail tbody tr")).to_have_count(1)
 
 

@@ -2,6 +2,7 @@ import asyncio
 import csv
 import io
 import json
+import re
 
 import pytest
 from django.contrib.auth.models import User
@@ -130,6 +131,33 @@ def test_an_admin_adds_changes_and_removes_a_person_and_each_step_is_audited(vis
         ("person:changed", "night", {"active": False}),
         ("person:removed", "night", None),
     ]
+
+
+def test_a_suspension_ends_every_login_of_that_person_and_no_other(visitor):
+    admin, night, late = visitor("admin"), visitor("viewer"), Client()
+    change = f"{PEOPLE}{night.user.pk}/change/"
+    admin.post(change, {"role": "viewer"})
+    late.force_login(night.user, "django.contrib.auth.backends.ModelBackend")  # it was under way
+    admin.post(change, {"role": "viewer", "active": "on"})
+    assert [each.get("/whoami/").status_code for each in (admin, night, late)] == [200, 302, 302]
+
+
+def test_an_old_form_sets_nothing_over_a_suspension_not_even_its_password(visitor):
+    admin, night = visitor("admin"), visitor("viewer")
+    change = f"{PEOPLE}{night.user.pk}/change/"
+    old = admin.get(change).context["form"].initial
+    visitor("admin", "second").post(change, {"role": "viewer"})
+    reply = admin.post(change, old | {"password": "another long one"})
+    assert "second changed this after you opened it" in reply.text
+    night.user.refresh_from_db()
+    assert (night.user.is_active, night.user.check_password(PASSWORD)) == (False, True)
+
+
+def test_every_time_names_its_zone(visitor, secrets):
+    admin = visitor("admin")
+    for path in (PEOPLE, address(models.Call), address(models.Event, "change", 1)):
+        assert re.search(r"\d\d:\d\d:\d\d UTC<", admin.get(path).text), path
+    assert admin.get(address(models.Call), {"o": "7"}).status_code == 200
 
 
 def test_the_last_admin_stays_one(visitor):

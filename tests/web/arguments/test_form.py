@@ -56,6 +56,30 @@ def test_an_optional_argument_can_be_added_or_left_out():
     assert parse(inputs(schema, {"a": "x"}), posted) == {"b": "7"}
 
 
+@pytest.mark.parametrize(
+    ("part", "typed", "wanted"),
+    [
+        ({"anyOf": [{"type": "string"}, {"type": "null"}]}, "call me", "call me"),
+        ({"type": ["null", "string"]}, "42", "42"),
+        ({"type": "string", "default": None}, "", None),
+        ({"type": ["integer", "null"]}, "42", 42),
+        ({"type": ["integer", "string", "null"]}, "many", "many"),
+        ({"anyOf": [{"type": "array"}, {"type": "string"}, {"type": "null"}]}, "one", "one"),
+        ({}, "call me", "call me"),
+        ({}, "[1]", [1]),
+    ],
+)
+def test_a_null_argument_takes_what_its_schema_allows(part, typed, wanted):
+    form = inputs({"properties": {"x": part}}, {"x": None})
+    assert canonical(parse(form, {"argument-0": typed})) == canonical({"x": wanted})
+
+
+@pytest.mark.parametrize(("part", "typed"), [({"type": ["array", "null"]}, "one"), ({}, '{"a": 1')])
+def test_a_slip_in_a_null_argument_does_not_pass_for_text(part, typed):
+    with pytest.raises(InvalidArgumentsError, match="must be JSON"):
+        parse(inputs({"properties": {"x": part}}, {"x": None}), {"argument-0": typed})
+
+
 def test_text_is_never_shown_like_another_type():
     values = [5, "5", True, "true", None, "null", "", " a", [], "[]", "plain"]
     shown = [row.text for row in rows({str(index): value for index, value in enumerate(values)})]

@@ -14,6 +14,11 @@ def test_the_trail_says_who_changed_what_before_and_after(hub, send, admin, read
     assert "tool:changed echo priority 0 → 4" in page
 
 
+def test_a_timers_end_is_shown_as_a_time(send, admin):
+    admin.post("/tools/echo/switch/", {"enabled": "false", "seconds": "900"})
+    assert "until</span> <ins><time datetime=" in admin.get("/audit/").text
+
+
 @pytest.mark.parametrize("depth", [9, 1000])
 def test_filters_find_every_entry_however_far_one_search_goes(hub, send, walk, monkeypatch, depth):
     monkeypatch.setattr(audit, "SEARCH_DEPTH", depth)

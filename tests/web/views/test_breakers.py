@@ -31,3 +31,11 @@ def test_breakers_are_paged_and_searched(hub, walk):
     hub.provide("plugin:many", [Tool(name, "A tool.", {}, lambda arguments: None) for name in names])
     assert walk("/breakers/", r'id="breaker-(\w+)"') == [names[:50], names[50:]]
     assert walk("/breakers/?q=OL5", r'id="breaker-(\w+)"') == [names[50:]]
+
+
+def test_a_tripped_breaker_reads_the_same_everywhere_once_its_window_has_passed(send, read, advance):
+    for _ in range(3):
+        send("flaky", {"fail": True})
+    advance(301)
+    assert "flaky open 3 of 3" in read("/breakers/")
+    assert "3 of 3 failures" in read("/tools/flaky/")

@@ -5,6 +5,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from tests.support.servers import PASSWORD
+from toolhub import InvalidInputError
 from toolhub.web.setup import setup_path
 
 
@@ -64,6 +65,31 @@ def test_five_wrong_passwords_lock_that_name_and_no_other(visitor, client):
     assert [log_in(client, "viewer", "wrong").status_code for _ in range(5)] == [200, 200, 200, 200, 429]
     assert "Wait five minutes" in log_in(client, "viewer").text
     assert log_in(client, "admin").status_code == 302
+
+
+@pytest.mark.parametrize(("name", "typed"), [("admin", "Admin"), ("Émile", " éMILE ")])
+def test_a_name_is_known_in_any_case_and_taken_in_every_case(visitor, client, name, typed):
+    visitor("viewer", name)
+    assert log_in(client, typed).status_code == 302
+    with pytest.raises(InvalidInputError, match=f"already a person named '{name}'"):
+        visitor("viewer", typed.strip())
+
+
+@pytest.mark.parametrize("name", ["viewer", "nobody"])
+def test_every_spelling_of_a_name_counts_towards_one_lock(visitor, client, name):
+    visitor("viewer")
+    spellings = [name[:place] + name[place:].upper() for place in range(5)]
+    assert [log_in(client, each, "wrong").status_code for each in spellings] == [200, 200, 200, 200, 429]
+    assert log_in(client, name).status_code == 429
+
+
+def test_people_whose_names_differ_only_in_case_each_type_their_own(visitor, client):
+    visitor("viewer", "sam"), visitor("admin")
+    User.objects.filter(username="admin").update(username="Sam")
+    assert log_in(client, "SAM").status_code == 200
+    for name, role in [("Sam", "admin"), ("sam", "viewer")]:
+        log_in(client, name)
+        assert client.get("/whoami/").json() == {"role": role}
 
 
 def test_a_name_that_cannot_be_stored_is_only_a_failed_login(hub, client):

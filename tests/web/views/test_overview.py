@@ -62,6 +62,7 @@ def test_a_pause_refuses_calls_and_shows_everywhere_until_lifted(hub, person, vi
     viewer = visitor("viewer")
     for path in ("/", "/tools/", "/tools/divide/", "/nowhere/"):
         assert text_of(viewer.get(path), "status").endswith("Incident 7")
+    assert "Nothing needs you" not in viewer.get("/").text
     with pytest.raises(DisabledError, match="Incident 7"):
         hub.tools.execute_sync("divide", {"by": 1})
     person.post("/resume/")

@@ -1,8 +1,12 @@
+import re
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 import toolhub
+from toolhub.core.policy.callers import SYSTEM
+from toolhub.runtime.controls import groups
 from toolhub.runtime.plugins.public import load_default_plugins
 
 
@@ -30,6 +34,16 @@ def test_a_viewer_sees_each_plugin_and_its_trouble_as_text_with_no_controls(visi
     ):
         assert expected in page
     assert "/plugins/shop/" not in page
+
+
+def test_undo_brings_back_a_switchs_timer_and_author_unless_it_was_switched_since(hub, admin, add):
+    add("shop")
+    groups.switch_provider(hub.database, SYSTEM, "plugin:shop", False, 900)
+    before = hub.catalog.providers["plugin:shop"]
+    undo = admin.post("/plugins/shop/switch/", {"enabled": "true"}).json()["undo"]
+    admin.post(undo["path"], undo["values"])
+    assert hub.catalog.providers["plugin:shop"] == before
+    assert "Nothing was undone" in admin.post(undo["path"], undo["values"]).json()["message"]
 
 
 def test_an_admin_switches_unloads_and_reloads(hub, visitor, add):
@@ -60,3 +74,9 @@ def test_more_plugins_take_no_more_queries(visitor, add):
             admin.get("/plugins/")
         counts.append(len(queries))
     assert len(set(counts)) == 1
+
+
+def test_the_link_to_more_tools_finds_them_in_any_namespace(admin, add):
+    add("shop", "for n in range(34): plugin.tool(name=f'extra_{n}', namespace='elsewhere')(lambda: 1)")
+    link = re.search(r'href="([^"]+)">and 5 more', admin.get("/plugins/").text)[1]
+    assert "extra_33" in admin.get(link).text

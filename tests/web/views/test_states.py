@@ -69,3 +69,19 @@ def test_a_viewer_previews_but_has_no_button(hub, person, visitor):
     page = visitor("viewer").get("/states/saved/calm/").text
     assert "1 change" in page
     assert 'name="expect"' not in page
+
+
+def test_overwriting_another_persons_state_warns_first(person, admin):
+    person.post("/states/save/", {"name": "calm", "note": "Keep."})
+    form = {"name": "calm", "overwrite": "on", "warned": ""}
+    assert "was saved by operator" in admin.post("/states/save/", form).text
+    assert SavedState.objects.get().note == "Keep."
+    assert person.post("/states/save/", form).status_code == 200
+
+
+def test_a_state_that_was_saved_anew_is_not_deleted_from_its_old_page(person, admin):
+    person.post("/states/save/", {"name": "calm"})
+    version = re.search(r'name="version" value="(\w+)"', person.get("/states/saved/calm/").text)[1]
+    admin.post("/states/save/", {"name": "calm", "overwrite": "on"})
+    assert person.post("/states/delete/", {"name": "calm", "version": version}).status_code == 409
+    assert SavedState.objects.get().created_by == "admin"

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -53,3 +55,6 @@ def test_many_tools_make_no_more_queries_and_a_short_page(hub, shop_plugin, visi
 
     assert many == few
     assert "and 52 more" in html
+    assert "1\N{EN DASH}100 of 152 offered" in html
+    rest = client.get("/why/?tool=refund&offered_page=2").text
+    assert len(set(re.findall(r'id="candidate-(tool\d+)"', html + rest))) == 150

@@ -9,13 +9,18 @@ from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 
 from toolhub.core.errors import ToolhubError
+from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Permission, Role
 from toolhub.runtime import opening
 from toolhub.runtime.controls import accounts
 from toolhub.runtime.controls.people import create_person
+from toolhub.store.queries.shell import people_by_id
 from toolhub.web.admin.sites import may, signed_in_actor, stay_logged_in
+from toolhub.web.admin.times import column
+from toolhub.web.versions import Shown, StaleFormError, unless_changed, version
 
 if TYPE_CHECKING:
     _Base = admin.ModelAdmin[User]
@@ -41,7 +46,9 @@ class NewPersonForm(forms.Form):
 
 class PersonForm(forms.Form):
     role = forms.ChoiceField(choices=_ROLES)
-    active = forms.BooleanField(label="May log in", required=False)
+    active = forms.BooleanField(
+        label="May log in", required=False, help_text="Unticking it ends all their logins."
+    )
     password = forms.CharField(
         label="New password",
         required=False,
@@ -49,11 +56,17 @@ class PersonForm(forms.Form):
         widget=_NEW_PASSWORD,
         help_text="Leave empty to keep it.",
     )
+    version = forms.CharField(required=False, widget=forms.HiddenInput)
+
+
+def _shown(user: User | None) -> Shown:
+    if user is None:
+        return None
+    return {"Role": accounts.role_of(user), "May log in": "yes" if user.is_active else "no"}
 
 
 class PeopleAdmin(_Base):
     actions = None
-    list_display = ("username", "role", "is_active", "last_login")
     list_select_related = ("person",)
     ordering = ("username",)
     search_fields = ("username",)
@@ -61,6 +74,9 @@ class PeopleAdmin(_Base):
     @admin.display(ordering="person__role")
     def role(self, user: User) -> str:
         return accounts.role_of(user)
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        return ("username", "role", "is_active", column(User, "last_login"))
 
     def has_module_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return may(request, Permission.ADMINISTER)
@@ -90,17 +106,21 @@ class PeopleAdmin(_Base):
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
         def save(values: dict[str, Any]) -> str:
-            accounts.change_person(
-                opening.open().database, signed_in_actor(request), user.pk, Role(values.pop("role")), **values
-            )
+            hub, actor, role = opening.open(), signed_in_actor(request), Role(values["role"])
+            with unless_changed(request, hub, EventTopic.PERSON, user.username, read):
+                accounts.change_person(
+                    hub.database, actor, user.pk, role, active=values["active"], password=values["password"]
+                )
             if user == request.user:
                 stay_logged_in(request)
             return f"Changed {user.username}."
 
+        def read() -> Shown:
+            return _shown(people_by_id([user.pk]).get(user.pk))
+
         user = self._person(request, object_id)
-        form = PersonForm(
-            request.POST or None, initial={"role": accounts.role_of(user), "active": user.is_active}
-        )
+        initial = {"role": accounts.role_of(user), "active": user.is_active, "version": version(_shown(user))}
+        form = PersonForm(request.POST or None, initial=initial)
         return self._form_page(request, form, save, title=user.username, person=user)
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
@@ -133,6 +153,10 @@ class PeopleAdmin(_Base):
             try:
                 messages.success(request, save(form.cleaned_data))
                 return redirect("admin:auth_user_changelist" if may(request, Permission.ADMINISTER) else "/")
+            except StaleFormError as error:
+                context["stale"] = render_to_string("admin/_stale.html", error.context, request)
+                if request.POST.get("password"):
+                    form.add_error("password", "It was not set. Type it again.")
             except ToolhubError as error:
                 form.add_error(None, error.message)
         context |= {"form": form, **self.admin_site.each_context(request)}

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -20,6 +21,7 @@ from toolhub.store import models
 from toolhub.store.queries.exports import Format
 from toolhub.store.queries.records import export_rows, public_fields, public_value
 from toolhub.web.admin.sites import may
+from toolhub.web.admin.times import column, in_utc
 
 if TYPE_CHECKING:
     _Base = admin.ModelAdmin[Model]
@@ -80,7 +82,7 @@ class RecordsAdmin(_Base):
         return lookup.removesuffix("__exact") in self.table.columns.split()
 
     def get_list_display(self, request: HttpRequest) -> Any:
-        return self.table.columns.split()
+        return [column(self.model, name) for name in self.table.columns.split()]
 
     def get_search_fields(self, request: HttpRequest) -> Any:
         return self.table.search.split()
@@ -123,7 +125,8 @@ class RecordsAdmin(_Base):
 
 def _display(field: str) -> Callable[[Model], str]:
     def show(row: Model) -> str:
-        value = public_value(row, field)
+        stored = getattr(row, field)
+        value = in_utc(stored) if isinstance(stored, datetime) else public_value(row, field)
         text = value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
         return format_html("<pre>{}</pre>", spelled_out(shorten(text, _LONGEST_SHOWN)))
 

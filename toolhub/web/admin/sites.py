@@ -45,6 +45,10 @@ class HubSite(AdminSite):
     def has_permission(self, request: HttpRequest) -> bool:
         return may(request, Permission.READ)
 
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        pause = opening.open().refresh().pause if self.has_permission(request) else None
+        return super().each_context(request) | {"pause": pause}
+
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         if request.user.is_authenticated and not self.has_permission(request):
             return failure(request, ForbiddenError("Your role may not read the hub."))

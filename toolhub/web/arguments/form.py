@@ -54,7 +54,7 @@ class Input:
             return "choice"
         # A text box would drop or hide some characters, which JSON can spell out.
         is_awkward = isinstance(self.value, str) and (hides(self.value) or self._mixes_line_ends)
-        return "text" if self.type == "string" and self.value is not None and not is_awkward else "json"
+        return "text" if self.type == "string" and not is_awkward else "json"
 
     @property
     def is_given(self) -> bool:
@@ -66,6 +66,8 @@ class Input:
             return ""
         if self.widget == "choice":
             return json.dumps(self.value)
+        if self.value is None:
+            return ""
         if self.widget == "text" or self.value == MASK:
             return str(self.value).replace("\r\n", "\n")
         return HIDDEN.sub(lambda run: json.dumps(run[0])[1:-1].replace("\x7f", r"\u007f"), pretty(self.value))
@@ -79,16 +81,25 @@ class Input:
         if typed == self.text:
             return self.value
         if self.widget == "text":
-            return typed.replace("\n", "\r\n") if self.is_given and "\r\n" in self.value else typed
+            return (
+                typed.replace("\n", "\r\n") if isinstance(self.value, str) and "\r\n" in self.value else typed
+            )
         if not typed.strip():
             return _ABSENT
         try:
             return json.loads(typed)
         except (ValueError, RecursionError) as error:
+            if self.takes_plain_text and typed.lstrip()[0] not in '{["':  # or it is JSON with a slip in it
+                return typed
             wanted = "a number, such as 12.5" if self.type == "number" else f"JSON: {error}"
             if "integer" in (self.type, self.outline.keywords.get("type")):
                 wanted = "a whole number, such as 12"
             raise InvalidArgumentsError(f"Argument {self.name!r} must be {wanted}.") from None
+
+    @property
+    def takes_plain_text(self) -> bool:
+        """There is no value whose type must be kept, and the schema has nothing against a string."""
+        return (self.value is None or not self.is_given) and self.outline.allows_text
 
     @property
     def _mixes_line_ends(self) -> bool:

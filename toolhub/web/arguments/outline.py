@@ -37,6 +37,14 @@ class Outline:
         found = self.keywords.get("properties")
         return found if isinstance(found, dict) else {}
 
+    @property
+    def allows_text(self) -> bool:
+        options = self.keywords.get("anyOf") or self.keywords.get("oneOf") or [self.part]
+        kinds = [Outline(self.root, each).keywords.get("type", self.keywords.get("type")) for each in options]
+        return any(
+            kind in (None, "string") or (isinstance(kind, list) and "string" in kind) for kind in kinds
+        )
+
     def child(self, step: str | int) -> "Outline":
         if isinstance(step, str):
             return Outline(self.root, self.properties.get(step, self.keywords.get("additionalProperties")))

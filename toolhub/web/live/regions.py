@@ -13,8 +13,10 @@ People of one role share a rendering, so a region knows the role, and neither re
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any, TypeVar
 
+from django.conf import settings
 from django.core.signing import Signer
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
@@ -72,6 +74,8 @@ class View:
         return self.template in _regions and _regions[self.template].calls
 
     def render(self, hub: Hub) -> SafeString:
+        # The views declare the regions, and a worker may get a socket before it has served any page.
+        import_module(settings.ROOT_URLCONF)
         declared = _regions[self.template]
         viewer = Caller(
             kind=CallerKind.PERSON,

@@ -17,8 +17,14 @@ def _time(moment: Moment, style: str) -> SafeString:
     if not moment:
         return SafeString("&ndash;")
     when = moment if isinstance(moment, datetime) else datetime.fromtimestamp(moment, UTC)
-    stamp, text = when.isoformat(timespec="milliseconds"), f"{when:%Y-%m-%d %H:%M} UTC"
-    return format_html('<time datetime="{}" data-style="{}">{}</time>', stamp, style, text)
+    stamp = when.isoformat(timespec="milliseconds")
+    return format_html('<time datetime="{}" data-style="{}">{}</time>', stamp, style, in_utc(when))
+
+
+@register.filter
+def in_utc(moment: datetime) -> str:
+    """Plain text, for where the browser cannot rewrite it."""
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 @register.filter
@@ -52,7 +58,8 @@ def duration(seconds: float | None) -> str:
     for unit, size, least in (("d", 86400, 86400), ("h", 3600, 3600), ("min", 60, 120), ("s", 1, 1)):
         if seconds >= least:
             return f"{round(seconds / size, 1):g} {unit}"
-    return f"{round(seconds * 1000, 1 if seconds < 0.01 else None):g} ms"
+    decimals = 2 if seconds < 0.001 else 1 if seconds < 0.01 else 0
+    return f"{round(seconds * 1000, decimals):g} ms"
 
 
 @register.filter

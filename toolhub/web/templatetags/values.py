@@ -1,5 +1,7 @@
 """Filters for text that a model or a tool wrote. Use them after `{% load values %}`."""
 
+from contextlib import suppress
+from datetime import datetime
 from html import escape
 
 from django import template
@@ -9,6 +11,7 @@ from toolhub.core.history.differences import Difference, summary
 from toolhub.core.text import invisible
 from toolhub.store.models import Event
 from toolhub.web.arguments.layout import in_a_line
+from toolhub.web.templatetags.formats import local
 
 register = template.Library()
 
@@ -32,6 +35,15 @@ def visible(text: object) -> SafeString:
 def glimpse(value: object) -> SafeString:
     """A JSON value's start, on one line."""
     return visible(in_a_line(value)[:160])
+
+
+@register.filter
+def time_or_text(text: str) -> SafeString:
+    """A value from an event, where a time is stored as ISO text."""
+    with suppress(ValueError):
+        if text.endswith("+00:00"):
+            return local(datetime.fromisoformat(text))
+    return visible(text)
 
 
 @register.filter

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import auth
+from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.views import LoginView, LogoutView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -14,7 +15,7 @@ from django.views.decorators.http import require_http_methods
 from toolhub.core.errors import InvalidInputError, NotFoundError, ToolhubError
 from toolhub.runtime import opening
 from toolhub.runtime.controls.people import create_first_admin
-from toolhub.store.queries.people import has_admin
+from toolhub.store.queries.people import has_admin, names_like
 from toolhub.web.failures import failure
 from toolhub.web.setup import setup_path
 
@@ -43,7 +44,20 @@ def locked_out(request: HttpRequest, *_: Any) -> HttpResponse:
     return render(None, "login/notice.html", context, status=429)
 
 
-_login = LoginView.as_view(template_name="login/login.html", extra_context={"has_admin": has_admin})
+class LoginForm(AuthenticationForm):
+    def clean_username(self) -> str:
+        """One spelling for every way of typing a name, so that they share one count of failed logins."""
+        typed: str = self.cleaned_data["username"]
+        names = names_like(typed)
+        if len(names) > 1:  # people whose names differ only in case must each type their own
+            return typed
+        # An unknown name locks as a known one does, or the lock would tell which names exist.
+        return names[0] if names else typed.casefold()
+
+
+_login = LoginView.as_view(
+    template_name="login/login.html", authentication_form=LoginForm, extra_context={"has_admin": has_admin}
+)
 
 urlpatterns = [
     path("login/", _login, name="login"),

@@ -7,12 +7,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
+from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.notifications import controls as notifications
 from toolhub.runtime.notifications.sending import origin
+from toolhub.store.models import Destination
 from toolhub.web.doors import action, done, page, posted_switch
+from toolhub.web.hidden import hidden_words
 from toolhub.web.live.regions import region
+from toolhub.web.versions import Shown, unless_changed, version
 
 _TOPICS = {
     "approval": "A call waits for approval",
@@ -29,7 +33,8 @@ def index(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 
 @region("notifications/_list.html", permission=Permission.ADMINISTER)
 def listing(hub: Hub, viewer: Caller) -> dict[str, Any]:
-    return {"destinations": notifications.list_destinations(hub.database, viewer)}
+    rows = notifications.list_destinations(hub.database, viewer)
+    return {"destinations": [(row, version(_shown(row))) for row in rows]}
 
 
 @action(Permission.ADMINISTER)
@@ -52,8 +57,19 @@ def add(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 def change(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     form = request.POST
     values = {"url": form.get("url") or None, "topics": form.getlist("topics")}
-    row = notifications.change_destination(hub.database, actor, form.get("name", ""), values)
-    return done(request, f"Changed “{row.name}”.")
+    name = form.get("name", "")
+    with unless_changed(
+        request,
+        hub,
+        EventTopic.NOTIFICATION,
+        name,
+        lambda: _shown(Destination.objects.filter(name=name).first()),
+    ):
+        row = notifications.change_destination(hub.database, actor, name, values)
+    is_untried = not (row.last_sent_at or row.last_error)
+    return done(
+        request, f"Saved “{name}”.{' Its address is not tried yet: send it a test.' if is_untried else ''}"
+    )
 
 
 @action(Permission.ADMINISTER)
@@ -73,6 +89,15 @@ def switch(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResp
 def test(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
     notifications.send_test(hub.database, actor, name)
     return done(request, f"The test reached “{name}”.")
+
+
+def _shown(row: Destination | None) -> Shown:
+    if row is None:
+        return None
+    return {
+        "Address": f"{row.hint} ({hidden_words(row.sealed)})",
+        "Sends when": "; ".join(_TOPICS[topic] for topic in row.topics),
+    }
 
 
 urlpatterns = [

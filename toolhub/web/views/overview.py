@@ -1,5 +1,6 @@
 """The first page: does anything need me, how is the traffic, and what has changed?"""
 
+from itertools import chain, count
 from typing import Any
 
 from django.conf import settings
@@ -10,6 +11,7 @@ from django.utils import timezone
 
 from toolhub.core.policy.callers import Caller
 from toolhub.runtime.hub import Hub
+from toolhub.runtime.plugins.discovery import from_here
 from toolhub.store.queries import overview as queries
 from toolhub.store.queries.totals import ALL_TOOLS, PERIODS
 from toolhub.store.queries.upstreams import needing_attention
@@ -35,10 +37,11 @@ def attention(hub: Hub, viewer: Caller) -> dict[str, Any]:
     now, plugins, upstreams = timezone.now(), queries.broken_plugins(), needing_attention()
     breakers = queries.tripped_breakers(_MOST_LISTED)
     return {
+        "pause": hub.catalog.pause,
         "waiting": queries.waiting(now),
         "tripped": len(hub.catalog.tripped),
         "breakers": [(row, row.circuit.at(now.timestamp())) for row in breakers],
-        "plugins": plugins,
+        "plugins": [{"name": each.name, "error": from_here(each.error)} for each in plugins],
         "upstreams": upstreams,
         "broken": len(plugins) + sum(each["status"] == "broken" for each in upstreams),
         "to_review": sum(each["held"] for each in upstreams),
@@ -47,7 +50,10 @@ def attention(hub: Hub, viewer: Caller) -> dict[str, Any]:
 
 @region("overview/_first_steps.html", calls=True)
 def first_steps(hub: Hub, viewer: Caller, *, address: str) -> dict[str, Any]:
-    return {"called": queries.any_call_made(), "has_key": bool(hub.catalog.keys), "address": address}
+    taken = {key.name for key in hub.catalog.keys.values()}
+    names = chain(["my-agent"], (f"my-agent-{number}" for number in count(2)))
+    key_name = next(name for name in names if name not in taken)
+    return {"called": queries.any_call_made(), "key_name": key_name, "address": address}
 
 
 @region("overview/_traffic.html", calls=True)

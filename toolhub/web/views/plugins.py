@@ -10,14 +10,16 @@ from django.utils import timezone
 from toolhub.builtin.plugin import BUILTIN
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.policy.callers import Caller, Permission
+from toolhub.core.policy.catalog import UNSET
 from toolhub.core.policy.governed import govern
-from toolhub.runtime.controls import groups
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.plugins import controls as plugins
 from toolhub.runtime.plugins.discovery import default_folders, from_here
-from toolhub.store.queries.plugins import added_paths, list_plugins
-from toolhub.web.doors import action, done, page, posted_switch
+from toolhub.store.queries.plugins import added_paths, find_plugin, list_plugins
+from toolhub.web.doors import action, done, page
 from toolhub.web.live.regions import region
+from toolhub.web.views.providers import switch_provider, undo_switch
+from toolhub.web.warnings import warn_first
 
 _MOST_TOOLS = 30
 
@@ -36,6 +38,9 @@ def listing(hub: Hub, viewer: Caller) -> dict[str, Any]:
         plugin["shown"] = [(name, govern(catalog, name).off(now)) for name in shown]
         plugin["file"], plugin["error"] = from_here(plugin["file"]), from_here(plugin["error"] or "")
         plugin["shadowed"] = [each | {"by": from_here(each["by"])} for each in plugin["shadowed"]]
+        switch = catalog.providers.get(f"plugin:{plugin['name']}", UNSET)
+        if (switch.value is False) == (switch.fallback is False):
+            plugin["until"] = None  # its timer changes nothing
         plugin["more"] = len(plugin["tools"][_MOST_TOOLS:])
     # Not by trouble first: a row must not jump away as its file is saved.
     found.sort(key=lambda plugin: plugin["name"] == BUILTIN)
@@ -44,10 +49,7 @@ def listing(hub: Hub, viewer: Caller) -> dict[str, Any]:
 
 @action(Permission.ADMINISTER)
 def switch(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
-    enabled = posted_switch(request)
-    groups.switch_provider(hub.database, actor, f"plugin:{name}", enabled)
-    undo = (request.path, {"enabled": "false" if enabled else "true"})
-    return done(request, f"{name} is {'on' if enabled else 'off'}.", undo=undo)
+    return switch_provider(request, hub, actor, "plugin", name)
 
 
 @action(Permission.ADMINISTER)
@@ -64,9 +66,20 @@ def unload(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResp
     return done(request, f"{name} is unloaded.", undo=(reverse("plugin-reload", args=[name]), {}))
 
 
+@action(Permission.ADMINISTER)
+def remove(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
+    if find_plugin(name, hub.catalog)["status"] == "missing":
+        warning = f"If the file of {name} comes back, it is loaded and starts switched on."
+        warn_first(request, [warning], heading="Remove it from the list?", verb="Remove anyway")
+    plugins.remove_plugin(hub, actor, name)
+    return done(request, f"Removed {name}.")
+
+
 urlpatterns = [
     path("plugins/", index, name="plugins"),
     path("plugins/<name>/switch/", switch, name="plugin-switch"),
+    path("plugins/<name>/undo/", undo_switch, name="plugin-undo"),
     path("plugins/<name>/reload/", reload, name="plugin-reload"),
     path("plugins/<name>/unload/", unload, name="plugin-unload"),
+    path("plugins/<name>/remove/", remove, name="plugin-remove"),
 ]

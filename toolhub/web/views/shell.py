@@ -6,12 +6,14 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import path
 from django.utils import timezone
 
+from toolhub.core.errors import AlreadyDecidedError
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.runtime.controls import groups
 from toolhub.runtime.hub import Hub
 from toolhub.store.queries.shell import pending_count
 from toolhub.web.doors import action, done, page
 from toolhub.web.live.regions import region
+from toolhub.web.warnings import warn_first
 
 
 @region("shell/_status.html", calls=True)
@@ -28,12 +30,21 @@ def whoami(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 
 @action(Permission.OPERATE)
 def pause(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
-    groups.pause(hub.database, actor, request.POST.get("reason", ""))
-    return done(request)
+    note = request.POST.get("reason", "").strip()
+    standing = groups.pause(hub.database, actor, note)
+    if (standing.by, standing.reason) == (actor.name, note):
+        return done(request)
+    if note and note != standing.reason:
+        raise AlreadyDecidedError(f"{standing.told_again} Your note, “{note}”, is not on the banner.")
+    return done(request, standing.told_again, stays=True)
 
 
 @action(Permission.OPERATE)
 def resume(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    """On a phone a thumb slips easily, so lifting someone else's pause takes a second tap."""
+    if "ask" in request.POST and (standing := hub.catalog.pause) and standing.by != actor.name:
+        warning = f"{standing.by} paused every call{f': {standing.reason}' if standing.reason else '.'}"
+        warn_first(request, [warning], heading="Let calls through again?", verb="Resume")
     groups.resume(hub.database, actor)
     return done(request, "Calls are admitted again.")
 

@@ -1,5 +1,6 @@
 """Saved states: saving, comparing, downloading, and restoring or importing after a preview."""
 
+from datetime import datetime
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -9,18 +10,24 @@ from django.utils import timezone
 from django.utils.http import content_disposition_header
 
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.state.changes import Change
 from toolhub.core.state.outcome import Outcome
 from toolhub.core.state.reading import READ_BYTES, parse_file
 from toolhub.runtime.controls import states
 from toolhub.runtime.hub import Hub
-from toolhub.store.queries.states import current_state, saved_state, saved_states
+from toolhub.store.models import SavedState
+from toolhub.store.queries.states import current_state, find_saved_state, saved_state, saved_states
 from toolhub.web.doors import action, done, page
 from toolhub.web.live.regions import region
+from toolhub.web.versions import Shown, unless_changed, version
+from toolhub.web.views.tools.settings import FIELDS
+from toolhub.web.warnings import warn_first
 
 _PAGE_SIZE = 50
 _MOST_SHOWN = 500
+_LABELS = {name: field.label for name, field in FIELDS.items()} | {"enabled": "Switch"}
 
 
 @page()
@@ -42,9 +49,8 @@ def listing(hub: Hub, viewer: Caller, *, cursor: int | None) -> dict[str, Any]:
 @page()
 def detail(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
     state, outcome = saved_state(name), states.restore_state(hub.database, actor, name, dry_run=True)
-    return render(
-        request, "states/detail.html", {"state": state, "outcome": outcome} | _shown(outcome.changes)
-    )
+    context = {"state": state, "version": version(_shown(state)), "outcome": outcome}
+    return render(request, "states/detail.html", context | _table(outcome.changes))
 
 
 @page()
@@ -60,7 +66,7 @@ def compare(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     return render(
         request,
         "states/compare.html",
-        sides | _shown(states.compare_states(hub.database, actor, before, after)),
+        sides | _table(states.compare_states(hub.database, actor, before, after)),
     )
 
 
@@ -77,10 +83,14 @@ def export(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 
 @action(Permission.OPERATE)
 def save(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
-    form = request.POST
-    row = states.save_state(
-        hub.database, actor, form.get("name", ""), form.get("note", ""), overwrite="overwrite" in form
-    )
+    name, overwrite = request.POST.get("name", "").strip(), "overwrite" in request.POST
+    if overwrite and (earlier := find_saved_state(name)) and earlier.created_by != actor.name:
+        note = f" Its note is “{earlier.note}”." if earlier.note else ""
+        warning = (
+            f"“{name}” was saved by {earlier.created_by}, with {earlier.summary}, and would be lost.{note}"
+        )
+        warn_first(request, [warning], heading="Overwrite it anyway?", verb="Overwrite anyway")
+    row = states.save_state(hub.database, actor, name, request.POST.get("note", ""), overwrite=overwrite)
     return done(request, f"Saved “{row.name}”.")
 
 
@@ -94,7 +104,8 @@ def restore(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 @action(Permission.OPERATE)
 def delete(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     name = request.POST.get("name", "")
-    states.delete_state(hub.database, actor, name)
+    with unless_changed(request, hub, EventTopic.STATE, name, lambda: _shown(find_saved_state(name))):
+        states.delete_state(hub.database, actor, name)
     return done(request, f"Deleted “{name}”.", go=reverse("states"))
 
 
@@ -119,7 +130,7 @@ def upload(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
         expect=expect,
     )
     if outcome.dry_run:
-        return render(request, "states/_import_preview.html", {"outcome": outcome} | _shown(outcome.changes))
+        return render(request, "states/_import_preview.html", {"outcome": outcome} | _table(outcome.changes))
     return _applied(request, f"Imported {file.name}.", outcome)
 
 
@@ -128,8 +139,33 @@ def _applied(request: HttpRequest, words: str, outcome: Outcome) -> HttpResponse
     return done(request, f"{words} {outcome.summary}{undo}", go=reverse("states"))
 
 
-def _shown(changes: list[Change]) -> dict[str, Any]:
-    return {"changes": changes[:_MOST_SHOWN], "unshown": max(len(changes) - _MOST_SHOWN, 0)}
+def _shown(row: SavedState | None) -> Shown:
+    if row is None:
+        return None
+    saved = f"by {row.created_by}, {row.created_at:%-d %b %Y at %H:%M:%S} UTC"
+    return {"Saved": saved, "Holds": row.summary, "Note": row.note}
+
+
+def _table(changes: list[Change]) -> dict[str, Any]:
+    rows = [
+        (
+            change,
+            _LABELS.get(change.setting, change.setting.capitalize()),
+            _around_time(change.before_text, change.before),
+            _around_time(change.after_text, change.after),
+        )
+        for change in changes[:_MOST_SHOWN]
+    ]
+    return {"changes": rows, "unshown": max(len(changes) - _MOST_SHOWN, 0)}
+
+
+def _around_time(text: str, value: Any) -> tuple[str, datetime | None, str]:
+    """A timer's or a rule's words, split at its end, which the browser shows in the reader's zone."""
+    stamp = value.get("until") or value.get("expires_at") if isinstance(value, dict) else None
+    if not stamp:
+        return text, None, ""
+    head, _, tail = text.partition(stamp)
+    return head, datetime.fromisoformat(stamp), tail
 
 
 urlpatterns = [

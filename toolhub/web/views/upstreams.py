@@ -6,15 +6,24 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.defaultfilters import pluralize
 from django.urls import path, reverse
+from django.utils import timezone
 
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.upstreams.differences import differences
 from toolhub.core.upstreams.targets import checked_target, parse_headers
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.upstreams import controls as upstreams
+from toolhub.runtime.upstreams import warnings
+from toolhub.store.models import Upstream
+from toolhub.store.queries.upstreams import upstream_row
 from toolhub.web.doors import action, done, page, posted_switch
+from toolhub.web.hidden import hidden_words
 from toolhub.web.live.regions import region
+from toolhub.web.versions import Shown, unless_changed, version
+from toolhub.web.views.providers import switch_provider, undo_switch
+from toolhub.web.warnings import warn_first
 
 _PATIENCE_SECONDS = 3  # after this the page says "connecting", and follows from there
 _REVIEWED_AT_ONCE = 50
@@ -58,11 +67,20 @@ def sheet(hub: Hub, viewer: Caller, *, name: str, after: str) -> dict[str, Any]:
     }
 
 
+@region("upstreams/_edit.html", permission=Permission.ADMINISTER)
+def edit_button(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
+    row = Upstream.objects.filter(name=name).first()
+    return {"row": row, "is_on": bool(row and _is_on(name)), "version": version(_shown(row))}
+
+
 @action(Permission.ADMINISTER)
 def add(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     name = request.POST.get("name", "").strip()
     url, headers, transport = _posted_address(request)
     target = checked_target(transport=transport, url=url, headers=headers or {})
+    warn_first(
+        request, warnings.about_adding(hub.database, name), heading="Add it anyway?", verb="Add anyway"
+    )
     upstreams.add_upstream(hub, actor, name, target, auto_accept="auto_accept" in request.POST)
     upstreams.await_connection(hub, [name], _PATIENCE_SECONDS)
     return done(request, f"Added {name}.", go=reverse("upstream", args=[name]))
@@ -70,21 +88,33 @@ def add(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 
 @action(Permission.ADMINISTER)
 def edit(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
-    upstreams.change_address(hub, actor, name, *_posted_address(request))
-    return done(request, f"Saved. Connecting to {name} again.", go=reverse("upstream", args=[name]))
+    url, headers, transport = _posted_address(request)
+    if url == upstream_row(name).address:
+        url = None  # copied from the page, which leaves out what may be secret
+    is_dropping = "drop_headers" in request.POST
+    target = upstreams.changed_target(hub, name, url, (headers or {}) if is_dropping else headers, transport)
+    if not is_dropping:
+        lost = warnings.about_replacing(hub.database, name, target.headers)
+        warn_first(request, lost, heading="Save it anyway?", verb="Save anyway")
+    with unless_changed(
+        request, hub, EventTopic.UPSTREAM, name, lambda: _shown(Upstream.objects.filter(name=name).first())
+    ):
+        upstreams.retarget(hub, actor, name, target)
+    outcome = f"Connecting to {name} again." if _is_on(name) else f"{name} is off, so it was not tried."
+    return done(request, f"Saved. {outcome}", go=reverse("upstream", args=[name]))
 
 
 @action(Permission.ADMINISTER)
 def switch(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
-    enabled = posted_switch(request)
-    upstreams.switch_upstream(hub, actor, name, enabled)
-    undo = (request.path, {"enabled": "false" if enabled else "true"})
-    return done(request, f"{name} is {'on' if enabled else 'off'}.", undo=undo)
+    return switch_provider(request, hub, actor, "upstream", name)
 
 
 @action(Permission.OPERATE)
 def auto_accept(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
     on = posted_switch(request)
+    if on:
+        held = warnings.about_auto_accept(hub.database, name)
+        warn_first(request, held, heading="Switch auto-accept on anyway?", verb="Accept and switch on")
     upstreams.set_auto_accept(hub, actor, name, on)
     return done(request, f"Changes of {name} are {'accepted automatically' if on else 'reviewed first'}.")
 
@@ -100,6 +130,10 @@ def accept(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResp
 
 @action(Permission.OPERATE)
 def reconnect(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
+    if not _is_on(name):
+        raise InvalidInputError(
+            f"{name} is off, so it was not tried. It connects once an admin switches it on."
+        )
     upstreams.reconnect(hub, actor, name)
     return done(request, f"Connecting to {name} again.")
 
@@ -108,6 +142,21 @@ def reconnect(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpR
 def remove(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
     upstreams.remove_upstream(hub, actor, name)
     return done(request, f"Removed {name}.", go=reverse("upstreams"))
+
+
+def _is_on(name: str) -> bool:
+    return upstream_row(name).switch.read(timezone.now()) is not False
+
+
+def _shown(row: Upstream | None) -> Shown:
+    if row is None:
+        return None
+    return {
+        # In one row, so that whoever overwrites a credential sees where it would be sent now.
+        "Address": f"{row.address} ({hidden_words(row.sealed)})",
+        "Headers": ", ".join(row.credential_names),
+        "Older SSE transport": "yes" if row.transport == "sse" else "no",
+    }
 
 
 def _posted_address(request: HttpRequest) -> tuple[str | None, dict[str, str] | None, str]:
@@ -126,6 +175,7 @@ urlpatterns = [
     path("upstreams/<str:name>/", detail, name="upstream"),
     path("upstreams/<str:name>/edit/", edit, name="upstream-edit"),
     path("upstreams/<str:name>/switch/", switch, name="upstream-switch"),
+    path("upstreams/<str:name>/undo/", undo_switch, name="upstream-undo"),
     path("upstreams/<str:name>/auto-accept/", auto_accept, name="upstream-auto-accept"),
     path("upstreams/<str:name>/accept/", accept, name="upstream-accept"),
     path("upstreams/<str:name>/reconnect/", reconnect, name="upstream-reconnect"),

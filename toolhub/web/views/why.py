@@ -3,6 +3,7 @@
 from typing import Any
 from urllib.parse import urlencode
 
+from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
@@ -20,7 +21,7 @@ from toolhub.runtime.why.preview import preview
 from toolhub.web.doors import page
 from toolhub.web.live.regions import region
 
-_MOST_ROWS = 100
+_PAGE_ROWS = 100
 _OUTCOMES = {"runs": "good", "waits": "warn", "refused": "bad", "depends": "info"}
 _VERDICTS = {"pass": "good", "hold": "warn", "refuse": "bad", "unknown": "info", "skipped": "plain"}
 
@@ -37,6 +38,8 @@ class _Form(BaseModel):
     arguments: str = ""
     run_id: str = ""
     budget_id: str = ""
+    offered_page: int = 1
+    left_out_page: int = 1
 
     def context(self) -> SelectionContext:
         custom = parse(self.custom or "{}", "Custom")
@@ -68,17 +71,31 @@ def answer(hub: Hub, viewer: Caller, *, asked: dict[str, str]) -> dict[str, Any]
         selection = preview(hub.database, hub.registry, viewer, form.caller, context)
     except ToolhubError as error:
         return {"error": error.message}
-    groups = {"": selection.offered, "Left out": selection.left_out}
+    groups = [
+        ("", "offered_page", selection.offered, form.offered_page),
+        ("Left out", "left_out_page", selection.left_out, form.left_out_page),
+    ]
     return {
         "asked": asked,
-        "query": "".join(f"{urlencode([pair])}&" for pair in asked.items() if pair[0] != "tool"),
+        "tool_link": _link(asked, "tool"),
         "ignores_custom": context.custom and not caller_named(hub.catalog, form.caller).trusted,
         "preview": selection,
         "groups": [
-            (heading, tools[:_MOST_ROWS], len(tools) - _MOST_ROWS) for heading, tools in groups.items()
+            (heading, *_paged(tools, number), _link(asked, field)) for heading, field, tools, number in groups
         ],
         **(_verdicts(hub, viewer, form, context) if form.tool else {}),
     }
+
+
+def _paged(tools: list[Any], number: int) -> "tuple[Page[Any], int]":
+    """One page, and how many tools follow it."""
+    shown = Paginator(tools, _PAGE_ROWS).get_page(max(number, 1))
+    return shown, len(tools) - shown.end_index()
+
+
+def _link(asked: dict[str, str], field: str) -> str:
+    """This question's address, which ends where another value for `field` goes."""
+    return "?" + urlencode([*(pair for pair in asked.items() if pair[0] != field), (field, "")])
 
 
 def _verdicts(hub: Hub, viewer: Caller, form: _Form, context: SelectionContext) -> dict[str, Any]:

@@ -13,10 +13,8 @@ def statuses():
 def test_an_edit_keeps_types_and_an_untouched_secret(send, admin, ended, read):
     call = send("refund", REFUND)
     form = {"argument-0": "77", "argument-1": "25", "argument-2": '"USD"', "argument-3": "[hidden]"}
-    assert (
-        admin.post(f"/approvals/{call.id}/approve-edited/", form).json()["message"]
-        == "Approved refund as edited."
-    )
+    reply = admin.post(f"/approvals/{call.id}/approve-edited/", form)
+    assert reply.json()["message"].startswith("Approved refund as edited.")
     assert ended(call).result == {"order": "77", "amount": 25, "currency": "USD", "digits": 16}
     page = read(f"/calls/{call.id}/")
     assert 'Arguments, as edited order "77" amount 25 ' in page
@@ -35,7 +33,8 @@ def test_whoever_decides_second_is_told_who_was_first(send, admin, visitor):
     call = send("held")
     visitor("approver", "first").post(f"/approvals/{call.id}/deny/")
     reply = admin.post(f"/approvals/{call.id}/approve/")
-    assert (reply.status_code, reply.text) == (409, "This call was already denied by first.")
+    assert reply.status_code == 409
+    assert reply.text.endswith("of held did not count: it was already denied by first. It did not run.")
 
 
 def test_revealing_secrets_is_recorded_and_ends_with_the_wait(send, admin):
@@ -70,7 +69,10 @@ def test_one_decided_elsewhere_stops_none_of_the_selected_calls(hub, send, admin
     calls = [send("held", {"n": n}) for n in range(4)]
     hub.approvals.deny(SYSTEM, calls[0].id)
     reply = admin.post("/approvals/approve/", {"call": [call.id for call in calls[:3]]})
-    assert reply.text == "Approved 2 of 3. Of the rest: This call was already denied by toolhub."
+    assert reply.status_code == 409
+    heading, missed = reply.text.split("\n\n")
+    assert heading.startswith("Approved 2 of 3 calls")
+    assert "held (n: 0) did not count: it was already denied by toolhub" in missed
     ended(calls[1]), ended(calls[2])
     assert statuses() == ["denied", "succeeded", "succeeded", "pending"]
 

@@ -15,6 +15,8 @@ from toolhub.runtime.controls.rules import add_rule
 from toolhub.store.models import Call, Namespace
 from toolhub.store.models import Tool as ToolRow
 
+ALL = "lookup purge refund"
+
 
 @pytest.fixture
 def person(hub, visitor):
@@ -170,7 +172,7 @@ def test_undo_leaves_what_somebody_changed_meanwhile(hub, person):
 def test_tags_are_added_and_removed_beside_the_declared_ones(hub, person):
     person.post("/tools/-tag/", {"tool": ["refund", "purge"], "tag": "risky"})
     assert hub.catalog.tools["refund"].settings.tags == ["money", "risky"]
-    reply = person.post("/tools/-tag/", {"whole": "", "tag": "risky", "remove": "true"})
+    reply = person.post("/tools/-tag/", {"tool": ALL, "tag": "risky", "remove": "true"})
     assert (reply.json()["message"], listed(person, "tag=risky")) == (
         "Removed the tag risky from 2 tools.",
         [],
@@ -183,7 +185,7 @@ def test_a_bulk_action_that_fails_for_one_tool_changes_none(hub, person):
     assert person.post("/tools/-switch/", {"tool": ["lookup", "gone"], "enabled": "false"}).status_code == 404
     assert hub.tools.is_enabled("lookup")
     person.post("/tools/purge/settings/", {"setting": "tags", "value": ",".join(map(str, range(100)))})
-    assert person.post("/tools/-tag/", {"whole": "", "tag": "more"}).status_code == 400
+    assert person.post("/tools/-tag/", {"tool": ALL, "tag": "more"}).status_code == 400
     assert listed(person, "tag=more") == []
 
 
@@ -194,7 +196,7 @@ def test_an_undo_that_the_server_did_not_offer_is_refused(person):
 def test_a_viewer_gets_states_and_no_controls(person, visitor):
     page = visitor("viewer").get("/tools/")
     assert "declared off" in page.text
-    assert not re.search('hx-post|role="switch"|form="selection"', page.text)
+    assert not re.search('hx-post|role="switch"|name="tool"', page.text)
 
 
 def test_forgetting_takes_all_of_the_selection_or_none_and_other_pages_cope(hub, person):

@@ -1,36 +1,42 @@
-"""What an approver can do with one card, or with several."""
+"""What an approver can do with one card."""
 
-from collections.abc import Callable, Sequence
-from urllib.parse import parse_qsl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from toolhub.core.errors import AlreadyDecidedError, InvalidInputError, NotFoundError, ToolhubError
+from toolhub.core.errors import AlreadyDecidedError, InvalidInputError, ToolhubError
 from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.runtime.controls import rules
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import Call
-from toolhub.store.queries.calls import CallFilter, readable_call
-from toolhub.store.queries.inbox import pending
-from toolhub.web import listing
+from toolhub.store.queries.calls import readable_call
+from toolhub.store.queries.decisions import decided
 from toolhub.web.arguments import form
 from toolhub.web.doors import action, done, page
+from toolhub.web.live.regions import region
+from toolhub.web.views.approvals import outcomes
 from toolhub.web.views.approvals.cards import schema_of, whole_layout
+from toolhub.web.views.approvals.outcomes import Choice
+from toolhub.web.views.approvals.refusals import warn_of_refusals
 
 
 @action(Permission.DECIDE)
 def approve(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpResponse:
-    call = hub.approvals.approve(actor, call_id, reason=_reason(request))
-    return done(request, f"Approved {call.tool}.")
+    warn_of_refusals(request, hub, [call_id])
+    with _unless_late(Choice.APPROVE, call_id):
+        hub.approvals.approve(actor, call_id, reason=_reason(request))
+    return _approved(request, call_id)
 
 
 @action(Permission.DECIDE)
 def deny(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpResponse:
-    call = hub.approvals.deny(actor, call_id, reason=_reason(request))
+    with _unless_late(Choice.DENY, call_id):
+        call = hub.approvals.deny(actor, call_id, reason=_reason(request))
     return done(request, f"Denied {call.tool}.")
 
 
@@ -38,17 +44,17 @@ def deny(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpRes
 def allow(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpResponse:
     """The rule comes first, so that it holds by the time the caller has its answer and calls again."""
     call, span, added = readable_call(actor, call_id), request.POST.get("span", ""), ""
+    warn_of_refusals(request, hub, [call_id])
     if call.status == Status.PENDING and not call.is_overdue(timezone.now()):
-        rule, within = (
-            rules.allow_like(hub.database, actor, call_id, span),
-            "in this run" if span == "run" else "for an hour",
-        )
-        added = f" Rule {rule.pk} lets {call.caller} use {call.tool} {within}."
+        rule = rules.allow_like(hub.database, actor, call_id, span)
+        within = "in this run" if span == "run" else "for an hour"
+        added = f"\nRule {rule.pk} lets {call.caller} use {call.tool} {within}."
     try:
-        hub.approvals.approve(actor, call_id, reason=_reason(request))
+        with _unless_late(Choice.APPROVE, call_id):
+            hub.approvals.approve(actor, call_id, reason=_reason(request))
     except ToolhubError as error:
-        raise type(error)(error.message + added) from None
-    return done(request, f"Approved.{added}")
+        raise type(error)(error.message + (added or "\nNo rule was added.")) from None
+    return _approved(request, call_id, more=added)
 
 
 @action(Permission.DECIDE)
@@ -63,50 +69,54 @@ def editor(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpR
     return render(request, "approvals/_editor.html", {"call": call, "inputs": _inputs(hub, call)})
 
 
+@region("approvals/_overtaken.html", calls=True)
+def overtaken(hub: Hub, viewer: Caller, *, call_id: str) -> dict[str, Any]:
+    """The editor covers its card, so it must say for itself that the call no longer waits."""
+    for found in decided([call_id]):
+        if found.call.status != Status.PENDING:
+            return {"cause": outcomes.who_was_first(found), "result": outcomes.result_of(found.call)}
+    return {}
+
+
 @action(Permission.DECIDE)
 def approve_edited(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpResponse:
-    edited = form.parse(_inputs(hub, readable_call(actor, call_id)), request.POST)
-    call = hub.approvals.approve(actor, call_id, reason=_reason(request), arguments=edited)
-    return done(
-        request, f"Approved {call.tool} {'unchanged' if call.original_arguments is None else 'as edited'}."
-    )
+    call = readable_call(actor, call_id)
+    edited = form.parse(_inputs(hub, call), request.POST) if call.status == Status.PENDING else None
+    warn_of_refusals(request, hub, [call_id], edited=edited != call.arguments)
+    with _unless_late(Choice.EDIT, call_id):
+        call = hub.approvals.approve(actor, call_id, reason=_reason(request), arguments=edited)
+    return _approved(request, call_id, how=" unchanged" if call.original_arguments is None else " as edited")
 
 
 @action(Permission.DECIDE)
-def approve_selected(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
-    return _decide_each(request, actor, request.POST.getlist("call"), hub.approvals.approve, "Approved")
+def missed(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpResponse:
+    """A key was pressed for a card that had just left the page."""
+    call, choice = readable_call(actor, call_id), request.POST.get("choice", "")
+    if choice not in list(Choice):
+        raise InvalidInputError(f"The choice must be one of {', '.join(Choice)}.")
+    if call.status == Status.PENDING:
+        return done(request, f"That key did nothing: the card of {call.tool} has left this page.", stays=True)
+    raise _late(Choice(choice), call_id)
 
 
-@action(Permission.DECIDE)
-def deny_selected(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
-    return _decide_each(request, actor, request.POST.getlist("call"), hub.approvals.deny, "Denied")
+@contextmanager
+def _unless_late(choice: Choice, call_id: str) -> Iterator[None]:
+    try:
+        yield
+    except AlreadyDecidedError:
+        raise _late(choice, call_id) from None
 
 
-@action(Permission.DECIDE)
-def deny_all(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
-    """Every page of the filter, up to the last call that had been counted when the person asked."""
-    query = dict(parse_qsl(request.POST.get("filter", "")))
-    waiting = pending(listing.checked(CallFilter, query), timezone.now())
-    ids = waiting.filter(id__lte=request.POST.get("through", "")).values_list("id", flat=True)
-    return _decide_each(request, actor, list(ids), hub.approvals.deny, "Denied")
+def _late(choice: Choice, call_id: str) -> AlreadyDecidedError:
+    [found] = outcomes.settled([call_id])
+    return AlreadyDecidedError(outcomes.too_late(choice, found))
 
 
-def _decide_each(
-    request: HttpRequest, actor: Caller, ids: Sequence[str], decide: Callable[..., Call], verb: str
-) -> HttpResponse:
-    """Each is a decision of its own, so one that somebody else has taken stops none of the others."""
-    if not ids:
-        raise InvalidInputError("No waiting call is selected.")
-    missed = []
-    for call_id in ids:
-        try:
-            decide(actor, call_id, reason=_reason(request))
-        except (AlreadyDecidedError, NotFoundError) as error:
-            missed.append(error.message)
-    if missed:
-        causes = " ".join([*dict.fromkeys(missed)][:3])
-        raise AlreadyDecidedError(f"{verb} {len(ids) - len(missed):,} of {len(ids):,}. Of the rest: {causes}")
-    return done(request, f"{verb} {len(ids):,} call{pluralize(len(ids))}.")
+def _approved(request: HttpRequest, call_id: str, *, how: str = "", more: str = "") -> HttpResponse:
+    [(call, _, _)] = outcomes.settled([call_id])
+    went_well = outcomes.went_well(call)
+    subject = call.tool if went_well else outcomes.named(call)
+    return done(request, f"Approved {subject}{how}. {outcomes.result_of(call)}{more}", stays=not went_well)
 
 
 def _inputs(hub: Hub, call: Call) -> list[form.Input]:

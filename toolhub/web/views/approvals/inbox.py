@@ -27,7 +27,7 @@ def approvals(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 
 @region("approvals/_inbox.html", calls=True)
 def inbox(hub: Hub, viewer: Caller, *, query: dict[str, str]) -> dict[str, Any]:
-    now = timezone.now()
+    now, revision = timezone.now(), hub.catalog.revision
     waiting = pending(listing.checked(CallFilter, query), now)
     found = held_calls(waiting.filter(id__gt=query.get("cursor", "")), PAGE_CARDS, _READ_LENGTH)
     families: dict[str, list[Card]] = defaultdict(list)
@@ -37,5 +37,6 @@ def inbox(hub: Hub, viewer: Caller, *, query: dict[str, str]) -> dict[str, Any]:
         "families": list(families.values()),
         "shown": len(found.items),
         "backlog": backlog(waiting),
+        "revision": revision,
         "links": listing.links(query, found.next),
     }

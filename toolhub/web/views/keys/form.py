@@ -1,5 +1,6 @@
 """A key's settings, from the posted form to what the runtime checks."""
 
+import re
 from datetime import timedelta
 from typing import Any
 
@@ -9,6 +10,9 @@ from pydantic_core import from_json
 
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.policy.callers import Role
+from toolhub.store.models import ApiKey
+from toolhub.web.templatetags.formats import in_utc, pretty
+from toolhub.web.versions import Shown
 
 ROLES = {
     Role.AGENT: "lists and calls its tools",
@@ -32,17 +36,33 @@ def posted_settings(form: QueryDict) -> dict[str, Any]:
     } | _expiry(form.get("expires", ""))
 
 
+def shown(key: ApiKey) -> Shown:
+    return {
+        "Role": key.role,
+        "Expires": in_utc(key.expires_at) if key.expires_at else "never",
+        "Namespaces": "all, future ones too" if key.namespaces is None else ", ".join(sorted(key.namespaces)),
+        "Hold": f"{key.hold_seconds:g} s",
+        "Rate limit": key.rate_limit,
+        "Budget": key.budget,
+        "Attributes": pretty(key.attributes) if key.attributes else "",
+        "Trusted": "yes" if key.trusted else "no",
+    }
+
+
 def _namespaces(form: QueryDict) -> list[str] | None:
     if form.get("reach") == "all":
         return None
-    return sorted({name.strip() for name in form.getlist("namespace")} - {""})
+    names = [*form.getlist("namespace"), *re.split("[,;]", form.get("more_namespaces", ""))]
+    return sorted({name.strip() for name in names} - {""})
 
 
 def _attributes(text: str) -> Any:
     try:
         return from_json(text.strip() or "{}", allow_inf_nan=False)
     except ValueError as error:
-        raise InvalidInputError(f'The attributes must be JSON, such as {{"team": "ops"}}: {error}.') from None
+        place = str(error).rpartition(" at ")[2]
+        example = '{"team": "ops"}'
+        raise InvalidInputError(f"The attributes must be JSON, such as {example}. Look at {place}.") from None
 
 
 def _expiry(choice: str) -> dict[str, Any]:

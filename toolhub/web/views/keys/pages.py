@@ -8,17 +8,21 @@ from django.shortcuts import render
 from django.urls import path, reverse
 from django.utils import timezone
 
-from toolhub.core.errors import InvalidInputError
+from toolhub.core.errors import InvalidInputError, suggestion
+from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller, Permission, Role
 from toolhub.core.policy.selection import select
 from toolhub.core.text.snippets import PLACEHOLDER, Snippet, snippets
 from toolhub.runtime.controls import keys
+from toolhub.runtime.controls.groups import known_namespaces
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import ApiKey
 from toolhub.store.queries.keys import key_by_id, page_of_keys
 from toolhub.web.doors import action, done, page
 from toolhub.web.live.regions import region
-from toolhub.web.views.keys.form import LIFETIMES, ROLES, posted_settings
+from toolhub.web.versions import unless_changed, version
+from toolhub.web.views.keys.form import LIFETIMES, ROLES, posted_settings, shown
+from toolhub.web.warnings import warn_first
 
 _TOOLS_SHOWN = 40
 
@@ -63,38 +67,57 @@ def detail(request: HttpRequest, hub: Hub, actor: Caller, key_id: int) -> HttpRe
 def create(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     """The key is in this answer alone: no redirect, session or address ever holds it."""
     name = request.POST.get("name", "").strip()
-    key, secret = keys.create_key(hub.database, actor, {"name": name, **posted_settings(request.POST)})
+    key, secret = keys.create_key(hub.database, actor, {"name": name, **_posted(request, hub, ApiKey())})
     context = {"key": key, "secret": secret, "snippets": _snippets(request, key, secret)}
     return render(request, "keys/_created.html", context)
 
 
 @action(Permission.ADMINISTER)
 def change(request: HttpRequest, hub: Hub, actor: Caller, key_id: int) -> HttpResponse:
-    key = keys.change_key(hub.database, actor, _name_in_use(key_id), posted_settings(request.POST))
+    key = _in_use(key_id)
+    changes = _posted(request, hub, key)
+    with unless_changed(request, hub, EventTopic.KEY, key.name, lambda: shown(_in_use(key_id))):
+        keys.change_key(hub.database, actor, key.name, changes)
     return done(request, f"Saved the key {key.name}.", go=reverse("key", args=[key_id]))
 
 
 @action(Permission.ADMINISTER)
 def revoke(request: HttpRequest, hub: Hub, actor: Caller, key_id: int) -> HttpResponse:
-    key = keys.revoke_key(hub.database, actor, _name_in_use(key_id))
+    key = keys.revoke_key(hub.database, actor, _in_use(key_id).name)
     return done(request, f"Revoked the key {key.name}.", go=reverse("keys"))
 
 
-def _name_in_use(key_id: int) -> str:
+def _in_use(key_id: int) -> ApiKey:
     """A revoked key's name may belong to a newer key, which a stale page must not touch."""
     key = key_by_id(key_id)
     if key.revoked_at:
         raise InvalidInputError(f"The key {key.name!r} has been revoked already.")
-    return key.name
+    return key
+
+
+def _posted(request: HttpRequest, hub: Hub, key: ApiKey) -> dict[str, Any]:
+    known = known_namespaces(hub.catalog) | _offered(hub, key)
+    posted = posted_settings(request.POST)
+    unknown = [
+        f"There is no namespace named {name!r}, so it gives the key nothing yet.{suggestion(name, known)}"
+        for name in posted["namespaces"] or ()
+        if name not in known
+    ]
+    warn_first(request, unknown, heading="Save this key?", verb="Save anyway")
+    return posted
+
+
+def _offered(hub: Hub, key: ApiKey) -> set[str]:
+    return {tool.namespace for tool in hub.registry.all(hub.catalog)} | set(key.namespaces or ())
 
 
 def _form(hub: Hub, key: ApiKey) -> dict[str, Any]:
-    namespaces = {tool.namespace for tool in hub.registry.all(hub.catalog)} | set(key.namespaces or ())
     return {
         "key": key,
+        "version": version(shown(key)),
         "roles": ROLES,
         "lifetimes": LIFETIMES,
-        "namespaces": sorted(namespaces),
+        "namespaces": sorted(_offered(hub, key)),
         "budgets": sorted({*hub.catalog.budgets, key.budget} - {""}),
     }
 

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from toolhub.web.views.tools import bulk, conditions, detail, listing, settings, switches, trying
+from toolhub.web.views.tools import bulk, conditions, detail, listing, namespaces, settings, switches, trying
 
 # No tool's name starts with a hyphen.
 urlpatterns = [
@@ -22,9 +22,9 @@ urlpatterns = [
     path("tools/<str:name>/conditions/remove/", conditions.remove, name="condition-remove"),
     path("tools/<str:name>/forget/", detail.forget, name="tool-forget"),
     path("tools/<str:name>/try/", trying.try_tool, name="tool-try"),
-    path("namespaces/create/", switches.create_namespace, name="namespace-create"),
-    path("namespaces/describe/", switches.describe_namespace, name="namespace-describe"),
-    path("namespaces/remove/", switches.delete_namespace, name="namespace-remove"),
+    path("namespaces/create/", namespaces.create, name="namespace-create"),
+    path("namespaces/describe/", namespaces.describe, name="namespace-describe"),
+    path("namespaces/remove/", namespaces.remove, name="namespace-remove"),
     path("namespaces/switch/", switches.switch_namespace, name="namespace-switch"),
     path("namespaces/<str:name>/switch/", switches.switch_namespace, name="namespace-switch"),
 ]

@@ -1,6 +1,5 @@
-"""Actions on the selected tools, or on all that match the filter. All but Forget offer an undo."""
+"""Actions on the selected tools. All but Forget offer an undo."""
 
-from django.core import signing
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
@@ -11,25 +10,31 @@ from toolhub.core.policy.callers import Caller, Permission
 from toolhub.runtime.controls import bulk
 from toolhub.runtime.controls.tools import forget_tools
 from toolhub.runtime.hub import Hub
+from toolhub.web import undoing
 from toolhub.web.doors import action, done, posted_switch
 from toolhub.web.views.tools import search
-from toolhub.web.views.tools.status import tool_statuses
-from toolhub.web.views.tools.switches import posted_seconds
+from toolhub.web.views.tools.namespaces import warn_of_new_namespace
+from toolhub.web.views.tools.status import ToolStatus, tool_statuses
+from toolhub.web.views.tools.switches import position, posted_seconds, still_off
+from toolhub.web.warnings import warn_first
 
-_SALT = "toolhub.undo"
-_UNDO_SECONDS = 3600
+_MOST_NAMED = 10
 
 
 @action(Permission.OPERATE)
 def switch(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
-    on = posted_switch(request)
-    edit = bulk.switch(hub.database, actor, _chosen(request, hub), on, posted_seconds(request))
-    return _with_undo(request, edit, f"Switched {_count(len(edit.steps))} {'on' if on else 'off'}.")
+    names, on, seconds = _chosen(request, hub), posted_switch(request), posted_seconds(request)
+    if seconds is not None:
+        _warn_of_lasting_changes(request, _statuses(hub, names), on)
+    edit = bulk.switch(hub.database, actor, names, on, seconds)
+    caveat = still_off(_statuses(hub, names), on, seconds)
+    return _with_undo(request, edit, f"Switched {_count(len(edit.steps))} {position(on, seconds)}.", caveat)
 
 
 @action(Permission.OPERATE)
 def move(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     namespace = request.POST.get("namespace", "").strip()
+    warn_of_new_namespace(request, hub, namespace)
     edit = bulk.move(hub.database, actor, _chosen(request, hub), namespace)
     return _with_undo(request, edit, f"Moved {_count(len(edit.steps))} to {namespace}.")
 
@@ -37,8 +42,14 @@ def move(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 @action(Permission.OPERATE)
 def tag(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     label, removing = request.POST.get("tag", "").strip(), "remove" in request.POST
-    edit = (bulk.untag if removing else bulk.tag)(hub.database, actor, _chosen(request, hub), label)
-    words = f"Removed the tag {label} from" if removing else f"Added the tag {label} to"
+    labels = [each.strip() for each in label.strip(", ").split(",")]
+    names = _chosen(request, hub)
+    if removing:  # code can declare a tag that holds a comma
+        edit = bulk.untag(hub.database, actor, names, label, *labels)
+    else:
+        edit = bulk.tag(hub.database, actor, names, *labels)
+    tags = f"the tag{pluralize(labels)} {', '.join(labels)}"
+    words = f"Removed {tags} from" if removing else f"Added {tags} to"
     return _with_undo(request, edit, f"{words} {_count(len(edit.steps))}.")
 
 
@@ -46,15 +57,12 @@ def tag(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 def forget(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     names = _chosen(request, hub)
     forget_tools(hub.database, actor, names)
-    return done(request, f"Forgot {_count(len(set(names)))}.")
+    return done(request, f"Forgot {_count(len(names))}.")
 
 
 @action(Permission.OPERATE)
 def undo(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
-    try:
-        edit = bulk.Edit(*signing.loads(request.POST.get("edit", ""), salt=_SALT, max_age=_UNDO_SECONDS))
-    except signing.BadSignature:
-        raise InvalidInputError("This change can no longer be undone.") from None
+    edit = bulk.Edit(*undoing.posted(request))
     restored = bulk.undo(hub.database, actor, edit)
     left = len(edit.steps) - restored
     note = f" Left {_count(left)} that changed meanwhile." if left else ""
@@ -62,7 +70,8 @@ def undo(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 
 
 def _chosen(request: HttpRequest, hub: Hub) -> list[str]:
-    names = request.POST.getlist("tool")
+    """A field may hold many names, since Django takes only a thousand fields. `whole` is a filter instead."""
+    names = list(dict.fromkeys(" ".join(request.POST.getlist("tool")).split()))
     if "whole" in request.POST:
         query = search.parse(QueryDict(request.POST["whole"]))
         names = [tool.name for tool in search.matching(tool_statuses(hub, timezone.now()), query)]
@@ -71,11 +80,28 @@ def _chosen(request: HttpRequest, hub: Hub) -> list[str]:
     return names
 
 
-def _with_undo(request: HttpRequest, edit: bulk.Edit, message: str) -> HttpResponse:
+def _statuses(hub: Hub, names: list[str]) -> list[ToolStatus]:
+    wanted = set(names)
+    return [tool for tool in tool_statuses(hub, timezone.now()) if tool.name in wanted]
+
+
+def _warn_of_lasting_changes(request: HttpRequest, tools: list[ToolStatus], on: bool) -> None:
+    """A timer over a whole selection could bring on, unnoticed, a tool that was meant to stay off."""
+    names = [tool.name for tool in tools if tool.at(tool.entry.switch.until or tool.now).switched_on == on]
+    if names:
+        more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+        was, ends = ("on", "off") if on else ("off", "on")
+        warning = (
+            f"When the time is up, this also switches {ends} what would otherwise be {was}: "
+            f"{', '.join(names[:_MOST_NAMED])}{more}."
+        )
+        warn_first(request, [warning], heading="Switch them anyway?", verb="Switch anyway")
+
+
+def _with_undo(request: HttpRequest, edit: bulk.Edit, message: str, caveat: str = "") -> HttpResponse:
     if not edit.steps:
-        return done(request, "Nothing needed to change.")
-    token = signing.dumps(edit, salt=_SALT, compress=True)
-    return done(request, message, undo=(reverse("tools-undo"), {"edit": token}))
+        return done(request, f"Nothing needed to change.{caveat}", stays=bool(caveat))
+    return done(request, message + caveat, undo=undoing.offer(reverse("tools-undo"), edit))
 
 
 def _count(tools: int) -> str:

@@ -1,103 +1,95 @@
-"""Stored conditions, written as CEL or built from a field, an operator and a value."""
+"""A tool's stored conditions: checking, saving and removing them."""
 
-import json
-import math
-from collections.abc import Mapping
-from typing import Any
+import re
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from toolhub.core.errors import InvalidInputError, ToolhubError
+from toolhub.core import expressions
+from toolhub.core.errors import InvalidInputError, NotFoundError, ToolhubError
+from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller, Permission
-from toolhub.core.tools.conditions import Condition
+from toolhub.core.policy.catalog import Catalog
+from toolhub.core.tools.conditions import Condition, SelectionContext
 from toolhub.runtime.controls import tools
 from toolhub.runtime.hub import Hub
-from toolhub.store.queries.tool_pages import stored_conditions
+from toolhub.store import models
+from toolhub.store.queries.tool_pages import stored_condition
 from toolhub.web.doors import action, done
+from toolhub.web.versions import Shown, unless_changed
+from toolhub.web.views.tools.condition_form import posted_condition
+from toolhub.web.warnings import warn_first
 
-FIELDS = {
-    "mode": "The mode",
-    "current_task": "The current task",
-    "input": "The input",
-    "caller": "The caller's name",
-    "custom": "A key's attribute",
-}
-OPERATORS = {
-    "is": "{} == {}",
-    "is not": "{} != {}",
-    "is one of": "{} in {}",
-    "contains": "{}.contains({})",
-    "starts with": "{}.startsWith({})",
-    "is above": "double({}) > {}",
-    "is below": "double({}) < {}",
-}
+_TEXTS = re.compile(r""""(\\.|[^"\\])*"|'(\\.|[^'\\])*'""")
+_CALLERS_WORD = re.compile(r"(?<![.\w])(input|mode|current_task|recent_tools)\b")
+_KEYS_OWN = re.compile(r"(?<![.\w])(custom|caller)\b")
+
+
+def shown(row: models.Condition | None) -> Shown:
+    return {"Type": row.type, "Expression": row.expression} if row else None
 
 
 @action(Permission.OPERATE)
 def check(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     """What the form would store, or its fault. Nothing changes."""
     try:
-        context = {"expression": _posted(request.POST).text}
+        condition = posted_condition(request.POST)
     except ToolhubError as error:
-        context = {"fault": error.message}
+        return render(request, "tool/_condition_check.html", {"fault": error.message})
+    context = {"expression": condition.text, "doubts": _doubts(condition, hub.catalog)}
     return render(request, "tool/_condition_check.html", context)
 
 
 @action(Permission.OPERATE)
 def save(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
-    condition, editing = _posted(request.POST), request.POST.get("condition", "")
-    if editing:
-        tools.change_condition(hub.database, actor, name, _number(editing), condition.type, condition.text)
-    else:
+    condition, editing = posted_condition(request.POST), request.POST.get("condition", "")
+    if "style" in request.POST:  # an Undo has none, and only puts back what was there
+        warn_first(request, _doubts(condition, hub.catalog), heading="Save it anyway?", verb="Save anyway")
+    if not editing:
         tools.add_condition(hub.database, actor, name, condition.type, condition.text)
+        return done(request)
+    wanted = _number(editing)
+    with unless_changed(
+        request, hub, EventTopic.CONDITION, name, lambda: shown(stored_condition(name, wanted))
+    ):
+        tools.change_condition(hub.database, actor, name, wanted, condition.type, condition.text)
     return done(request)
 
 
 @action(Permission.OPERATE)
 def remove(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
-    wanted = _number(request.POST.get("condition", ""))
-    row = next((row for row in stored_conditions(name) if row.pk == wanted), None)
-    tools.remove_condition(hub.database, actor, name, wanted)
-    fields = {"type": row.type, "expression": row.expression} if row else {}
+    try:
+        row = tools.remove_condition(hub.database, actor, name, _number(request.POST.get("condition", "")))
+    except NotFoundError:
+        return done(request, "That condition had been removed already.")
+    fields = {"type": row.type, "expression": row.expression}
     return done(request, "Removed the condition.", undo=(reverse("condition-save", args=[name]), fields))
 
 
-def _posted(form: Mapping[str, Any]) -> Condition:
-    if form.get("style") != "simple":
-        return Condition(form.get("type", ""), form.get("expression", "").strip())
-    field, operator, attribute = form.get("field"), form.get("operator"), form.get("attribute", "").strip()
-    if field not in FIELDS or operator not in OPERATORS:
-        raise InvalidInputError("Choose a field and an operator from the lists.")
-    value = _operand(operator, form.get("value", "").strip())
-    if field != "custom":
-        return Condition("mode" if field == "mode" else "context", OPERATORS[operator].format(field, value))
-    if not attribute:
-        raise InvalidInputError("Name the attribute, such as role.")
-    # As text, so that 3 and true match however the key's attribute was typed.
-    key = _literal(attribute)
-    return Condition(
-        "custom", f"{key} in custom && " + OPERATORS[operator].format(f"string(custom[{key}])", value)
-    )
-
-
-def _operand(operator: str, text: str) -> str:
-    if operator == "is one of":
-        return _literal([each.strip() for each in text.split(",")])
-    if operator not in ("is above", "is below"):
-        return _literal(text)
-    try:
-        if math.isfinite(number := float(text)):
-            return _literal(number)
-    except ValueError:
-        pass
-    raise InvalidInputError(f"{operator.capitalize()} needs a number, not {text[:60]!r}.")
-
-
-def _literal(value: Any) -> str:
-    """JSON's strings, numbers and lists are CEL's too."""
-    return json.dumps(value, ensure_ascii=False)
+def _doubts(condition: Condition, catalog: Catalog) -> list[str]:
+    """A condition that reads only a key's name and attributes can be tried on each key now."""
+    code = _TEXTS.sub("", condition.text)
+    if _CALLERS_WORD.search(code) or not _KEYS_OWN.search(code):
+        return []
+    outcomes = {
+        key.name: expressions.evaluate(
+            condition.text, "condition", SelectionContext(custom=key.attributes, caller=key.name).bound_facts
+        )
+        for key in catalog.keys.values()
+        if key.may(Permission.CALL)
+    }
+    doubts = []
+    if outcomes and True not in outcomes.values():
+        doubts.append("No key passes this with the name and attributes that it has now.")
+    # CEL's own words could quote an attribute, which only admins may read.
+    if unfit := sorted(name for name, outcome in outcomes.items() if "overload" in str(outcome)):
+        more = f" and {len(unfit) - 1:,} more" if len(unfit) > 1 else ""
+        doubts.append(
+            f"It refuses the key {unfit[0]}{more}, whose attribute is of a kind that it cannot compare. "
+            "For a list, use “contains”."
+        )
+    return doubts
 
 
 def _number(text: str) -> int:

@@ -19,7 +19,8 @@ from toolhub.store.queries.history import search_calls
 from toolhub.web.charts import chosen_period, traffic
 from toolhub.web.doors import action, done, page
 from toolhub.web.live.regions import region
-from toolhub.web.views.tools import conditions, schema
+from toolhub.web.versions import version
+from toolhub.web.views.tools import condition_form, conditions, schema
 from toolhub.web.views.tools.settings import settings_of
 from toolhub.web.views.tools.status import status_of
 from toolhub.web.views.tools.trying import shape_of, trial_form
@@ -33,8 +34,8 @@ def tool(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpRespon
         "tool": found,
         "period": chosen_period(request),
         "periods": totals.PERIODS,
-        "condition_fields": conditions.FIELDS,
-        "condition_operators": conditions.OPERATORS,
+        "condition_fields": condition_form.FIELDS,
+        "condition_operators": condition_form.OPERATORS,
         "inputs": inputs,
         "shape": shape_of(inputs),
     }
@@ -77,7 +78,7 @@ def guards(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
     return {
         "name": name,
         "declared": (found.entry.declaration or {}).get("conditions", ()),
-        "stored": tool_pages.stored_conditions(name),
+        "stored": [(row, version(conditions.shown(row))) for row in tool_pages.stored_conditions(name)],
         "rules": found.rules,
     }
 

@@ -18,7 +18,8 @@ from toolhub.store.queries.tool_pages import activity, namespace_descriptions
 from toolhub.store.queries.totals import PERIODS
 from toolhub.web.doors import page
 from toolhub.web.live.regions import region
-from toolhub.web.views.tools import search
+from toolhub.web.versions import version
+from toolhub.web.views.tools import namespaces, search
 from toolhub.web.views.tools.status import ToolStatus, tool_statuses
 
 PAGE_SIZE = 50
@@ -64,6 +65,7 @@ def table(hub: Hub, viewer: Caller, *, query: dict[str, str], number: str) -> di
     return {
         "groups": [(group, [(tool, calls[tool.name]) for tool in members]) for group, members in groups],
         "page": shown,
+        "matching": " ".join(tool.name for tool in found),
         "filter": urlencode(query),
         "any_tools": bool(every),
         "period": period,
@@ -92,6 +94,8 @@ def _by_namespace(
             "description": descriptions.get(name, ""),
             "size": sizes[name],
             "on": switch.read(now) is not False,
-            "switch": switch,
+            "until": switch.reverts_at(now),
+            "ends_on": switch.lasting.value is not False,
+            "version": version(namespaces.shown(descriptions.get(name, ""))),
         }
         yield group, tools

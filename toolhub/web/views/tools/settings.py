@@ -6,13 +6,17 @@ from typing import Any, Literal, NamedTuple
 from django.http import HttpRequest, HttpResponse
 
 from toolhub.core.errors import InvalidInputError, suggestion
+from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import ToolEntry
 from toolhub.core.tools.options import Settings
 from toolhub.runtime.controls.tools import change_tools, reset_tool
 from toolhub.runtime.hub import Hub
+from toolhub.store.catalog import stored_tool
 from toolhub.web.doors import action, done, posted_switch
 from toolhub.web.templatetags.formats import duration
+from toolhub.web.versions import Shown, unless_changed, version
+from toolhub.web.views.tools.namespaces import warn_of_new_namespace
 from toolhub.web.views.tools.status import status_of
 
 
@@ -84,6 +88,10 @@ class Setting(NamedTuple):
     def typed(self) -> str:
         return _typed(self.value)
 
+    @property
+    def version(self) -> str:
+        return version({self.field.label: self.typed})
+
 
 def settings_of(entry: ToolEntry, *, breaker: bool) -> list[Setting]:
     found = []
@@ -103,7 +111,14 @@ def change_setting(
     field = _field(setting)
     value = posted_switch(request) if field.kind == "flag" else _parsed(field, request.POST.get("value", ""))
     group, _, part = setting.partition(".")
-    change_tools(hub.database, actor, {name: {group: {part: value} if part else value}})
+    if setting == "namespace" and value:
+        warn_of_new_namespace(request, hub, str(value))
+    with unless_changed(request, hub, EventTopic.TOOL, name, lambda: _stored(name, setting)):
+        try:
+            change_tools(hub.database, actor, {name: {group: {part: value} if part else value}})
+        except InvalidInputError as error:
+            labelled = error.message.replace(f"Tool {name!r}: {setting!r}", f"{field.label} ({setting!r})")
+            raise InvalidInputError(labelled) from None
     return done(request)
 
 
@@ -118,6 +133,11 @@ def reset_setting(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> H
     else:
         reset_tool(hub.database, actor, name, [group])
     return done(request)
+
+
+def _stored(name: str, setting: str) -> Shown:
+    entry = stored_tool(name)
+    return {FIELDS[setting].label: _typed(_read(entry.settings, setting))} if entry else None
 
 
 def _field(setting: str) -> Field:
@@ -141,7 +161,7 @@ def _parsed(field: Field, text: str) -> Any:
         number = float(text)
     except ValueError:
         raise InvalidInputError(f"{field.label} must be a number, not {text[:60]!r}.") from None
-    return int(number) if number.is_integer() else number
+    return int(number) if number.is_integer() and abs(number) < 1e15 else number
 
 
 def _typed(value: Any) -> str:

@@ -1,6 +1,6 @@
 """Each tool's status right now: its own switch, its effective state, and the reason."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from toolhub.core.errors import unknown_tool
 from toolhub.core.policy.catalog import Catalog, ToolEntry
-from toolhub.core.policy.governed import Off, govern
+from toolhub.core.policy.governed import Governed, Off, govern
 from toolhub.core.policy.rules import Effect, Rule
 from toolhub.core.tools.breaker import BreakerState
 from toolhub.runtime.hub import Hub
@@ -41,9 +41,12 @@ class ToolStatus:
         return self.entry.declared.enabled if value is None else value
 
     @cached_property
+    def governed(self) -> Governed:
+        return self.loaded.governed(self.name, self.catalog) or govern(self.catalog, self.name)
+
+    @cached_property
     def off(self) -> Off | None:
-        governed = self.loaded.governed(self.name, self.catalog) or govern(self.catalog, self.name)
-        return governed.off(self.now)
+        return self.governed.off(self.now)
 
     @property
     def state(self) -> str:
@@ -55,11 +58,18 @@ class ToolStatus:
             return "paused"
         return "blocked" if self.breaker == BreakerState.OPEN else "on"
 
+    def at(self, moment: datetime) -> "ToolStatus":
+        """As it will be then, if nobody changes anything."""
+        return replace(self, now=moment)
+
     @property
-    def changes_at(self) -> datetime | None:
-        """When the timed switch behind this state runs out."""
-        switch = self.off.switch if self.off else self.entry.switch
-        return switch.reverts_at(self.now) if self.state in ("on", "off") else None
+    def countdowns(self) -> list[tuple[str, datetime]]:
+        """What timers will do to its state, and when. Its own is told even if it changes nothing."""
+        flips = self.governed.flips(self.now)
+        found = [(_coming(self.at(end)), end) for end in flips]
+        if (own := self.entry.switch.reverts_at(self.now)) and own not in flips:
+            found.append((_staying(self, self.at(own)), own))
+        return sorted(found, key=lambda each: each[1])
 
     @property
     def breaker(self) -> str:
@@ -86,6 +96,18 @@ class ToolStatus:
     @property
     def conditions(self) -> int:
         return len(self.entry.conditions) + len((self.entry.declaration or {}).get("conditions", ()))
+
+
+def _coming(later: ToolStatus) -> str:
+    if later.off:
+        return "goes off"
+    return "comes on" if later.state == "on" else f"will be {later.state}"
+
+
+def _staying(now: ToolStatus, later: ToolStatus) -> str:
+    if later.switched_on != now.switched_on:
+        return f"stays off when its own switch goes {'on' if later.switched_on else 'off'}"
+    return f"stays {'off' if later.off else 'switched on'} when its timer ends"
 
 
 def tool_statuses(hub: Hub, now: datetime) -> list[ToolStatus]:

@@ -1,0 +1,54 @@
+"""People in /admin/, while someone else is at work too."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.servers import PASSWORD
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def server(racing_servers):
+    return racing_servers()
+
+
+def form_of(open_page, server, name):
+    page = open_page(server)
+    page.goto("/admin/auth/user/")
+    page.get_by_role("link", name=name, exact=True).click()
+    return page
+
+
+def save(page):
+    page.get_by_role("button", name="Save").click()
+
+
+def test_an_old_form_does_not_undo_a_suspension_and_restoring_revives_no_login(open_page, server):
+    theirs = open_page(server, "/login/", role=None)
+    theirs.get_by_label("Username").fill("Viewer-Person")
+    theirs.get_by_label("Password").fill(PASSWORD)
+    theirs.keyboard.press("Enter")
+    expect(theirs.locator("#connection")).to_have_text("Live")
+
+    old, other = (form_of(open_page, server, "viewer-person") for _ in range(2))
+    other.get_by_label("May log in").uncheck()
+    save(other)
+    expect(theirs.locator("#logged-out")).to_be_visible()
+    old.get_by_label("Role").select_option("approver")
+    save(old)
+    expect(old.get_by_role("alert").get_by_role("row", name="May log in")).to_have_text("May log innoyes")
+    with old.expect_navigation():  # Enter means Save, which is refused again
+        old.get_by_label("New password").press("Enter")
+    old.get_by_role("button", name="Overwrite with mine").click()
+    expect(old.get_by_text("Changed viewer-person.")).to_be_visible()
+
+    theirs.reload()
+    expect(theirs).to_have_url("/login/?next=/")
+
+
+def test_the_admin_shows_a_pause(open_page, server):
+    page = open_page(server)
+    server.admin.post("/api/v1/pause", json={"reason": "Refunds are looping"})
+    page.goto("/admin/")
+    expect(page.get_by_role("alert")).to_contain_text("UTC: Refunds are looping")

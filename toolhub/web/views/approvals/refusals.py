@@ -1,0 +1,31 @@
+"""Warning an approver of the calls that would be refused, while those can still be left waiting."""
+
+from collections import Counter
+from collections.abc import Collection
+
+from django.http import HttpRequest
+from django.utils import timezone
+
+from toolhub.runtime.hub import Hub
+from toolhub.runtime.why.together import Forecast
+from toolhub.store.queries.shell import pending_calls
+from toolhub.web.views.approvals.outcomes import for_an_approver
+from toolhub.web.warnings import warn_first
+
+
+def warn_of_refusals(request: HttpRequest, hub: Hub, ids: Collection[str], *, edited: bool = False) -> None:
+    """An edit is checked as it is saved, so the arguments that it replaces are left out here."""
+    forecast = Forecast(hub.database, hub.registry, hub.feed.reread_people())
+    calls = pending_calls(timezone.now()).filter(id__in=ids).order_by("id").defer("arguments")
+    found = [forecast.obstacle(call, None if edited else call.sealed) for call in calls.iterator(20)]
+    causes = Counter(for_an_approver(cause) for cause in found if cause)
+    warnings = [f"{_some(count, len(ids))} would be refused: {cause}" for cause, count in causes.items()]
+    if warnings:
+        warnings.append(
+            "A refused call does not run, and cannot be approved again. Cancel leaves it waiting."
+        )
+    warn_first(request, warnings, heading="Approve anyway?", verb="Approve anyway")
+
+
+def _some(count: int, total: int) -> str:
+    return "This call" if total == 1 else f"{count:,} of the {total:,} calls"

@@ -1,0 +1,16 @@
+"""The Rules pages."""
+
+from django.urls import path
+
+from toolhub.web.views.rules import editor, listing
+
+urlpatterns = [
+    path("rules/", listing.list_rules, name="rules"),
+    path("rules/new/", editor.editor, name="rule-new"),
+    path("rules/new/what-if/", editor.what_if, name="rule-try"),
+    path("rules/new/save/", editor.save, name="rule-add"),
+    path("rules/<int:rule_id>/", editor.editor, name="rule"),
+    path("rules/<int:rule_id>/what-if/", editor.what_if, name="rule-try"),
+    path("rules/<int:rule_id>/save/", editor.save, name="rule-change"),
+    path("rules/<int:rule_id>/remove/", editor.remove, name="rule-remove"),
+]

@@ -1,0 +1,76 @@
+"""The list of rules."""
+
+from datetime import datetime
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from toolhub.core.policy.ambiguity import ambiguity
+from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.idle_rules import why_idle
+from toolhub.core.policy.rules import Effect
+from toolhub.runtime.controls import rules
+from toolhub.runtime.hub import Hub
+from toolhub.runtime.whatif.replay import USUAL_CALLS
+from toolhub.store.models import Rule
+from toolhub.store.queries.rules import recent_decisions
+from toolhub.web.doors import page
+from toolhub.web.live.regions import region
+
+_MOST_LISTED = 200
+TEXTS = ("effect", "tool", "namespace", "caller", "run_id", "test", "reason")
+EFFECTS = {
+    Effect.DENY: "Refuse the call. Beats the other two.",
+    Effect.ASK: "Hold it for approval. Beats allow.",
+    Effect.ALLOW: "Waive the tool's own need for approval.",
+}
+
+
+@region("rules/_table.html")
+def table(hub: Hub, viewer: Caller, *, q: str, tool: str, effect: str) -> dict[str, Any]:
+    stored = rules.visible_rules(hub.database, viewer)
+    catalog, now = hub.catalog, timezone.now()
+    sample, decided = recent_decisions(USUAL_CALLS)
+    rows: list[dict[str, Any]] = [_shown(row, catalog, now) | {"decided": decided[row.pk]} for row in stored]
+    rows = [
+        row
+        for row in rows
+        if effect in ("", row["effect"])
+        and _reaches(row, tool, catalog)
+        and any(q.casefold() in row[name].casefold() for name in TEXTS)
+    ]
+    rows.sort(key=lambda row: (row["expired"], list(Effect).index(row["effect"])))
+    return {
+        "rows": rows[:_MOST_LISTED],
+        "unlisted": len(rows[_MOST_LISTED:]),
+        "any": bool(stored),
+        "sample": sample,
+    }
+
+
+def _shown(row: Rule, catalog: Catalog, now: datetime) -> dict[str, Any]:
+    named = catalog.keys_by_id.get(row.caller) or catalog.people.get(row.caller)
+    rule = row.as_rule()
+    expired = rule.has_expired(now)
+    return vars(row) | {
+        "caller": named.name if named else row.caller,
+        "caller_kind": named and named.kind,
+        "warning": not expired and (ambiguity(rule, catalog) or " ".join(why_idle(rule, catalog, now))),
+        "expired": expired,
+        "tool_has_a_page": row.tool in catalog.tools,
+    }
+
+
+def _reaches(row: dict[str, Any], tool: str, catalog: Catalog) -> bool:
+    entry = catalog.tools.get(tool)
+    namespace = entry.settings.namespace if entry else ""
+    return not tool or (row["tool"] in ("", tool) and row["namespace"] in ("", namespace))
+
+
+@page()
+def list_rules(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    wanted = {name: request.GET.get(name, "").strip() for name in ("q", "tool", "effect")}
+    return render(request, "rules/list.html", wanted | {"effects": EFFECTS})
