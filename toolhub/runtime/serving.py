@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from toolhub.core.errors import UnavailableError
 from toolhub.core.history.status import Status
+from toolhub.core.text.lists import listed
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.notifications import service as notifications
 from toolhub.runtime.plugins import service as plugins
@@ -47,8 +48,4 @@ def _log_running(hub: Hub, active: set[str]) -> None:
     running = Call.objects.filter(id__in=active, status=Status.RUNNING)
     with suppress(UnavailableError):
         if calls := hub.read(lambda: [f"{tool} ({id})" for tool, id in running.values_list("tool", "id")]):
-            logger.info(
-                "Stopping. Waiting for running calls to end: %s%s.",
-                ", ".join(calls[:10]),
-                f" and {len(calls) - 10} more" if len(calls) > 10 else "",
-            )
+            logger.info("Stopping. Waiting for running calls to end: %s.", listed(calls, 10))

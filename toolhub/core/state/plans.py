@@ -9,6 +9,7 @@ from toolhub.core.policy.catalog import Catalog
 from toolhub.core.state.catalogs import PROVIDERS
 from toolhub.core.state.changes import Change, changes_between
 from toolhub.core.state.document import SECTIONS, Entry, State, rule_key, without_ended_timer
+from toolhub.core.text.lists import listed
 from toolhub.core.values.jsonvalues import digest
 
 _UNSET_WHEN_EMPTY = ("conditions", "description", "timer")
@@ -112,5 +113,4 @@ def _is_declared(catalog: Catalog, tool: str) -> bool:
 
 
 def _some(names: list[str]) -> str:
-    more = f" and {len(names) - 10:,} more" if len(names) > 10 else ""
-    return ", ".join(sorted(names)[:10]) + more
+    return listed(sorted(names), 10)

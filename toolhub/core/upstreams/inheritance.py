@@ -1,15 +1,14 @@
 """What an upstream would come into by its name alone. Rules, settings and keys attach to names."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime
 
 from toolhub.core.policy.callers import Permission
 from toolhub.core.policy.catalog import Catalog, ToolEntry
 from toolhub.core.policy.rules import Effect
+from toolhub.core.text.lists import listed
 from toolhub.core.upstreams.import_record import ImportRecord
 from toolhub.core.values.jsonvalues import shorten
-
-_MOST_NAMED = 20
 
 
 def inherited(catalog: Catalog, name: str, now: datetime, record: ImportRecord | None = None) -> list[str]:
@@ -22,11 +21,6 @@ def inherited(catalog: Catalog, name: str, now: datetime, record: ImportRecord |
         *_rules(catalog, name, namespaces, now),
         *_settings(name, tools, record or ImportRecord()),
     ]
-
-
-def listed(names: Sequence[str], separator: str = ", ") -> str:
-    rest = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-    return separator.join(names[:_MOST_NAMED]) + rest
 
 
 def _would_be_its(catalog: Catalog, name: str, tool: str) -> bool:
@@ -69,7 +63,7 @@ def _rules(catalog: Catalog, name: str, namespaces: set[str], now: datetime) -> 
         and (_would_be_its(catalog, name, rule.tool) if rule.tool else rule.namespace in namespaces)
     ]
     if waivers:
-        yield f"Earlier rules let its calls run without approval: {listed(waivers, '; ')}."
+        yield f"Earlier rules let its calls run without approval: {listed(waivers, separator='; ')}."
 
 
 def _settings(name: str, tools: list[ToolEntry], record: ImportRecord) -> Iterator[str]:

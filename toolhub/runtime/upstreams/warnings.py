@@ -4,8 +4,9 @@ from collections.abc import Collection
 
 from django.utils import timezone
 
+from toolhub.core.text.lists import listed
 from toolhub.core.upstreams.import_record import ImportRecord
-from toolhub.core.upstreams.inheritance import inherited, listed
+from toolhub.core.upstreams.inheritance import inherited
 from toolhub.core.upstreams.targets import checked_name
 from toolhub.runtime.database import Database
 from toolhub.store.queries.upstreams import upstream_row

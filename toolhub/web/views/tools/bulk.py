@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.policy.callers import Caller, Permission
+from toolhub.core.text.lists import listed
 from toolhub.runtime.controls import bulk
 from toolhub.runtime.controls.tools import forget_tools
 from toolhub.runtime.hub import Hub
@@ -89,11 +90,10 @@ def _warn_of_lasting_changes(request: HttpRequest, tools: list[ToolStatus], on: 
     """A timer over a whole selection could bring on, unnoticed, a tool that was meant to stay off."""
     names = [tool.name for tool in tools if tool.at(tool.entry.switch.until or tool.now).switched_on == on]
     if names:
-        more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
         was, ends = ("on", "off") if on else ("off", "on")
         warning = (
             f"When the time is up, this also switches {ends} what would otherwise be {was}: "
-            f"{', '.join(names[:_MOST_NAMED])}{more}."
+            f"{listed(names, _MOST_NAMED)}."
         )
         warn_first(request, [warning], heading="Switch them anyway?", verb="Switch anyway")
 

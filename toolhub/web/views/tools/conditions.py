@@ -11,6 +11,7 @@ from toolhub.core.errors import InvalidInputError, NotFoundError, ToolhubError
 from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog
+from toolhub.core.text.lists import listed
 from toolhub.core.tools.conditions import Condition, SelectionContext
 from toolhub.runtime.controls import tools
 from toolhub.runtime.hub import Hub
@@ -84,9 +85,8 @@ def _doubts(condition: Condition, catalog: Catalog) -> list[str]:
         doubts.append("No key passes this with the name and attributes that it has now.")
     # CEL's own words could quote an attribute, which only admins may read.
     if unfit := sorted(name for name, outcome in outcomes.items() if "overload" in str(outcome)):
-        more = f" and {len(unfit) - 1:,} more" if len(unfit) > 1 else ""
         doubts.append(
-            f"It refuses the key {unfit[0]}{more}, whose attribute is of a kind that it cannot compare. "
+            f"It refuses the key {listed(unfit, 1)}, whose attribute is of a kind that it cannot compare. "
             "For a list, use “contains”."
         )
     return doubts
