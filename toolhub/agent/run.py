@@ -9,7 +9,14 @@ from toolhub.core import limits
 from toolhub.core.errors import StepLimitError, ToolhubError
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.tools.formats import Format, ToolDefinitions
-from toolhub.core.tools.results import ToolResult, as_text, own_error, start_if_too_large, to_json
+from toolhub.core.tools.results import (
+    ToolResult,
+    as_text,
+    own_error,
+    reason_as_text,
+    start_if_too_large,
+    to_json,
+)
 from toolhub.core.values.jsonvalues import storable
 from toolhub.runtime.manager import ToolManager
 
@@ -50,7 +57,7 @@ class Run:
                 run_id=self.id,
                 budget_id=self.budget_id,
                 on_edit=lambda edit: notes.append(f"An approver changed the arguments to {as_text(edit)}."),
-                on_reason=lambda reason: notes.append(f"The approver wrote: {reason}"),
+                on_reason=lambda reason: notes.append(reason_as_text(reason)),
             )
         except ToolhubError as error:
             text, failed = f"Error ({error.code}): {call.fault or error.for_a_model}", True

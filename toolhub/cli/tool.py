@@ -14,7 +14,7 @@ from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.governed import govern
 from toolhub.core.text.invisible import spelled_out
-from toolhub.core.tools.results import as_text
+from toolhub.core.tools.results import as_text, reason_as_text
 from toolhub.core.values.jsonvalues import parse
 from toolhub.runtime.calls.request import CallRequest, Ticket
 from toolhub.runtime.controls import tools
@@ -116,7 +116,7 @@ async def _carry(hub: Hub, request: CallRequest) -> Ticket:
         typer.echo(f"Waiting for approval: toolhub approval approve {ticket.call.id}", err=True)
     await hub.calls.wait(ticket, None)
     if reason := ticket.call.approval_reason:
-        typer.echo(spelled_out(f"The approver wrote: {reason}"), err=True)
+        typer.echo(spelled_out(reason_as_text(reason)), err=True)
     return ticket
 
 

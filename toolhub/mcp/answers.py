@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from toolhub.core import limits
 from toolhub.core.errors import ToolhubError
 from toolhub.core.history.status import Status
-from toolhub.core.tools.results import as_text
+from toolhub.core.tools.results import as_text, reason_as_text
 from toolhub.mcp.listing import WAIT_TOOL
 from toolhub.mcp.wire import PREFIX, Json, failure, text_block
 from toolhub.store.models import Call
@@ -37,7 +37,7 @@ def answer(call: Call, *, replayed: bool, has_output_schema: bool) -> Json:
         result["content"] = [*result["content"], text_block(edit)]
     if call.approval_reason:
         meta[PREFIX + "approval-reason"] = call.approval_reason
-        result["content"] = [*result["content"], text_block(f"The approver wrote: {call.approval_reason}")]
+        result["content"] = [*result["content"], text_block(reason_as_text(call.approval_reason))]
     return result
 
 

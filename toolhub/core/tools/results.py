@@ -100,6 +100,11 @@ def start_if_too_large(value: Any) -> str | None:
     return data[: limits.RESULT_BYTES].decode(errors="ignore") if len(data) > limits.RESULT_BYTES else None
 
 
+def reason_as_text(reason: str) -> str:
+    """An approval's reason, as every door puts it beside the result."""
+    return f"The approver wrote: {reason}"
+
+
 def as_text(value: Any) -> str:
     """A JSON result as a model reads it."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
