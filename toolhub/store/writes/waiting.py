@@ -73,9 +73,12 @@ def decide(
             call.sealed = edit.sealed
         call.status = Status.APPROVED
         call.expires_at = tx.now + timedelta(seconds=limits.APPROVED_SECONDS)
-        call.save(update_fields=["status", "expires_at", "original_arguments", "arguments", "sealed"])
+        fields = ["status", "expires_at", "original_arguments", "arguments", "sealed"]
         if reason:
-            _tell_callers(call, reason)
+            call.approval_reason = reason
+            fields.append("approval_reason")
+            _tell_calls_above(call, reason)
+        call.save(update_fields=fields)
     else:
         if call.join_until:
             call.repeat_until = tx.now + timedelta(seconds=limits.REPEAT_DENIAL_SECONDS)
@@ -154,10 +157,8 @@ def _calls_above(call: Call) -> Iterator[str]:
         above = Call.objects.filter(id=above).values_list("parent_id", flat=True).first()
 
 
-def _tell_callers(call: Call, reason: str) -> None:
+def _tell_calls_above(call: Call, reason: str) -> None:
     """Whoever made the outermost call hears only that call's answer, so each call above gets the reason."""
-    call.approval_reason = reason
-    call.save(update_fields=["approval_reason"])
     for above in Call.objects.filter(id__in=list(_calls_above(call))).only("approval_reason"):
         above.approval_reason = "\n".join(filter(None, [above.approval_reason, reason]))
         above.save(update_fields=["approval_reason"])
