@@ -70,7 +70,7 @@ def sheet(hub: Hub, viewer: Caller, *, name: str, after: str) -> dict[str, Any]:
 @region("upstreams/_edit.html", permission=Permission.ADMINISTER)
 def edit_button(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
     row = Upstream.objects.filter(name=name).first()
-    return {"row": row, "is_on": bool(row and _is_on(name)), "version": version(_shown(row))}
+    return {"row": row, "is_on": bool(row and _is_on(row)), "version": version(_shown(row))}
 
 
 @action(Permission.ADMINISTER)
@@ -100,7 +100,8 @@ def edit(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpRespon
         request, hub, EventTopic.UPSTREAM, name, lambda: _shown(Upstream.objects.filter(name=name).first())
     ):
         upstreams.retarget(hub, actor, name, target)
-    outcome = f"Connecting to {name} again." if _is_on(name) else f"{name} is off, so it was not tried."
+    is_on = _is_on(upstream_row(name))
+    outcome = f"Connecting to {name} again." if is_on else f"{name} is off, so it was not tried."
     return done(request, f"Saved. {outcome}", go=reverse("upstream", args=[name]))
 
 
@@ -130,7 +131,7 @@ def accept(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResp
 
 @action(Permission.OPERATE)
 def reconnect(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
-    if not _is_on(name):
+    if not _is_on(upstream_row(name)):
         raise InvalidInputError(
             f"{name} is off, so it was not tried. It connects once an admin switches it on."
         )
@@ -144,8 +145,8 @@ def remove(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResp
     return done(request, f"Removed {name}.", go=reverse("upstreams"))
 
 
-def _is_on(name: str) -> bool:
-    return upstream_row(name).switch.read(timezone.now()) is not False
+def _is_on(row: Upstream) -> bool:
+    return row.switch.read(timezone.now()) is not False
 
 
 def _shown(row: Upstream | None) -> Shown:
