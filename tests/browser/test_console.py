@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
+from tests.support.buttons import button
 from tests.support.servers import PASSWORD
 
 pytestmark = pytest.mark.slow
@@ -33,10 +34,6 @@ def shop(module_servers):
 
 def switch(page, name):
     return page.get_by_role("switch", name=name, exact=True)
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
 
 
 def enabled(server, name):

@@ -1,6 +1,7 @@
 """Reading the dashboard's pages and addresses without a browser."""
 
 import re
+from html import unescape
 from html.parser import HTMLParser
 
 from django.urls import URLResolver, get_resolver
@@ -36,6 +37,12 @@ def text_of(reply, element_id="main"):
     parser.feed(reply.text)
     assert parser.tag, f"The page has no #{element_id}."
     return re.sub(r" ([,.])", r"\1", " ".join(" ".join(parser.parts).split()))
+
+
+def warning(reply):
+    """The markup of the warning that stopped an action."""
+    assert (reply.status_code, "data-warning" in reply.text) == (409, True), reply.text
+    return unescape(reply.text)
 
 
 def routes(patterns=None, prefix="/"):

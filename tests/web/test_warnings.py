@@ -1,4 +1,3 @@
-import html
 import re
 from datetime import timedelta
 
@@ -6,6 +5,7 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
+from tests.support.pages import warning
 from toolhub.core.policy.callers import SYSTEM
 from toolhub.runtime.controls import rules
 from toolhub.runtime.controls.keys import create_key, revoke_key
@@ -22,11 +22,6 @@ def _hub_with_keys(hub, register):
     create_key(hub.database, SYSTEM, {"name": "clerk", "role": "agent", "namespaces": ["hr"]})
     create_key(hub.database, SYSTEM, {"name": "old", "role": "agent"})
     revoke_key(hub.database, SYSTEM, "old")
-
-
-def warning(reply):
-    assert reply.status_code == 409, reply.text
-    return html.unescape(reply.text)
 
 
 @pytest.mark.parametrize(

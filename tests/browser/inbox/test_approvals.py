@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.buttons import button
+
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 
 
@@ -14,10 +16,6 @@ def hold(page, agent, count):
     ids = [agent.start("held", {"n": n}) for n in range(count)]
     expect(page.get_by_role("article")).to_have_count(count)
     return ids, [page.locator(f"#call-{each}") for each in ids]
-
-
-def button(within, name):
-    return within.get_by_role("button", name=name, exact=True)
 
 
 def test_a_card_appears_by_itself_and_its_decision_answers_the_waiting_request(page, server, agent):

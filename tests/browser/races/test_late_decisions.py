@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import desk
+from tests.support.buttons import button
 
 
 @pytest.fixture(scope="module")
@@ -23,10 +24,6 @@ def hold(server):
     yield hold
     for call in server.admin.get("/api/v1/calls?status=pending").json()["items"]:
         server.admin.post(f"/api/v1/calls/{call['id']}/cancel")
-
-
-def button(within, name):
-    return within.get_by_role("button", name=name, exact=True)
 
 
 def card(page, call_id):

@@ -5,6 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.buttons import button
+
 SHOP = """
     from toolhub import Plugin, Tool
 
@@ -20,10 +22,6 @@ PHONE = {"width": 390, "height": 844}
 @pytest.fixture(scope="module")
 def shop(racing_servers):
     return racing_servers(plugins={"shop.py": SHOP})
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
 
 
 def change(shop, path, **body):

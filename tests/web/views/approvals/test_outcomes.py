@@ -1,9 +1,8 @@
 """What an approver is told: before a call would be refused, and after a decision."""
 
-import html
-
 import pytest
 
+from tests.support.pages import warning
 from toolhub.core.policy.callers import SYSTEM
 from toolhub.runtime.controls import budgets, groups, keys, rules, tools
 from toolhub.store.models import Call, Rule
@@ -11,11 +10,6 @@ from toolhub.store.models import Call, Rule
 
 def approve(client, calls, **fields):
     return client.post("/approvals/approve/", {"call": [call.id for call in calls]} | fields)
-
-
-def warning(reply):
-    assert (reply.status_code, "data-warning" in reply.text) == (409, True), reply.text
-    return html.unescape(reply.text)
 
 
 def test_a_deny_that_loses_says_who_won_and_what_came_of_the_call(hub, send, admin, ended):
