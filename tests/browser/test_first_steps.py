@@ -46,9 +46,9 @@ def test_the_three_steps_work_when_pasted_in_order(server, open_page):
 
 def test_latency_is_that_of_the_calls_and_a_pause_needs_attention(server, open_page):
     page = open_page(server)
+    # From the answers, which give microseconds. A list gives milliseconds, and 1.1504 would round otherwise.
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda _: server.admin.post("/api/v1/calls", json={"tool": "nap"}), range(3)))
-    calls = server.admin.get("/api/v1/calls?tool=nap").json()["items"]
+        calls = pool.map(lambda _: server.admin.post("/api/v1/calls", json={"tool": "nap"}).json(), range(3))
     spans = [
         datetime.fromisoformat(call["ended_at"]) - datetime.fromisoformat(call["started_at"])
         for call in calls
