@@ -9,6 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.servers import PASSWORD
 
+# The headless shell comes first: it is the same engine, and opens a page at far less cost.
+BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
 QUIET = [
     "--disable-gpu",
     "--disable-quic",
@@ -25,7 +27,7 @@ expect.set_options(timeout=20_000)
 @pytest.fixture(scope="module")
 def browser():
     """For each module, since Playwright keeps an event loop running on the thread of the tests."""
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    path = next(filter(None, map(shutil.which, BROWSERS)), None)
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Browser tests need Chromium on PATH.")
     with sync_playwright() as playwright:
