@@ -30,6 +30,13 @@ class Vault:
                 "This was stored under another secret key, so it cannot be read."
             ) from None
 
+    def unseal_or_empty(self, sealed: str) -> dict[str, Any]:
+        """For what is about to be replaced, which must work even if it was stored under another key."""
+        try:
+            return dict(self.unseal(sealed))
+        except UnavailableError:
+            return {}
+
     def keyed_hash(self, data: bytes) -> str:
         """Keyed, so that a stored hash gives no way to guess the secrets that went into it."""
         return hashlib.blake2b(data, key=self._hash_key, digest_size=20).hexdigest()

@@ -75,7 +75,7 @@ def change_destination(
     if url := fields.pop("url", None):
         row = database.read(lambda: destination_named(name))
         secret = database.vault.unseal(row.sealed)["secret"] if row.kind == "webhook" else None
-        if not _has_address(database, row, url):
+        if database.vault.unseal_or_empty(row.sealed).get("url") != url:
             fields |= _address(database, row.kind, url, secret)
     return database.commit(actor, lambda tx: destinations.change(tx, name, fields))
 
@@ -107,13 +107,6 @@ def _kind_of(url: str) -> str:
     """Apprise also knows the https addresses that Slack, Teams and Discord hand out."""
     is_web = url.lower().startswith(("http://", "https://"))
     return "webhook" if is_web and messengers.service_at(url) is None else "apprise"
-
-
-def _has_address(database: Database, row: Destination, url: str) -> bool:
-    try:
-        return bool(database.vault.unseal(row.sealed)["url"] == url)
-    except UnavailableError:  # it was stored under another secret key
-        return False
 
 
 def _address(database: Database, kind: str, url: str, secret: str | None) -> dict[str, str]:

@@ -12,7 +12,7 @@ from toolhub.core.upstreams.targets import Target, checked_name, checked_target
 from toolhub.runtime.controls.groups import switch_provider
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.upstreams.service import catch_up, pool_of
-from toolhub.store.models import ApiKey, Upstream
+from toolhub.store.models import ApiKey
 from toolhub.store.queries import upstreams as queries
 from toolhub.store.queries.plugins import servers
 from toolhub.store.queries.upstreams import Described
@@ -53,7 +53,7 @@ def retarget(hub: Hub, actor: Caller, name: str, target: Target) -> None:
     actor.require_over(Permission.ADMINISTER)
     columns = _columns(hub, target)
     row = hub.read(lambda: queries.upstream_row(name))
-    if _stored(hub, row) == target.model_dump():
+    if hub.vault.unseal_or_empty(row.sealed) == target.model_dump():
         columns["sealed"] = row.sealed  # sealing it again would pass for a change
     hub.commit(actor, lambda tx: writes.retarget(tx, name, columns))
 
@@ -67,7 +67,8 @@ def changed_target(
         raise InvalidInputError(
             f"{name!r} runs a program, so only `toolhub upstream add --replace` changes it."
         )
-    kept = hub.vault.unseal(row.sealed) if url in (None, _stored(hub, row).get("url")) else {"url": url}
+    stored = hub.vault.unseal(row.sealed) if url is None else hub.vault.unseal_or_empty(row.sealed)
+    kept = stored if url in (None, stored.get("url")) else {"url": url}
     given = {"transport": transport or row.transport} | ({} if headers is None else {"headers": headers})
     return checked_target(**kept | given)
 
@@ -145,14 +146,6 @@ def _await(hub: Hub, name: str, own: list[str], deadline: float, *, connected: b
 
 def _servers(hub: Hub) -> list[str]:
     return [each.id for each in hub.read(servers) if not hub.membership.is_dead(each)]
-
-
-def _stored(hub: Hub, row: Upstream) -> dict[str, Any]:
-    """Empty if it was stored under another secret key, since a whole new address must still be taken."""
-    try:
-        return dict(hub.vault.unseal(row.sealed))
-    except UnavailableError:
-        return {}
 
 
 def _columns(hub: Hub, target: Target) -> dict[str, Any]:
