@@ -69,8 +69,12 @@ def in_order(entry: Entry) -> dict[str, Any]:
     return {setting: entry[setting] for setting in _ORDER if setting in entry}
 
 
+def has_passed(moment: str | None, now: datetime) -> bool:
+    return moment is not None and datetime.fromisoformat(moment) <= now
+
+
 def without_ended_timer(entry: Entry, now: datetime) -> Entry:
-    if entry.get("timer") and datetime.fromisoformat(entry["timer"]["until"]) <= now:
+    if entry.get("timer") and has_passed(entry["timer"]["until"], now):
         return {setting: value for setting, value in entry.items() if setting != "timer"}
     return entry
 

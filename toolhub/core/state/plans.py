@@ -8,7 +8,7 @@ from functools import cached_property
 from toolhub.core.policy.catalog import Catalog
 from toolhub.core.state.catalogs import PROVIDERS
 from toolhub.core.state.changes import Change, changes_between
-from toolhub.core.state.document import SECTIONS, Entry, State, rule_key, without_ended_timer
+from toolhub.core.state.document import SECTIONS, Entry, State, has_passed, rule_key, without_ended_timer
 from toolhub.core.text.lists import listed
 from toolhub.core.values.jsonvalues import digest
 
@@ -40,7 +40,7 @@ def make_plan(
         section: _merged({} if replace_all else current.section(section), incoming, section, now)
         for section in SECTIONS
     }
-    live = [rule for rule in incoming.rules if not _has_passed(rule.get("expires_at"), now)]
+    live = [rule for rule in incoming.rules if not has_passed(rule.get("expires_at"), now)]
     rules = {rule_key(rule): rule for rule in (*(() if replace_all else current.rules), *live)}
     after = State(**sections, rules=tuple(rules.values()), complete=True, notes=())
 
@@ -102,10 +102,6 @@ def _switched_providers(before: State, after: State) -> Iterator[str]:
     for section in PROVIDERS:
         old, new = before.section(section), after.section(section)
         yield from (name for name in {**old, **new} if old.get(name, {}) != new.get(name, {}))
-
-
-def _has_passed(moment: str | None, now: datetime) -> bool:
-    return moment is not None and datetime.fromisoformat(moment) <= now
 
 
 def _is_declared(catalog: Catalog, tool: str) -> bool:
