@@ -6,7 +6,8 @@ const PRESSED = "button, a:not([download]), summary, input:is([type=checkbox], [
 const DRIFT = 8; // pixels that a hand wanders between two clicks
 
 let pointer = JSON.parse(sessionStorage.getItem("pointer"));
-let touching = matchMedia("(pointer: coarse)").matches;
+let touched = false; // the latest pointer was a finger
+const touchScreen = matchMedia("(pointer: coarse)"); // there a finger may come next, even after a mouse
 const heldAt = new WeakMap();
 const timers = new WeakMap();
 
@@ -56,7 +57,7 @@ function holdNewcomers() {
     const old = before.get(control)?.meaning === meaning ? before.get(control).box : null;
     const moved = !old || Math.hypot(box.x - old.x, box.y - old.y) > DRIFT;
     // A finger gives no warning of where it will land, so any button that moves may be under it.
-    if (touching && moved && !control.matches("a")) holdBack(control);
+    if ((touched || touchScreen.matches) && moved && !control.matches("a")) holdBack(control);
     else if (isNear(box) && !(old && isNear(old))) holdBack(control);
   }
 }
@@ -71,7 +72,7 @@ for (const type of ["scroll", "resize"]) addEventListener(type, () => (places = 
 for (const type of ["pointerover", "pointermove", "pointerdown"]) {
   addEventListener(type, ({ clientX: x, clientY: y, pointerType }) => {
     pointer = { x, y };
-    touching = pointerType === "touch";
+    touched = pointerType === "touch";
     if (type !== "pointermove") places = measure(); // what is covered depends on where the pointer is
   }, { capture: true });
 }

@@ -168,8 +168,11 @@ def test_a_phone_approves_from_a_calls_own_page(open_page, server, agent):
     expect(page.locator("#result")).to_contain_text("https://example.com/")
 
 
-def test_a_tap_on_a_card_that_has_just_moved_is_ignored(open_page, server, agent):
+@pytest.mark.parametrize("stray_mouse", [False, True])
+def test_a_tap_on_a_card_that_has_just_moved_is_ignored(open_page, server, agent, stray_mouse):
     page = open_page(server, "/approvals/", **PHONE)
+    if stray_mouse:
+        page.mouse.move(1, 1)
     ids, cards = hold(page, agent, 2)
     page.evaluate(
         "() => { const now = performance.now(); window.later = 0; performance.now = () => now + later; }"
