@@ -79,7 +79,8 @@ class Watcher:
 
     def _look(self) -> None:
         asked = self._asked.wait(POLL_SECONDS)
-        self._asked.clear()
+        if asked:  # otherwise a request that came just after the wait ran out would be lost
+            self._asked.clear()
         found = stamps(self._loader.paths)
         if found != self._seen:
             # An editor saves in several steps; look again until they are over.
