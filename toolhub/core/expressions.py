@@ -10,11 +10,14 @@ from cel_expr_python.ext import ext_strings
 
 from toolhub.core import limits
 from toolhub.core.errors import InvalidInputError, TooLargeError
+from toolhub.core.text.paths import within
+from toolhub.core.text.shell_lines import commands
 from toolhub.core.values.jsonvalues import shorten, storable
 
 Dialect = Literal["condition", "rule"]
 
 _NOISE = re.compile(r"^[A-Z_]+: (ERROR: <input>:)?| \[[A-Z_]+\]$| \(in container ''\)")
+_FIELD_NAME = re.compile(r"[\w-]*")
 
 
 @cache
@@ -30,7 +33,46 @@ def _environment(dialect: Dialect) -> Any:
     }
     if dialect == "rule":
         variables |= {"args": mapping, "tool": text}
-    return cel.NewEnv(variables=variables, extensions=[ext_strings.ExtStrings()])
+    return cel.NewEnv(variables=variables, extensions=[ext_strings.ExtStrings()], functions=_functions())
+
+
+def _functions() -> list[Any]:
+    """What one of these raises becomes an error value in the expression."""
+    kind = cel.Type
+    text, texts = kind.STRING, kind.List(kind.STRING)
+    # The library never picks an overload that takes `dyn`, so each kind of JSON value has its own.
+    values = [
+        kind.Map(kind.DYN, kind.DYN),
+        kind.List(kind.DYN),
+        text,
+        kind.INT,
+        kind.DOUBLE,
+        kind.BOOL,
+        kind.NULL,
+    ]
+    overloads = {
+        "commands": [cel.Overload("commands", kind.List(texts), [text], impl=commands)],
+        "within": [cel.Overload("within", kind.BOOL, [text, text], impl=within)],
+        "strings": [
+            cel.Overload(f"strings_{n}", texts, [each], impl=_strings) for n, each in enumerate(values)
+        ],
+    }
+    return [cel.FunctionDecl(name, each) for name, each in overloads.items()]
+
+
+def _strings(value: Any) -> list[str]:
+    """Every text at any depth. A key counts where it is data, such as a file's path, and no field's name."""
+    found, unread = [], [value]
+    while unread:
+        item = unread.pop()
+        if isinstance(item, str):
+            found.append(item)
+        elif isinstance(item, list):
+            unread += reversed(item)
+        elif isinstance(item, dict):
+            found += [key for key in item if isinstance(key, str) and not _FIELD_NAME.fullmatch(key)]
+            unread += item.values()
+    return found
 
 
 @lru_cache(maxsize=16_384)

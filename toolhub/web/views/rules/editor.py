@@ -26,7 +26,9 @@ from toolhub.web.warnings import warn_first
 
 _EXAMPLES = {
     "an amount over 100": "has(args.amount) && args.amount > 100",
-    "a .env file": 'has(args.path) && args.path.endsWith(".env")',
+    "a .env file": 'strings(args).exists(s, s.endsWith(".env"))',
+    "only git status or diff": 'commands(args.command).all(c, c[0] == "git" && c[1] in ["status", "diff"])',
+    "a path outside a folder": 'has(args.path) && !within(args.path, "/srv/shared")',
     "a key's attribute": '!has(custom.team) || custom.team != "finance"',
 }
 _ON_EVERY_CALL = {
