@@ -4,8 +4,6 @@ Django's own handler starts a thread for each request to send its signals, which
 """
 
 import asyncio
-import inspect
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -13,17 +11,19 @@ from django.core.handlers.asgi import ASGIHandler
 from django.http import HttpResponse, HttpResponseBase
 
 from toolhub.api import monitoring
+from toolhub.api.dispatch import dispatch
 from toolhub.api.doors import Request
-from toolhub.api.problems import problem, problem_for
-from toolhub.api.query_strings import check_query
-from toolhub.api.routes import PATTERNS, PREFIX
+from toolhub.api.problems import problem_for
+from toolhub.api.routes import PREFIX
 from toolhub.core import limits
-from toolhub.core.errors import InvalidInputError, NotFoundError
+from toolhub.core.errors import InvalidInputError
 from toolhub.runtime import opening
 from toolhub.runtime.authentication import bearer_key
 from toolhub.runtime.bodies import read_body
 from toolhub.runtime.hub import Hub
 
+_APP_CALLS = (f"{PREFIX}app/calls", f"{PREFIX}hooks/")
+_WITH_RESULTS = (f"{PREFIX}app/calls/", f"{PREFIX}hooks/")
 _sender = ASGIHandler()  # for `send_response` alone: no request passes through its middleware
 
 
@@ -40,6 +40,7 @@ async def application(scope: Any, receive: Any, send: Any) -> None:
         return
     response["Cache-Control"] = "no-store"
     response["X-Content-Type-Options"] = "nosniff"
+    response["Toolhub-API"] = "1"  # by which `toolhub --remote` knows that a hub answered
     if isinstance(response, HttpResponse):
         response["Content-Length"] = len(response.content)
         await _sender.send_response(response, send)
@@ -53,7 +54,7 @@ async def _respond(hub: Hub, scope: Any, receive: Any) -> HttpResponseBase | Non
     if path == "/healthz":
         return await monitoring.health(hub)
     # The pipeline checks a call's key again, under the revision lock.
-    is_call = path == f"{PREFIX}calls" and scope["method"] == "POST"
+    is_call = scope["method"] == "POST" and (path == f"{PREFIX}calls" or path.startswith(_APP_CALLS))
     actor = await hub.authenticator.authenticate(
         bearer_key(headers.get(b"authorization", b"")), fresh=not is_call
     )
@@ -61,11 +62,16 @@ async def _respond(hub: Hub, scope: Any, receive: Any) -> HttpResponseBase | Non
         return await hub.aread(lambda: monitoring.metrics(hub, actor))
     if "\0" in path or b"%00" in scope["query_string"]:
         raise InvalidInputError("An address cannot hold a NUL character.")
-    most = limits.STATE_FILE_BYTES if path.startswith(f"{PREFIX}state") else limits.REQUEST_BYTES
-    body = await read_body(headers, receive, most)
+    body = await read_body(headers, receive, _largest_body(path))
     if body is None:
         return None
-    return await _unless_left(receive, _dispatch(Request(scope, body, hub, actor)))
+    return await _unless_left(receive, dispatch(Request(scope, body, hub, actor)))
+
+
+def _largest_body(path: str) -> int:
+    if path.startswith(f"{PREFIX}state"):
+        return limits.STATE_FILE_BYTES
+    return limits.RESULT_BYTES if path.startswith(_WITH_RESULTS) else limits.REQUEST_BYTES
 
 
 async def _unless_left(receive: Any, work: Any) -> HttpResponseBase | None:
@@ -84,28 +90,3 @@ async def _unless_left(receive: Any, work: Any) -> HttpResponseBase | None:
             finally:
                 watcher.cancel()
     return None
-
-
-async def _dispatch(request: Request) -> HttpResponseBase:
-    path, allowed = request.path.removeprefix(PREFIX), set()
-    for route in PATTERNS:
-        if match := route.pattern.match(path):
-            if request.scope["query_string"]:
-                check_query(request, route)
-            response = await _run(route.callback, request, match[2])
-            # Two routes may share a path, as `tools/select` does with a tool named "select".
-            if response.status_code != 405:
-                return response
-            allowed.update(response["Allow"].split(", "))
-    if not allowed:
-        raise NotFoundError(f"There is no route {request.path[:200]!r}. {PREFIX}openapi.json lists them.")
-    methods = ", ".join(sorted(allowed))
-    response = problem(405, "method_not_allowed", f"This route takes {methods}.")
-    response["Allow"] = methods
-    return response
-
-
-async def _run(view: Callable[..., Any], request: Request, arguments: dict[str, Any]) -> HttpResponseBase:
-    if inspect.iscoroutinefunction(view):
-        return await view(request, **arguments)  # type: ignore[no-any-return]
-    return await request.hub.on_thread(lambda: view(request, **arguments))  # type: ignore[no-any-return]

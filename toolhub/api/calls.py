@@ -19,7 +19,7 @@ from toolhub.store.queries.calls import CallFilter, find_calls
 router = Router(tags=["calls"])
 
 _ENDED_OR_NOT = {200: shapes.Call, 202: shapes.Call}
-_KEY_HEADER = {
+KEY_HEADER = {
     "name": "Idempotency-Key",
     "in": "header",
     "description": "A repeat with the same key shares the first call's outcome, for 24 hours",
@@ -44,12 +44,29 @@ class Context(Input):
 class NewCall(Input):
     tool: str
     arguments: Any = Field(default_factory=dict, json_schema_extra={"type": "object"})
+    user: str | None = None
     run_id: str | None = None
     budget_id: str | None = None
     context: Context | None = None
     wait: float | None = Field(
         None, ge=0, le=limits.LONGEST_WAIT_SECONDS, description="Seconds; by default the key's hold time"
     )
+
+    def call_request(self, request: Request, door: str) -> CallRequest:
+        return CallRequest(
+            self.tool,
+            self.arguments,
+            request.actor,
+            door,
+            context=self.context.claimed() if self.context else None,
+            idempotency_key=request.META.get("HTTP_IDEMPOTENCY_KEY"),
+            run_id=self.run_id,
+            budget_id=self.budget_id,
+            user=self.user,
+        )
+
+    def seconds(self, request: Request) -> float:
+        return request.actor.hold_seconds if self.wait is None else self.wait
 
 
 class Decision(Input):
@@ -74,25 +91,15 @@ def _answer(ticket: Ticket) -> HttpResponse:
     return HttpResponse(body, "application/json", 200 if ticket.call.has_ended else 202)
 
 
-@router.post("/calls", auth=any_key, response=_ENDED_OR_NOT, openapi_extra={"parameters": [_KEY_HEADER]})
+@router.post("/calls", auth=any_key, response=_ENDED_OR_NOT, openapi_extra={"parameters": [KEY_HEADER]})
 async def call_tool(request: Request, body: NewCall) -> HttpResponse:
     """200 once the call has ended, however it ended; 202 while it is pending or running."""
     calls = request.hub.calls
-    ticket = await calls.submit(
-        CallRequest(
-            body.tool,
-            body.arguments,
-            request.actor,
-            context=body.context.claimed() if body.context else None,
-            idempotency_key=request.META.get("HTTP_IDEMPOTENCY_KEY"),
-            run_id=body.run_id,
-            budget_id=body.budget_id,
-        )
-    )
+    ticket = await calls.submit(body.call_request(request, "rest"))
     if ticket.call.status == Status.REFUSED and (refusal := ticket.call.error):
         await calls.wait(ticket, 0)  # it may be an earlier call's refusal, which is now collected
         raise refusal
-    await _wait(request, ticket, request.actor.hold_seconds if body.wait is None else body.wait)
+    await _wait(request, ticket, body.seconds(request))
     return _answer(ticket)
 
 

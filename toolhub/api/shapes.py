@@ -38,6 +38,7 @@ class Call(BaseModel):
     caller_id: str = Field(description="Tells apart callers that share a name")
     caller_kind: CallerKind | None
     door: str
+    user: str | None = Field(description="For whom the caller says that the call is made")
     run_id: str | None
     budget_id: str | None
     parent_id: str | None
@@ -69,7 +70,8 @@ class Tool(Settings):
     parameters: dict[str, Any]
     reason: str | None = Field(description="Why the tool is off")
     until: datetime | None = Field(description="When its timed switch reverts")
-    provider: str | None = Field(description="plugin:NAME or upstream:NAME; null for a script's tool")
+    flips_at: datetime | None = Field(description="When any timer next turns it on or off")
+    provider: str | None = Field(description="plugin:NAME, upstream:NAME or app:NAME; null for a script's")
     loaded: bool
     breaker_state: BreakerState
     overridden: list[str] = Field(description="The settings that operators have set")
@@ -87,6 +89,7 @@ class Tool(Settings):
             parameters=declaration.get("parameters", {}),
             reason=off and str(off),
             until=entry.switch.reverts_at(now),
+            flips_at=next(iter(tool.flips(now)), None),
             provider=entry.provider or None,
             loaded=entry.loaded,
             breaker_state=catalog.breaker_state(tool.name, now),
@@ -168,6 +171,7 @@ class Key(BaseModel):
     hold_seconds: float
     rate_limit: str
     budget: str
+    app: str | None
     created_by: str
     created_at: datetime
     expires_at: datetime | None

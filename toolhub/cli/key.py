@@ -25,6 +25,7 @@ def create(
     ] = limits.HOLD_SECONDS,
     rate_limit: Annotated[str | None, typer.Option(help="Such as 100/minute.")] = None,
     budget: Annotated[str | None, typer.Option(help="A budget that all its calls draw on.")] = None,
+    app: Annotated[str | None, typer.Option(help="The program whose own tools it asks about.")] = None,
     seconds: Duration = None,
     as_json: AsJson = False,
 ) -> None:
@@ -38,6 +39,7 @@ def create(
         "hold_seconds": hold,
         "rate_limit": rate_limit,
         "budget": budget,
+        "app": app,
         "expires_at": None if seconds is None else timezone.now() + timedelta(seconds=seconds),
     }
     row, key = keys.create_key(*database_session(), spec)
@@ -60,6 +62,7 @@ def list_keys(as_json: AsJson = False) -> None:
             "NAMESPACES": lambda key: (
                 "all" if key.namespaces is None else ", ".join(key.namespaces) or "none"
             ),
+            "APP": lambda key: key.app,
             "LAST USED": lambda key: key.last_used_at,
             "EXPIRES": lambda key: key.expires_at,
             "REVOKED": lambda key: key.revoked_at,

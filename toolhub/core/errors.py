@@ -103,6 +103,12 @@ class InterruptedError(ToolhubError):
     code = "interrupted"
 
 
+class UnreportedError(InterruptedError):
+    """An app was told to run the call, and gave no outcome in time."""
+
+    code = "unreported"
+
+
 class UnauthorizedError(ToolhubError):
     code = "unauthorized"
 
@@ -158,7 +164,11 @@ class SetupFailedError(ToolhubError):
     code = "setup_failed"
 
 
-_BY_CODE = {kind.code: kind for base in (ToolhubError, RefusalError) for kind in base.__subclasses__()}
+_BY_CODE = {
+    kind.code: kind
+    for base in (ToolhubError, RefusalError, InterruptedError)
+    for kind in base.__subclasses__()
+}
 
 
 def error_class(code: str) -> type[ToolhubError]:

@@ -28,6 +28,7 @@ HTTP_STATUSES = {
     "tool_failed": 422,
     "timed_out": 422,
     "interrupted": 422,
+    "unreported": 422,
     "model_failed": 422,
     "model_refused": 422,
     "answer_cut_off": 422,

@@ -64,6 +64,8 @@ class Housekeeper:
         self._interrupt_forgotten_calls()
         if Call.objects.filter(status__in=WAITING, expires_at__lte=now).exists():
             self._commit(waiting.expire_overdue)
+        if outcomes.unreported_calls(now).exists():
+            self._commit(outcomes.give_up_unreported)
         catalog = self._database.feed.catch_up()
         groups = (*catalog.namespaces.values(), *catalog.providers.values())
         timers = [switch.until for switch in groups] + [

@@ -13,6 +13,7 @@ from toolhub.core.policy.catalog import Catalog
 from toolhub.core.tools.tool import Tool
 from toolhub.runtime.announcer import Announcer
 from toolhub.runtime.authentication import Authenticator
+from toolhub.runtime.calls.apps import Apps
 from toolhub.runtime.calls.service import Calls
 from toolhub.runtime.controls.approvals import Approvals
 from toolhub.runtime.database import Database
@@ -48,6 +49,7 @@ class Hub:
         self.authenticator = Authenticator(database)
         self.membership = Membership(database, on_join=lambda: self.housekeeper.start())
         self.calls = Calls(database, self.registry, self.membership, self.announcer, self.home)
+        self.apps = Apps(database, self.calls, self.authenticator)
         self.approvals = Approvals(database, self.registry)
         self.housekeeper: Housekeeper = Housekeeper(
             database,

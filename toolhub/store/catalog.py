@@ -8,6 +8,7 @@ from typing import Any
 from toolhub.core.history.events import Event
 from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy import catalog
+from toolhub.core.policy.apps import app_of
 from toolhub.core.policy.catalog import Catalog, ToolEntry
 from toolhub.core.tools.breaker import BreakerState
 from toolhub.core.tools.conditions import Condition
@@ -69,7 +70,7 @@ def _tools(names: Collection[str] | None) -> dict[str, ToolEntry]:
             switch=row.switch,
             conditions=tuple(conditions[row.pk]),
             clash=row.clash,
-            loaded=row.pk in loaded,
+            loaded=row.pk in loaded or bool(app_of(row.provider)),
         )
         for row in (rows if names is None else rows.filter(name__in=names))
     }

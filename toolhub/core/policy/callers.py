@@ -85,6 +85,7 @@ class Caller:
     hold_seconds: float = limits.HOLD_SECONDS
     rate_limit: str | None = None
     budget: str | None = None
+    app: str | None = None  # the program whose own tools this key asks about
 
     @property
     def is_remote(self) -> bool:

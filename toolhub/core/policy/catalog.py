@@ -7,6 +7,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal
 
+from toolhub.core.policy.apps import app_of
 from toolhub.core.policy.callers import Caller, CallerKind, kind_of, local_caller, without_rights
 from toolhub.core.policy.rules import Rule
 from toolhub.core.tools.breaker import BreakerState, Circuit
@@ -57,13 +58,17 @@ class ToolEntry:
 
     name: str
     position: int = 0
-    provider: str = ""  # "plugin:NAME", "upstream:NAME", or empty for a script's tool
+    provider: str = ""  # "plugin:NAME", "upstream:NAME", "app:NAME", or empty for a script's tool
     declaration: Mapping[str, Any] | None = None
     overrides: Mapping[str, Any] = field(default_factory=dict)  # every setting but `enabled`
     switch: Switch = UNSET
     conditions: tuple[Condition, ...] = ()
     clash: str = ""
-    loaded: bool = False
+    loaded: bool = False  # an app's always is, since the hub cannot know
+
+    @property
+    def app(self) -> str:
+        return app_of(self.provider)
 
     @cached_property
     def declared(self) -> Settings:

@@ -56,6 +56,7 @@ class Governed:
     switches: tuple[tuple[Off, bool], ...]  # each with the value that holds while it is unset
     tool: Tool | None = None  # None when the function lives in another process
     upstream: str = ""  # the one that provides it, if any
+    app: str = ""  # the one that runs it, if any
 
     @cached_property
     def effective_tool(self) -> Tool:
@@ -95,7 +96,7 @@ def govern(catalog: Catalog, name: str, tool: Tool | None = None, layer: Layer |
     switches = [(Off("tool", name, entry.switch), ceiling.enabled)]
     for group in dict.fromkeys((namespace, settings.namespace)):
         switches.append((Off("namespace", group, catalog.namespaces.get(group, UNSET)), True))
-    if entry.provider:
+    if entry.provider and not entry.app:  # an app's switch is its namespace's
         kind, _, provider = entry.provider.partition(":")
         switch = catalog.providers.get(entry.provider, UNSET)
         switches.append((Off("plugin" if kind == "plugin" else "upstream", provider, switch), True))
@@ -116,6 +117,7 @@ def govern(catalog: Catalog, name: str, tool: Tool | None = None, layer: Layer |
         switches=tuple(each for each in switches if each[0].switch != UNSET or not each[1]),
         tool=tool,
         upstream=entry.provider.partition("upstream:")[2],
+        app=entry.app,
     )
 
 

@@ -164,7 +164,12 @@ def schema_for(document: Any, *, fill_defaults: bool = True) -> Schema:
         raise InvalidInputError(error.message.removeprefix("Argument ").rstrip(".")) from None
 
 
+ANY_ARGUMENTS = schema_for({})
+
+
 def declared_schema(declaration: Mapping[str, Any] | None) -> Schema:
     """The schema of a tool whose code may be in another process."""
     declared = declaration or {}
+    if declared.get("describes_only"):  # an app's, which must not put its defaults before a rule either
+        return ANY_ARGUMENTS
     return schema_for(declared.get("parameters", {}), fill_defaults=declared.get("fill_defaults", True))

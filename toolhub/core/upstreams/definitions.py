@@ -14,7 +14,6 @@ Json = dict[str, Any]
 
 # Everything of a tool that reaches a model, and so everything that is pinned.
 PINNED = ("title", "description", "inputSchema", "outputSchema", "annotations")
-DEFINITION_BYTES = limits.MIB
 
 
 def fingerprint(definition: Json | None) -> str:
@@ -54,7 +53,7 @@ def _offer(entry: Json) -> Offer:
     definition: Json = {}
     try:
         pinned = {key: entry[key] for key in PINNED if entry.get(key) is not None}
-        if len(compact(pinned)) > DEFINITION_BYTES:
+        if len(compact(pinned)) > limits.DEFINITION_BYTES:
             return Offer({}, "Its definition is larger than the limit of 1 MiB.")
         definition = checked_copy(pinned)
         make_tool("tool", definition, lambda arguments: None)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from toolhub.core.policy.apps import app_id
 from toolhub.core.policy.callers import Permission
 from toolhub.core.policy.catalog import Catalog, ToolEntry
 from toolhub.core.policy.rules import Effect
@@ -24,10 +25,10 @@ def inherited(catalog: Catalog, name: str, now: datetime, record: ImportRecord |
 
 
 def _would_be_its(catalog: Catalog, name: str, tool: str) -> bool:
-    """A plugin keeps its tools' names, and so does another upstream while it is there."""
+    """A plugin or an app keeps its tools' names, and so does another upstream while it is there."""
     provider = catalog.tools[tool].provider if tool in catalog.tools else ""
     is_taken = provider != f"upstream:{name}" and (
-        provider in catalog.providers or provider.startswith("plugin:")
+        provider in catalog.providers or provider.startswith(("plugin:", app_id()))
     )
     return tool.startswith(f"{name}__") and not is_taken
 

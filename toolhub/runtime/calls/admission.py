@@ -30,6 +30,11 @@ class Admission:
     question: Question
     verdict: Verdict
     sealed: str | None = None
+    sealed_secrets: str | None = None
+
+    def is_void(self, tx: Transaction) -> bool:
+        """A change has overtaken it, or the app that it would tell to go has left."""
+        return self.question.catalog.revision < tx.gate or self.attempt.request.has_left
 
 
 class Admitted(NamedTuple):
@@ -52,15 +57,19 @@ def _admission(attempt: Attempt, question: Question, verdict: Verdict) -> Admiss
     """Scrubbing and sealing take as long as the arguments are large, so they are done before the lock."""
     if refusal := verdict.refusal:
         verdict = replace(verdict, refusal=Refusal(refusal.gate, refusal.scrubbed(attempt.secrets)))
-    return Admission(attempt, question, verdict, attempt.seal() if verdict.hold else None)
+    if verdict.hold:
+        return Admission(attempt, question, verdict, sealed=attempt.seal())
+    return Admission(
+        attempt, question, verdict, sealed_secrets=attempt.seal_secrets() if question.app else None
+    )
 
 
 def admit(tx: Transaction, admissions: list[Admission]) -> Iterator[Admitted | None]:
-    """Yields None for a verdict that a change has overtaken: its process must decide again."""
+    """Yields None for a verdict that is void: its process must decide again."""
     retries = Retries(tx, [(each.attempt.call.fingerprint, each.attempt.key_hash) for each in admissions])
     unsaved: list[Call] = []
     for admission in admissions:
-        if admission.question.catalog.revision < tx.gate:
+        if admission.is_void(tx):
             yield None
             continue
         if any(gate.reads_calls for gate in admission.verdict.database_gates):
@@ -75,7 +84,7 @@ def admit(tx: Transaction, admissions: list[Admission]) -> Iterator[Admitted | N
 def claim(tx: Transaction, admission: Admission) -> Admitted | None:
     """Start an approved call, or refuse it. `replayed` means that another process got there first."""
     question = admission.question
-    if question.catalog.revision < tx.gate:
+    if admission.is_void(tx):
         return None
     call = Call.objects.get(id=admission.attempt.call.id)
     if call.status != Status.APPROVED:
@@ -91,19 +100,25 @@ def claim(tx: Transaction, admission: Admission) -> Admitted | None:
         waiting.end_waiting(tx, call, Status.REFUSED, _refusal(tx, admission, call, verdict.refusal))
     else:
         _start(tx, admission, call)
-        call.save(update_fields=["status", "owner", "revision", "started_at", "sealed"])
+        call.save(update_fields=rows.STARTED)
     return Admitted(call)
 
 
 def _admit(tx: Transaction, admission: Admission, retries: Retries) -> Admitted:
     attempt, question = admission.attempt, admission.question
     settings = question.tool.settings
+    joins_waiting = attempt.request.joins_waiting
     # A copy, since a batch that is rolled back is tried again, and may then end otherwise.
     call = copy(attempt.call)
     question.now = tx.now
     question.starts_now = not admission.verdict.hold
     question.find_earlier_call = partial(
-        retries.earlier_call, call, attempt.key_hash, settings, refused=bool(admission.verdict.refusal)
+        retries.earlier_call,
+        call,
+        attempt.key_hash,
+        settings,
+        refused=bool(admission.verdict.refusal),
+        joins_waiting=joins_waiting,
     )
     verdict = conclude(question, admission.verdict)
     if verdict.same_as:
@@ -114,12 +129,11 @@ def _admit(tx: Transaction, admission: Admission, retries: Retries) -> Admitted:
         rows.refuse(tx, call, _refusal(tx, admission, call, verdict.refusal))
         return Admitted(call)
     if verdict.hold:
-        assert attempt.loaded
         call.held_by = verdict.held_by
         call.hold_reason = storable(verdict.hold)
-        call.definition = attempt.loaded.definition
+        call.definition = attempt.definition
         call.sealed = admission.sealed or attempt.seal()
-        waiting.hold(tx, call, settings.approval_timeout, joinable=settings.idempotent)
+        waiting.hold(tx, call, settings.approval_timeout, joinable=settings.idempotent or joins_waiting)
     else:
         _start(tx, admission, call)
     retries.remember(call, attempt.key_hash)
@@ -130,6 +144,8 @@ def _start(tx: Transaction, admission: Admission, call: Call) -> None:
     for gate in admission.verdict.database_gates:
         gate.on_start(tx, admission.question, call.id)
     rows.start(tx, call)
+    if call.app:
+        rows.await_outcome(tx, call, admission.question.tool.settings.timeout, admission.sealed_secrets)
 
 
 def _refusal(tx: Transaction, admission: Admission, call: Call, refusal: Refusal) -> RefusalError:

@@ -13,8 +13,8 @@ from toolhub.core.errors import (
 )
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.policy.governed import Governed
-from toolhub.core.schemas.schema import Schema
+from toolhub.core.policy.governed import Governed, govern
+from toolhub.core.schemas.schema import ANY_ARGUMENTS, Schema
 from toolhub.core.secrets.masking import mask
 from toolhub.core.secrets.scrubbing import NO_SECRETS, Secrets, find_secrets
 from toolhub.core.tools.conditions import SelectionContext
@@ -58,6 +58,7 @@ class Attempt:
             door=request.door,
             caller_id=request.caller.id,
             caller=request.caller.name,
+            user=_label(request.user) or None,
             run_id=_label(request.run_id) or None,
             budget_id=_label(request.budget_id) or None,
             parent_id=request.parent.call.id if request.parent else None,
@@ -70,6 +71,11 @@ class Attempt:
     def code_in_use(self) -> Tool | None:
         """The code that this call is running, or is about to."""
         return self.loaded.tool if self.loaded and not self.awaits_decision else None
+
+    @property
+    def definition(self) -> str:
+        """What an approval is tied to. An app's declaration only describes, so it has none."""
+        return self.loaded.definition if self.loaded else ""
 
     def take_arguments(self) -> None:
         """Copy a new call's arguments. A fault in them is told once the caller has been checked."""
@@ -84,9 +90,9 @@ class Attempt:
         context = caller.vouched(self.request.context)
         self._find_tool(catalog)
         # Nothing is worked out or stored for a caller that may not call at all.
-        if self.loaded and caller.may(Permission.CALL):
+        if (self.loaded or self.request.app) and caller.may(Permission.CALL):
             self.call.namespace = self.tool.namespace
-            self._prepare_arguments(self.loaded.tool.argument_schema)
+            self._prepare_arguments(self.loaded.tool.argument_schema if self.loaded else ANY_ARGUMENTS)
             self._record_inputs(context)
         return self._question(catalog, caller, context)
 
@@ -99,7 +105,7 @@ class Attempt:
             self._unreadable = refusal
         caller = catalog.current(self.request.caller)
         question = self._question(catalog, caller, caller.vouched(self.request.context))
-        question.definition_changed = not self.loaded or self.loaded.definition != self.call.definition
+        question.definition_changed = self.definition != self.call.definition
         return question
 
     def question_running(self, catalog: Catalog) -> Question:
@@ -114,6 +120,10 @@ class Attempt:
         claimed = _recorded(self.request.context) if self.request.context else {}
         return self._vault.seal({"arguments": self.arguments, "context": claimed, **self.secrets.to_seal})
 
+    def seal_secrets(self) -> str | None:
+        """For whichever process hears an app's outcome."""
+        return None if self.secrets is NO_SECRETS else self._vault.seal(self.secrets.to_seal)
+
     def _question(self, catalog: Catalog, caller: Caller, context: SelectionContext) -> Question:
         return Question(
             catalog=catalog,
@@ -124,13 +134,14 @@ class Attempt:
             now=timezone.now(),
             run_id=self.call.run_id,
             budget_id=self.call.budget_id,
-            toolset=self.toolset,
+            toolset=None if self.request.app else self.toolset,
+            app=self.request.app,
             unreadable=self._unreadable,
         )
 
     def _take_arguments(self) -> None:
         request = self.request
-        for name in ("run_id", "budget_id", "idempotency_key"):
+        for name in ("run_id", "budget_id", "idempotency_key", "user"):
             if len(str(getattr(request, name) or "")) > limits.ID_LENGTH:
                 raise TooLargeError(f"The {name} is longer than the limit of {limits.ID_LENGTH} characters.")
         if request.parent and request.parent.depth + 1 > limits.CALL_DEPTH:
@@ -174,7 +185,9 @@ class Attempt:
         _, self.secrets = held_secrets(self.call, self.tool.settings, self.arguments, sealed)
 
     def _find_tool(self, catalog: Catalog) -> None:
-        self.loaded, self.tool = self.toolset.find(self.call.tool, catalog)
+        name = self.call.tool
+        found = (None, govern(catalog, name)) if self.request.app else self.toolset.find(name, catalog)
+        self.loaded, self.tool = found
 
     def _record_inputs(self, context: SelectionContext) -> None:
         call, settings, parent = self.call, self.tool.settings, self.request.parent

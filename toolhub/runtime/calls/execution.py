@@ -2,8 +2,6 @@
 
 import asyncio
 import inspect
-import logging
-import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextvars import copy_context
@@ -12,21 +10,15 @@ from typing import Any, NamedTuple
 from toolhub.core import errors, limits
 from toolhub.core.history.status import Status
 from toolhub.core.tools.context import ToolContext
-from toolhub.core.tools.results import StoredResult
-from toolhub.core.values.jsonvalues import is_large, shorten, storable
+from toolhub.core.values.jsonvalues import is_large
 from toolhub.runtime.calls.attempt import Attempt
 from toolhub.runtime.calls.clock import Clock
-from toolhub.runtime.calls.result_steps import RESULT_STEPS, Result
+from toolhub.runtime.calls.endings import Endings
 from toolhub.runtime.calls.running import RunningCall
 from toolhub.runtime.database import Database
 from toolhub.runtime.logs import current_call, current_secrets
 from toolhub.runtime.threads import DaemonPool, HomeLoop
 from toolhub.store.writes.outcomes import Outcome, note_late
-
-logger = logging.getLogger(__name__)
-
-# Raised inside a tool, these say that something else said no, not that the tool is unwell.
-_NOT_THE_TOOLS_FAULT = (errors.RefusalError, errors.DeniedError, errors.ExpiredError, errors.CancelledError)
 
 
 class Ending(NamedTuple):
@@ -70,10 +62,17 @@ class Execution:
         self.call = attempt.call
         self.settings = attempt.tool.settings
         self.ending = Ending()
+        self.endings = Endings(self.call, self.settings, attempt.secrets)
         clock = Clock(self.settings.timeout)
         self.running = RunningCall(self.call, self.settings, attempt.secrets, clock, attempt.request.parent)
 
     async def run(self) -> Outcome:
+        outcome = await self._run_in_time()
+        outcome.is_probe = self.attempt.is_probe
+        outcome.has_children = self.running.has_children
+        return outcome
+
+    async def _run_in_time(self) -> Outcome:
         here = asyncio.get_running_loop()
         home = self.runner.home.loop if self.loaded.provider else here
         work: asyncio.Future[Ending]
@@ -97,7 +96,7 @@ class Execution:
         work.cancel()
         limit = f"{self.settings.timeout:g} s"
         message = f"The tool did not finish within {limit}. It may or may not have taken effect."
-        return self._failure(Status.TIMED_OUT, errors.TimedOutError.code, message, counts=True)
+        return self.endings.failed(message, Status.TIMED_OUT, errors.TimedOutError.code)
 
     async def _invoke(self) -> Ending:
         current_call.set(self.call.id)
@@ -140,46 +139,6 @@ class Execution:
             self.runner.database.writer.send_if_open(lambda tx: note_late(tx, outcome))
 
     def _outcome(self, ending: Ending) -> Outcome:
-        if ending.error is not None:
-            return self._raised(ending.error)
-        result = Result(ending.value, self.settings, self.attempt.secrets)
-        for step in RESULT_STEPS:
-            step(result)
-        if result.error is None:
-            outcome = self._ended(Status.SUCCEEDED)
-        else:
-            counts = self.settings.breaker.count_error_results
-            outcome = self._failure(Status.FAILED, errors.ToolFailedError.code, result.error, counts=counts)
-        outcome.result = StoredResult(result.value, result.rich, result.truncated)
-        return outcome
-
-    def _raised(self, error: BaseException) -> Outcome:
-        if isinstance(error, errors.InterruptedError):
-            return self._failure(Status.INTERRUPTED, error.code, error.message, counts=True)
-        if isinstance(error, _NOT_THE_TOOLS_FAULT):
-            code = errors.ToolFailedError.code if isinstance(error, errors.RefusalError) else error.code
-            return self._failure(Status.FAILED, code, error.message, counts=False)
-        report = traceback.TracebackException.from_exception(error)
-        del report.stack[:1]  # the frame that caught it
-        message = f"{type(error).__name__}: {report}".removesuffix(": ")
-        outcome = self._failure(Status.FAILED, errors.ToolFailedError.code, message, counts=True)
-        outcome.traceback = shorten(self.attempt.secrets.scrub("".join(report.format())), 20_000)
-        return outcome
-
-    def _failure(self, status: Status, code: str, message: str, *, counts: bool) -> Outcome:
-        outcome = self._ended(status)
-        outcome.error_code = code
-        outcome.counts_as_failure = counts
-        outcome.error_message = storable(shorten(self.attempt.secrets.scrub(message), 4000))
-        if counts:
-            logger.info("%s %s: %r", self.call.tool, status, outcome.error_message)
-        return outcome
-
-    def _ended(self, status: Status) -> Outcome:
-        return Outcome(
-            self.call,
-            self.settings,
-            status,
-            is_probe=self.attempt.is_probe,
-            has_children=self.running.has_children,
+        return (
+            self.endings.returned(ending.value) if ending.error is None else self.endings.raised(ending.error)
         )

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from toolhub.core.errors import UnavailableError
+from toolhub.core.errors import AlreadyDecidedError, UnavailableError
 from toolhub.core.history.status import Status
 from toolhub.core.policy.catalog import Catalog
 from toolhub.runtime.announcer import Announcer
@@ -16,6 +16,7 @@ from toolhub.runtime.calls.execution import Execution, Runner
 from toolhub.runtime.calls.request import Ticket
 from toolhub.runtime.calls.waiters import Waiters
 from toolhub.runtime.database import Database
+from toolhub.runtime.toolsets import Toolset
 from toolhub.store.models import Call
 from toolhub.store.transaction import Transaction
 from toolhub.store.writer import Bulk, Job, Write
@@ -37,7 +38,8 @@ class Pipeline:
         await _compute(attempt, attempt.take_arguments)
         started = await self._commit_verdict(attempt, ticket, judge_new, partial(Bulk, admit))
         call = ticket.call
-        held_here = call.status == Status.PENDING and call.owner is not None and not ticket.replayed
+        is_ours = call.owner == self.database.process_id
+        held_here = call.status == Status.PENDING and is_ours and not ticket.replayed
         on_admitted(started or held_here)
         if held_here:
             await self._await_decision(attempt, ticket)
@@ -51,13 +53,21 @@ class Pipeline:
             try:
                 started = await self._commit_verdict(attempt, ticket, judge_approved, _claiming)
             except UnavailableError:
-                if ticket.call.owner is None or self.database.closed:
-                    return  # it stays approved, for any server's next look
+                if ticket.call.owner != self.database.process_id or self.database.closed:
+                    return  # it stays approved, for any server's next look or its app's next request
                 await asyncio.sleep(0.5)
                 continue
             ticket.replayed = False
             if started:
                 await self._run(attempt, ticket)
+
+    async def finish_for_app(self, outcome: outcomes.Outcome, toolset: Toolset) -> Call:
+        job = await self.database.writer.acommit(Job(Bulk(outcomes.report, outcome)))
+        if isinstance(committed := job.result(), AlreadyDecidedError):
+            raise committed
+        vars(outcome.call).update(committed)
+        self._tell_ended(outcome.call, job, toolset)
+        return outcome.call
 
     def abandon(self, call_id: str) -> None:
         """The loop is ending under the call. The row must not be left open."""
@@ -87,6 +97,8 @@ class Pipeline:
                     attempt.is_probe = admitted.call.tool in catalog.tripped
                 self.announcer.announce(job.events)
                 return bool(admitted.call.status == Status.RUNNING and not admitted.replayed)
+            if attempt.request.has_left:
+                raise UnavailableError("The app left before it could be told to go.")
             catalog = await self.database.fresh()
         raise UnavailableError("The settings are changing too fast to decide on this call.", retry_after=1)
 
@@ -97,6 +109,9 @@ class Pipeline:
         attempt.awaits_decision = False
 
     async def _run(self, attempt: Attempt, ticket: Ticket) -> None:
+        if attempt.request.app:
+            ticket.go = attempt.arguments
+            return
         execution = Execution(self.runner, attempt)
         outcome = await execution.run()
         job = await self.database.commit_with_retry(Job(Bulk(outcomes.finish, outcome)))
@@ -107,9 +122,12 @@ class Pipeline:
         if ticket.call.status == outcome.status:
             ticket.returned = (execution.ending.value,)
             ticket.cause = execution.ending.error
-        self.waiters.wake(ticket.call.id)
+        self._tell_ended(ticket.call, job, attempt.toolset)
+
+    def _tell_ended(self, call: Call, job: Job[Any], toolset: Toolset) -> None:
+        self.waiters.wake(call.id)
         self.announcer.announce(job.events)
-        self.announcer.announce_executed(attempt.toolset, ticket.call)
+        self.announcer.announce_executed(toolset, call)
 
 
 async def _compute(attempt: Attempt, work: Callable[[], T]) -> T:

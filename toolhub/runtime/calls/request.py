@@ -28,6 +28,11 @@ class CallRequest:
     on_progress: OnProgress | None = None
     toolset: Toolset | None = None  # given for a call from Python, which only this process can run
     parent: RunningCall | None = None
+    user: str | None = None
+
+    app: str = ""  # set by `hub.apps`: this app runs the tool, once it is told to go
+    joins_waiting: bool = False  # a retry is known by its arguments, even with a new idempotency key
+    has_left: bool = False  # the app is no longer connected, so it must not be told to go
 
 
 @dataclass(slots=True)
@@ -41,6 +46,8 @@ class Ticket:
     task: "asyncio.Task[None] | None" = None  # set while this process carries the call to its end
     returned: tuple[Any] | None = None  # the function's own value, before it became JSON
     cause: BaseException | None = None
+    wants_go: bool = False  # an app's, whose wait ends with the decision
+    go: dict[str, Any] | None = None  # the whole arguments, for the one request that may run them
 
     def result(self) -> Any:
         """What the ended call gives a Python caller: its value, or its error raised."""

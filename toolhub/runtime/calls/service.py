@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from toolhub.core.errors import UnavailableError
 from toolhub.core.history.status import Status
+from toolhub.core.policy.apps import app_id
 from toolhub.core.policy.callers import SYSTEM, Caller, CallerKind
 from toolhub.runtime.announcer import Announcer
 from toolhub.runtime.calls.active import ActiveCalls
@@ -28,6 +29,7 @@ from toolhub.runtime.toolsets import Toolset
 from toolhub.store.models import Call
 from toolhub.store.queries.calls import readable_call
 from toolhub.store.writes import retries, rules, waiting
+from toolhub.store.writes.outcomes import Outcome
 
 
 class Calls:
@@ -58,10 +60,9 @@ class Calls:
             raise UnavailableError("This server is shutting down.", retry_after=1)
         if request.caller.kind == CallerKind.SCRIPT and request.caller.qualified_name not in self._scripts:
             await self._introduce(request.caller)
-        any_server_may_run = self._membership.serves and request.toolset is None
-        owner = None if any_server_may_run else self._database.process_id
-        attempt = Attempt.new(request, request.toolset or self._registry, self._database.vault, owner)
-        ticket = Ticket(attempt.call, on_progress=request.on_progress)
+        toolset = request.toolset or self._registry
+        attempt = Attempt.new(request, toolset, self._database.vault, self._owner(request))
+        ticket = Ticket(attempt.call, on_progress=request.on_progress, wants_go=bool(request.app))
         admitted: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
         def on_admitted(carried_here: bool) -> None:
@@ -100,6 +101,17 @@ class Calls:
                 await self._note_delivery(ticket)
         return ticket.call
 
+    async def claim_for_app(self, request: CallRequest, ticket: Ticket) -> None:
+        """Try to take the go of an approved call, for the request that is waiting on it."""
+        request.context = None  # the one that was approved is in the seal
+        attempt = Attempt(request, self._registry, self._database.vault, ticket.call)
+        await asyncio.shield(self._pipeline.resume(attempt, ticket))
+        if ticket.call.has_ended:
+            await self.wait(ticket, 0)
+
+    async def finish_for_app(self, outcome: Outcome) -> Call:
+        return await asyncio.shield(self._pipeline.finish_for_app(outcome, self._registry))
+
     def stop_admitting(self) -> None:
         """Take no more calls, and let go of callers who wait for one that this process will not run."""
         self.claims.enabled = False
@@ -114,6 +126,12 @@ class Calls:
     def close(self) -> None:
         self._runner.close()
 
+    def _owner(self, request: CallRequest) -> str | None:
+        if request.app:
+            return app_id(request.app)
+        any_server_may_run = self._membership.serves and request.toolset is None
+        return None if any_server_may_run else self._database.process_id
+
     async def _introduce(self, script: Caller) -> None:
         await self._database.acommit(script, lambda tx: rules.note_script(tx, script))
         self._scripts.add(script.qualified_name)
@@ -121,7 +139,8 @@ class Calls:
     async def _wait(self, ticket: Ticket, seconds: float | None) -> None:
         def is_over(call: Call) -> bool:
             ticket.call = call
-            return call.has_ended or (self._draining and call.id not in self.active)
+            is_decided = ticket.wants_go and call.status != Status.PENDING
+            return call.has_ended or is_decided or (self._draining and call.id not in self.active)
 
         if ticket.task:
             done, _ = await asyncio.wait((ticket.task,), timeout=seconds)
@@ -153,7 +172,7 @@ class Calls:
     async def _note_delivery(self, ticket: Ticket) -> None:
         """Written before the answer leaves, so that the caller's next call is seen for what it is."""
         call = ticket.call
-        if not call.has_ended and call.join_until is None:
+        if not (call.has_ended or call.app) and call.join_until is None:
             call.join_until = await self._database.acommit(
                 SYSTEM, lambda tx: retries.mark_uncollected(tx, call.id)
             )

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from toolhub.core import limits
 from toolhub.core.errors import InvalidInputError, NotFoundError, suggestion
+from toolhub.core.policy.apps import AppName
 from toolhub.core.policy.callers import Caller, Permission, Role
 from toolhub.core.tools.rates import RateText
 from toolhub.core.values.fields import Flag, Name, checking
@@ -30,6 +31,7 @@ class KeySpec(BaseModel):
     hold_seconds: float = Field(limits.HOLD_SECONDS, ge=0, le=limits.LONGEST_WAIT_SECONDS)
     rate_limit: RateText | None = None
     budget: Name | None = None
+    app: AppName | None = Field(None, description="The program whose own tools it asks about")
     expires_at: AwareDatetime | None = None
 
 

@@ -1,6 +1,7 @@
 """The tool's breaker is closed, or half-open with no other call as its probe."""
 
 import math
+from datetime import timedelta
 
 from toolhub.core.errors import BreakerOpenError
 from toolhub.core.history.status import Status
@@ -32,6 +33,9 @@ class BreakerGate(Gate):
             )
             raise BreakerOpenError(message, retry_after=wait)
         probe = Call.objects.filter(id=row.probe, status=Status.RUNNING)
+        if question.tool.app:  # it may never report, and must not bar the tool until its timeout
+            patience = timedelta(seconds=question.tool.settings.breaker.reset_timeout)
+            probe = probe.filter(started_at__gt=question.now - patience)
         if circuit.state == BreakerState.HALF_OPEN and question.starts_now and probe.exists():
             message = f"Tool {name!r} is being probed after its breaker opened. Try again shortly."
             raise BreakerOpenError(message, retry_after=1)

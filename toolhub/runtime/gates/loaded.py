@@ -1,4 +1,4 @@
-"""Some process has the tool's code, and this caller can reach that process."""
+"""Some process has the tool's code, and this caller can reach that process or is its app."""
 
 from toolhub.core.errors import UnknownToolError, unknown_tool
 from toolhub.runtime.gates.gate import Gate
@@ -16,6 +16,10 @@ class LoadedGate(Gate):
                 known = question.toolset.all(question.catalog)
                 raise unknown_tool(tool.name, (each.name for each in known if caller.reaches(each.namespace)))
             return
+        if question.app and tool.app != question.app:
+            raise UnknownToolError(f"The app {question.app!r} no longer has the tool {tool.name!r}.")
+        if tool.app and caller.is_remote and caller.app != tool.app:
+            raise UnknownToolError(f"This tool runs in the app {tool.app!r}, and only its keys can call it.")
         entry = question.catalog.tools.get(tool.name)
         if not (entry and (entry.loaded or tool.tool)):
             raise UnknownToolError("No running process provides this tool.")

@@ -39,6 +39,7 @@ class Question:
     has_arguments: bool = True  # Why? can be asked without any
     may_run_check: bool = True  # a reader's question runs none of the tool's code on the reader's arguments
     toolset: Toolset | None = None  # where the call would run; None if that may be another process
+    app: str = ""  # the one that asks to run it
     unreadable: RefusalError | None = None  # why the request could not be read
     definition_changed: bool = False  # since the call was held
     find_earlier_call: Callable[[], Call | None] | None = None  # given under the lock

@@ -61,7 +61,7 @@ class SharedScope(Scope):
         elsewhere = [
             govern(catalog, name)
             for name, entry in catalog.tools.items()
-            if entry.provider and entry.loaded and name not in self.toolset.loaded
+            if entry.provider and entry.loaded and not entry.app and name not in self.toolset.loaded
         ]
         return self.toolset.all(catalog) + elsewhere
 

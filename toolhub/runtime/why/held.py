@@ -32,7 +32,7 @@ def question_about(
     return Question(
         catalog=catalog,
         caller=caller,
-        tool=tool if loaded or call.owner is None else _as_its_script_has_it(tool),
+        tool=tool if loaded or call.owner is None or call.app else _as_its_script_has_it(tool),
         context=caller.vouched(SelectionContext(**claimed or {})),
         arguments=sealed["arguments"] if sealed else {},
         now=timezone.now(),
@@ -40,6 +40,7 @@ def question_about(
         budget_id=call.budget_id,
         has_arguments=sealed is not None,
         toolset=registry if loaded else None,
+        app=call.app,
         definition_changed=bool(loaded and not call.action and loaded.definition != call.definition),
     )
 

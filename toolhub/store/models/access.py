@@ -5,7 +5,7 @@ from django.db import models
 
 from toolhub.core import limits
 from toolhub.core.policy.callers import Caller, CallerKind, Role, without_rights
-from toolhub.store.models.fields import JSONText, Text
+from toolhub.store.models.fields import JSONText, Text, optional_text
 
 _ROLES = [(role.value, role.value) for role in Role]
 
@@ -21,6 +21,7 @@ class ApiKey(models.Model):
     hold_seconds = models.FloatField(default=limits.HOLD_SECONDS)
     rate_limit = Text()
     budget = Text()
+    app = optional_text()
     expires_at = models.DateTimeField(null=True)
     created_by = Text()
     created_at = models.DateTimeField()
@@ -50,6 +51,7 @@ class ApiKey(models.Model):
             hold_seconds=self.hold_seconds,
             rate_limit=self.rate_limit or None,
             budget=self.budget or None,
+            app=self.app,
         )
 
 

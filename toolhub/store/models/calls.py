@@ -11,6 +11,7 @@ from django.db.models import Q
 
 from toolhub.core.errors import DeniedError, ToolhubError, error_class, with_advice
 from toolhub.core.history.status import OPEN, WAITING, Status
+from toolhub.core.policy.apps import app_of
 from toolhub.core.policy.callers import CallerKind, kind_of
 from toolhub.store.models.fields import JSONText, Text, optional_text
 
@@ -35,6 +36,7 @@ class Call(models.Model):
     door = Text()
     caller_id = Text()
     caller = Text()
+    user = optional_text()  # for whom the caller says that it is made
     run_id = optional_text()
     budget_id = optional_text()
     parent_id = optional_text()
@@ -45,6 +47,7 @@ class Call(models.Model):
     sensitive = JSONText(null=True)
     context = JSONText(null=True)
     sealed = optional_text()
+    sealed_secrets = optional_text()  # while an app runs it, to be scrubbed from the outcome
     definition = Text()  # a digest of the tool as it was when the call was held
 
     key_hash = optional_text()
@@ -60,7 +63,7 @@ class Call(models.Model):
     awaited_until = models.DateTimeField(null=True)  # the caller is known to wait until then
     approval_reason = optional_text()  # what its approver, and those of its steps, tell the caller
 
-    owner = optional_text()  # the process that runs it; NULL lets any server claim it
+    owner = optional_text()  # the process or app that runs it; NULL lets any server claim it
     revision = models.BigIntegerField(default=0)  # when it started, to tell it from a later breaker state
 
     result = JSONText(null=True)
@@ -112,6 +115,11 @@ class Call(models.Model):
     @property
     def caller_kind(self) -> CallerKind | None:
         return kind_of(self.caller_id)
+
+    @property
+    def app(self) -> str:
+        """The app that runs it, if any."""
+        return app_of(self.owner)
 
     @property
     def has_ended(self) -> bool:

@@ -18,7 +18,7 @@ class Tool(Switchable):
     """The last declaration and, apart from it, the operators' overrides. Ids give registration order."""
 
     name = Text(unique=True)
-    provider = Text()  # "plugin:NAME", "upstream:NAME", or empty for a script's tool
+    provider = Text()  # "plugin:NAME", "upstream:NAME", "app:NAME", or empty for a script's tool
     declaration = JSONText(null=True)  # NULL while the settings wait for the tool
     declared_by = Text()
     overrides = JSONText(default=dict)

@@ -19,7 +19,7 @@ from toolhub.store.writes.rules import note_departure
 
 
 def _described(key: ApiKey) -> dict[str, Any]:
-    fields = ("role", "namespaces", "attributes", "trusted", "hold_seconds", "rate_limit", "budget")
+    fields = ("role", "namespaces", "attributes", "trusted", "hold_seconds", "rate_limit", "budget", "app")
     described = {field: getattr(key, field) for field in fields}
     return mask(described | {"expires_at": key.expires_at and key.expires_at.isoformat()})  # type: ignore[no-any-return]
 

@@ -1,11 +1,14 @@
 """Writing what the gates decided: the row that refuses a call, or lets it run."""
 
+from datetime import timedelta
+
 from toolhub.core.errors import ToolhubError
 from toolhub.core.history.status import Status
 from toolhub.core.secrets.abridging import abridge
 from toolhub.store.models import Call
 from toolhub.store.transaction import Transaction
 
+STARTED = ("status", "owner", "revision", "started_at", "sealed", "expires_at", "sealed_secrets")
 _FIELDS = Call._meta.concrete_fields
 _INSERT = "INSERT INTO toolhub_call ({}) VALUES ({})".format(
     ", ".join(f'"{field.column}"' for field in _FIELDS), ", ".join(["%s"] * len(_FIELDS))
@@ -14,10 +17,16 @@ _INSERT = "INSERT INTO toolhub_call ({}) VALUES ({})".format(
 
 def start(tx: Transaction, call: Call) -> None:
     call.status = Status.RUNNING
-    call.owner = tx.process
+    call.owner = call.owner or tx.process
     call.sealed = None
     call.revision = tx.revision
     call.started_at = tx.now
+
+
+def await_outcome(tx: Transaction, call: Call, seconds: float, sealed_secrets: str | None) -> None:
+    """No process watches a call that an app runs, so its row holds the deadline."""
+    call.expires_at = tx.now + timedelta(seconds=seconds)
+    call.sealed_secrets = sealed_secrets
 
 
 def refuse(tx: Transaction, call: Call, error: ToolhubError) -> None:

@@ -3,8 +3,11 @@
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
+from toolhub.core import limits
+from toolhub.core.errors import InUseError, TooLargeError
 from toolhub.core.history.differences import changed_fields, sides_of
 from toolhub.core.history.kinds import EventKind
+from toolhub.core.policy.apps import AppTool, app_id
 from toolhub.core.tools.options import DEFAULTS
 from toolhub.store.models import Process, Provision, Tool
 from toolhub.store.transaction import Transaction
@@ -38,6 +41,20 @@ def declare(tx: Transaction, process: Process, tools: Mapping[str, Declared]) ->
     if provided and Process.objects.filter(pk=process.pk).exists():
         Provision.objects.bulk_create([Provision(process_id=process.pk, tool=row) for row in provided])
         tx.record(EventKind.PROCESS_PROVIDED, process.name, tools=[row.name for row in provided])
+
+
+def declare_for_app(tx: Transaction, app: str, tools: Mapping[str, AppTool]) -> None:
+    provider, rows = app_id(app), tool_rows(tools)
+    new = [row for row in rows.values() if row.provider != provider]
+    if taken := next((row for row in new if row.declaration), None):
+        raise InUseError(f"The name {taken.name!r} is taken by a tool of {taken.provider or 'a script'}.")
+    if new and Tool.objects.filter(provider=provider).count() + len(new) > limits.APP_TOOLS:
+        raise TooLargeError(
+            f"That would be more than the limit of {limits.APP_TOOLS:,} tools for the app {app!r}. "
+            "An operator can forget those that it no longer has."
+        )
+    for name, tool in tools.items():
+        _store(tx, rows[name], provider, tool.declaration(app, rows[name].declaration), tx.actor.name)
 
 
 def withdraw(tx: Transaction, process: Process, names: Collection[str]) -> None:

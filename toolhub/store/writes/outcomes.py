@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from django.db.models import QuerySet
 
 from toolhub.core import errors
 from toolhub.core.history.status import Status
+from toolhub.core.policy.apps import app_id
 from toolhub.core.tools.options import Settings
 from toolhub.core.tools.results import StoredResult, as_text
 from toolhub.core.values.jsonvalues import compact, shorten, storable
@@ -19,7 +21,7 @@ from toolhub.store.writes.waiting import cancel_all
 
 _FINISH = """
     UPDATE toolhub_call SET status = %s, result = %s, rich = %s, truncated = %s, error_code = %s,
-        error_message = %s, traceback = %s, ended_at = %s
+        error_message = %s, traceback = %s, ended_at = %s, sealed_secrets = NULL
     WHERE id = %s AND status = 'running' AND owner = %s
 """
 
@@ -51,17 +53,26 @@ class Outcome:
 
 def finish(tx: Transaction, outcomes: list[Outcome]) -> Iterator[dict[str, Any] | Call]:
     """Yields the columns that changed or, for a call that had already been ended, its row."""
-    ended_at = tx.connection.ops.adapt_datetimefield_value(tx.now)
     for outcome in outcomes:
-        call, stored = outcome.call, outcome.result
-        result = None if stored.value is None else compact(stored.value)
-        texts = (outcome.error_code, storable(outcome.error_message), storable(outcome.traceback))
-        values = [outcome.status.value, result, stored.rich, stored.truncated, *texts, ended_at]
-        tx.cursor.execute(_FINISH, [*values, call.id, tx.process])
-        if tx.cursor.rowcount:
-            yield outcome.columns() | {"ended_at": tx.now} | _after_finish(tx, outcome)
-        else:
-            yield _already_ended(tx, outcome)
+        yield _finish(tx, outcome) or _already_ended(tx, outcome)
+
+
+def report(tx: Transaction, outcomes: list[Outcome]) -> Iterator[dict[str, Any] | errors.AlreadyDecidedError]:
+    """As `finish`, for apps. An error is yielded, not raised, so that the note of a late outcome is kept."""
+    for outcome in outcomes:
+        yield _finish(tx, outcome) or _reported_too_late(tx, outcome)
+
+
+def _finish(tx: Transaction, outcome: Outcome) -> dict[str, Any] | None:
+    call, stored = outcome.call, outcome.result
+    result = None if stored.value is None else compact(stored.value)
+    texts = (outcome.error_code, storable(outcome.error_message), storable(outcome.traceback))
+    ended_at = tx.connection.ops.adapt_datetimefield_value(tx.now)
+    values = [outcome.status.value, result, stored.rich, stored.truncated, *texts, ended_at]
+    tx.cursor.execute(_FINISH, [*values, call.id, call.owner])
+    if not tx.cursor.rowcount:
+        return None
+    return outcome.columns() | {"ended_at": tx.now} | _after_finish(tx, outcome)
 
 
 def _after_finish(tx: Transaction, outcome: Outcome) -> dict[str, Any]:
@@ -90,6 +101,17 @@ def _already_ended(tx: Transaction, outcome: Outcome) -> Call:
     return Call.objects.get(id=outcome.call.id)
 
 
+def _reported_too_late(tx: Transaction, outcome: Outcome) -> errors.AlreadyDecidedError:
+    call = Call.objects.filter(id=outcome.call.id)
+    if call.filter(error_code=errors.UnreportedError.code, note="").exists():
+        note_late(tx, outcome)
+        call.update(sealed_secrets=None)
+        message = "This call was given up at its timeout, so its outcome is kept only as a note."
+    else:
+        message = "This call's outcome was already reported."
+    return errors.AlreadyDecidedError(message, call_id=outcome.call.id)
+
+
 def note_late(tx: Transaction, outcome: Outcome) -> None:
     """A result that comes after its call was given up is kept as a note only."""
     said = outcome.error_message or f"It returned {as_text(outcome.result.value)}"
@@ -97,11 +119,25 @@ def note_late(tx: Transaction, outcome: Outcome) -> None:
     Call.objects.filter(id=outcome.call.id).update(note=note)
 
 
-def interrupt(tx: Transaction, calls: QuerySet[Call], cause: str) -> None:
+def unreported_calls(now: datetime) -> QuerySet[Call]:
+    return Call.objects.filter(status=Status.RUNNING, owner__startswith=app_id(), expires_at__lte=now)
+
+
+def give_up_unreported(tx: Transaction) -> None:
+    """Their `sealed_secrets` stay, since a late outcome may yet quote them."""
+    some = Call.objects.filter(id__in=list(unreported_calls(tx.now).values_list("id", flat=True)[:500]))
+    interrupt(
+        tx, some, "The app was told to go, and reported no outcome in time.", errors.UnreportedError.code
+    )
+
+
+def interrupt(
+    tx: Transaction, calls: QuerySet[Call], cause: str, code: str = errors.InterruptedError.code
+) -> None:
     for call in calls.filter(status=Status.RUNNING):
         call.status = Status.INTERRUPTED
         call.ended_at = tx.now
-        call.error_code = errors.InterruptedError.code
+        call.error_code = code
         call.error_message = f"{cause} The call may or may not have taken effect."
         call.save(update_fields=["status", "ended_at", "error_code", "error_message"])
         tx.count(call.tool, call.status, call.duration or 0)

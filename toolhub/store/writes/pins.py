@@ -6,6 +6,7 @@ from django.db.models import Q
 
 from toolhub.core.errors import DefinitionChangedError, NotFoundError, suggestion
 from toolhub.core.history.kinds import EventKind
+from toolhub.core.policy.apps import app_id
 from toolhub.core.upstreams.definitions import Listing, Offer, fingerprint, hub_name, is_destructive
 from toolhub.core.upstreams.import_record import ImportRecord
 from toolhub.store.models import Tool, Upstream, UpstreamTool
@@ -65,7 +66,8 @@ def _new_rows(upstream: Upstream, remote_names: list[str]) -> dict[str, Upstream
     if not remote_names:
         return {}
     taken = set(UpstreamTool.objects.values_list("name", flat=True))
-    taken.update(Tool.objects.filter(provider__startswith="plugin:").values_list("name", flat=True))
+    others = Tool.objects.filter(Q(provider__startswith="plugin:") | Q(provider__startswith=app_id()))
+    taken.update(others.values_list("name", flat=True))
     rows = {}
     for remote_name in remote_names:
         name = hub_name(upstream.name, remote_name, taken)

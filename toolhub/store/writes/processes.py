@@ -9,6 +9,7 @@ from toolhub.core import limits
 from toolhub.core.errors import SetupFailedError
 from toolhub.core.history.kinds import EventKind
 from toolhub.core.history.status import OPEN
+from toolhub.core.policy.apps import app_id
 from toolhub.store.models import Call, Process, Provision
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes.outcomes import interrupt
@@ -44,6 +45,5 @@ def remove(tx: Transaction, gone: Collection[str], lapsed: Collection[str] = ())
 
 
 def orphaned_calls() -> QuerySet[Call]:
-    return Call.objects.filter(status__in=OPEN, owner__isnull=False).exclude(
-        owner__in=Process.objects.values("id")
-    )
+    owned = Call.objects.filter(status__in=OPEN, owner__isnull=False).exclude(owner__startswith=app_id())
+    return owned.exclude(owner__in=Process.objects.values("id"))

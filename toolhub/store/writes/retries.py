@@ -38,7 +38,7 @@ class Retries:
         self._holders = {key: calls[call_id] for call_id, key in found if key}
 
     def earlier_call(
-        self, call: Call, key_hash: str | None, settings: Settings, *, refused: bool
+        self, call: Call, key_hash: str | None, settings: Settings, *, refused: bool, joins_waiting: bool
     ) -> Call | None:
         """The call whose outcome this one shares, if any. A call with no fingerprint retries nothing.
 
@@ -52,9 +52,9 @@ class Retries:
                 raise IdempotencyConflictError(
                     f"This idempotency key was used with {other}, in call {keyed.id}."
                 )
-            if keyed.status != Status.FAILED:
+            if keyed.status != Status.FAILED or keyed.app:  # an app's key never gets a second go
                 return keyed
-        implicit = settings.idempotent and not key_hash
+        implicit = joins_waiting or (settings.idempotent and not key_hash)
         same = (each for each in reversed(self._calls) if each.fingerprint == call.fingerprint)
         joined = next((each for each in same if self._joins(call, each, settings, implicit, refused)), None)
         if joined and key_hash:
@@ -87,6 +87,8 @@ class Retries:
     def _is_uncollected(self, call: Call, earlier: Call) -> bool:
         now = self._tx.now
         if earlier.is_collected or earlier.join_until is None or earlier.join_until <= now:
+            return False
+        if earlier.app and earlier.started_at:  # its go is spent, and the app holds the outcome
             return False
         if earlier.status in WAITING:
             return earlier.owner == call.owner and not earlier.is_overdue(now)

@@ -1,0 +1,67 @@
+"""The outcome to store for a call whose function has ended, wherever it ran."""
+
+import logging
+import traceback
+from dataclasses import dataclass
+from typing import Any
+
+from toolhub.core import errors
+from toolhub.core.history.status import Status
+from toolhub.core.secrets.scrubbing import Secrets
+from toolhub.core.tools.options import Settings
+from toolhub.core.tools.results import StoredResult
+from toolhub.core.values.jsonvalues import shorten, storable
+from toolhub.runtime.calls.result_steps import RESULT_STEPS, Result
+from toolhub.store.models import Call
+from toolhub.store.writes.outcomes import Outcome
+
+logger = logging.getLogger(__name__)
+
+# Raised inside a tool, these say that something else said no, not that the tool is unwell.
+_NOT_THE_TOOLS_FAULT = (errors.RefusalError, errors.DeniedError, errors.ExpiredError, errors.CancelledError)
+
+
+@dataclass(slots=True)
+class Endings:
+    call: Call
+    settings: Settings
+    secrets: Secrets
+
+    def returned(self, value: Any) -> Outcome:
+        result = Result(value, self.settings, self.secrets)
+        for step in RESULT_STEPS:
+            step(result)
+        if result.error is None:
+            outcome = Outcome(self.call, self.settings, Status.SUCCEEDED)
+        else:
+            outcome = self.failed(result.error, counts=self.settings.breaker.count_error_results)
+        outcome.result = StoredResult(result.value, result.rich, result.truncated)
+        return outcome
+
+    def raised(self, error: BaseException) -> Outcome:
+        if isinstance(error, errors.InterruptedError):
+            return self.failed(error.message, Status.INTERRUPTED, error.code)
+        if isinstance(error, _NOT_THE_TOOLS_FAULT):
+            code = errors.ToolFailedError.code if isinstance(error, errors.RefusalError) else error.code
+            return self.failed(error.message, code=code, counts=False)
+        report = traceback.TracebackException.from_exception(error)
+        del report.stack[:1]  # the frame that caught it
+        outcome = self.failed(f"{type(error).__name__}: {report}".removesuffix(": "))
+        outcome.traceback = shorten(self.secrets.scrub("".join(report.format())), 20_000)
+        return outcome
+
+    def failed(
+        self,
+        message: str,
+        status: Status = Status.FAILED,
+        code: str = errors.ToolFailedError.code,
+        *,
+        counts: bool = True,
+    ) -> Outcome:
+        """`counts` says whether the tool's breaker hears of it."""
+        message = storable(shorten(self.secrets.scrub(message), 4000))
+        if counts:
+            logger.info("%s %s: %r", self.call.tool, status, message)
+        return Outcome(
+            self.call, self.settings, status, error_code=code, error_message=message, counts_as_failure=counts
+        )
