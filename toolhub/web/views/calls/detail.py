@@ -91,7 +91,7 @@ def _timeline(call: Call) -> list[Step]:
         who = with_kind(decision.by, decision.by_id)
         steps.append(Step(decision.at, f"{verb} by {who} after {waited}", decision.reason))
     if call.started_at:
-        steps.append(Step(call.started_at, "Started"))
+        steps.append(Step(call.started_at, "Its app was told to go" if call.app else "Started"))
     if call.ended_at and call.status != Status.DENIED:
         took = f" after {duration(call.duration)}" if call.started_at else ""
         steps.append(Step(call.ended_at, call.status.replace("_", " ").capitalize() + took))

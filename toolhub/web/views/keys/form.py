@@ -33,6 +33,7 @@ def posted_settings(form: QueryDict) -> dict[str, Any]:
         "hold_seconds": form.get("hold_seconds"),
         "rate_limit": form.get("rate_limit", "").strip() or None,
         "budget": form.get("budget") or None,
+        "app": form.get("app", "").strip() or None,
     } | _expiry(form.get("expires", ""))
 
 
@@ -40,6 +41,7 @@ def shown(key: ApiKey) -> Shown:
     return {
         "Role": key.role,
         "Expires": in_utc(key.expires_at) if key.expires_at else "never",
+        "App": key.app or "",
         "Namespaces": "all, future ones too" if key.namespaces is None else ", ".join(sorted(key.namespaces)),
         "Hold": f"{key.hold_seconds:g} s",
         "Rate limit": key.rate_limit,

@@ -11,6 +11,7 @@ from django.utils import timezone
 from toolhub.core.errors import InvalidInputError, suggestion
 from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller, Permission, Role
+from toolhub.core.policy.governed import govern
 from toolhub.core.policy.selection import select
 from toolhub.core.text.snippets import PLACEHOLDER, Snippet, snippets
 from toolhub.runtime.controls import keys
@@ -39,7 +40,9 @@ def facts(hub: Hub, viewer: Caller, *, key_id: int) -> dict[str, Any]:
     key, now = key_by_id(key_id), timezone.now()
     caller = key.as_caller()
     can_call = caller.may(Permission.CALL) and not (key.revoked_at or caller.has_expired(now))
-    tools = select(hub.registry.all(hub.catalog), caller, None, now) if can_call else []
+    catalog = hub.catalog
+    own = [govern(catalog, name) for name, entry in catalog.tools.items() if entry.app == key.app]
+    tools = select([*own, *hub.registry.all(catalog)], caller, None, now) if can_call else []
     return {"key": key, "now": now, "tools": tools[:_TOOLS_SHOWN], "more": len(tools[_TOOLS_SHOWN:])}
 
 
@@ -98,17 +101,21 @@ def _in_use(key_id: int) -> ApiKey:
 def _posted(request: HttpRequest, hub: Hub, key: ApiKey) -> dict[str, Any]:
     known = known_namespaces(hub.catalog) | _offered(hub, key)
     posted = posted_settings(request.POST)
-    unknown = [
+    app, namespaces = posted["app"], posted["namespaces"]
+    surprises = [
         f"There is no namespace named {name!r}, so it gives the key nothing yet.{suggestion(name, known)}"
-        for name in posted["namespaces"] or ()
-        if name not in known
+        for name in namespaces or ()
+        if name not in known and name != app
     ]
-    warn_first(request, unknown, heading="Save this key?", verb="Save anyway")
+    if app and namespaces is not None and app not in namespaces:
+        surprises.append(f"Its namespaces leave out {app!r}, so the app's own tools will be refused.")
+    warn_first(request, surprises, heading="Save this key?", verb="Save anyway")
     return posted
 
 
 def _offered(hub: Hub, key: ApiKey) -> set[str]:
-    return {tool.namespace for tool in hub.registry.all(hub.catalog)} | set(key.namespaces or ())
+    of_apps = {entry.settings.namespace for entry in hub.catalog.tools.values() if entry.app}
+    return {tool.namespace for tool in hub.registry.all(hub.catalog)} | of_apps | set(key.namespaces or ())
 
 
 def _form(hub: Hub, key: ApiKey) -> dict[str, Any]:

@@ -35,6 +35,10 @@ class ToolStatus:
         return self.entry.provider or "script"
 
     @property
+    def can_be_forgotten(self) -> bool:
+        return bool(self.entry.app) or not self.entry.loaded
+
+    @property
     def switched_on(self) -> bool:
         """The tool's own switch, whatever its groups' say."""
         value = self.entry.switch.read(self.now)
