@@ -9,10 +9,10 @@ from toolhub.api.doors import Input, Page, Request, needs
 from toolhub.core.policy.ambiguity import ambiguity
 from toolhub.core.policy.callers import Permission
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.policy.replay import Replay
+from toolhub.core.policy.replay import USUAL_CALLS, Replay
+from toolhub.core.policy.rule_specs import RuleChange, RuleSpec
 from toolhub.core.policy.rules import Effect
 from toolhub.runtime.controls import rules
-from toolhub.runtime.whatif.replay import USUAL_CALLS
 from toolhub.store import models
 
 router = Router(tags=["rules"], auth=needs(Permission.OPERATE))
@@ -45,7 +45,7 @@ class Draft(Input):
     """`rule` alone tries a new rule, `rule` with `id` a change, and `id` alone a removal."""
 
     id: int | None = None
-    rule: rules.RuleChange | None = None
+    rule: RuleChange | None = None
     last: int = Field(USUAL_CALLS, description="How many recorded calls to replay")
 
 
@@ -60,7 +60,7 @@ def list_rules(request: Request) -> Page[Rule]:
 
 
 @router.post("/rules", response={201: Rule})
-def add_rule(request: Request, body: rules.RuleSpec) -> Status[Rule]:
+def add_rule(request: Request, body: RuleSpec) -> Status[Rule]:
     row = rules.add_rule(request.hub.database, request.actor, body.model_dump())
     return Status(201, Rule.of(row, request.hub.catalog))
 
@@ -73,7 +73,7 @@ def what_if(request: Request, body: Draft) -> Replay:
 
 
 @router.patch("/rules/{int:id}", response=Rule)
-def change_rule(request: Request, id: int, body: rules.RuleChange) -> Rule:
+def change_rule(request: Request, id: int, body: RuleChange) -> Rule:
     row = rules.change_rule(request.hub.database, request.actor, id, body.model_dump(exclude_unset=True))
     return Rule.of(row, request.hub.catalog)
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, StrictBool
 from toolhub.api.doors import Input, Page, Request, needs
 from toolhub.core.policy.callers import Permission
 from toolhub.core.state.changes import Change
+from toolhub.core.state.document import NOW
 from toolhub.core.state.outcome import Outcome
 from toolhub.core.state.reading import parse_file
 from toolhub.runtime.controls import states
@@ -41,17 +42,36 @@ class NewState(Input):
 @router.get("/state", openapi_extra=_GIVES_FILE)
 def export_state(request: Request, format: Literal["json", "csv"] = "json") -> HttpResponse:
     """Everything that operators have set, as a state document."""
-    return export_saved_state(request, states.NOW, format)
+    return export_saved_state(request, NOW, format)
 
 
-@router.post("/state", response=Outcome, auth=_operates, openapi_extra=_TAKES_FILE)
+@router.post("/state", response=Outcome, openapi_extra=_TAKES_FILE)
 def import_state(
-    request: Request, dry_run: bool = False, replace: bool = False, expect: str | None = None
+    request: Request,
+    dry_run: bool = False,
+    replace: bool = False,
+    expect: str | None = None,
+    check: bool = False,
+    keep_off: bool = False,
+    source: str = "a state",
 ) -> Outcome:
-    """Merge the document in the body, whole or not at all. `expect` is the `digest` of a dry run."""
-    document = parse_file(request.body)
+    """Merge the document in the body, whole or not at all. `expect` is the `digest` of a dry run.
+
+    `check` writes nothing, and any reader may: see `matches`. `keep_off` switches nothing on that is
+    switched off. `source` names the file in the audit trail.
+    """
+    if not check:
+        request.actor.require(Permission.OPERATE)
     return states.import_state(
-        request.hub.database, request.actor, document, replace=replace, dry_run=dry_run, expect=expect
+        request.hub.database,
+        request.actor,
+        parse_file(request.body),
+        source=source,
+        replace=replace,
+        dry_run=dry_run,
+        expect=expect,
+        check=check,
+        keep_off=keep_off,
     )
 
 
@@ -83,7 +103,7 @@ def delete_saved_state(request: Request, name: str) -> Status[None]:
 
 
 @router.get("/states/{name}/diff", response=Page[Change])
-def compare_states(request: Request, name: str, to: str = states.NOW) -> Page[Change]:
+def compare_states(request: Request, name: str, to: str = NOW) -> Page[Change]:
     """What changes from this state to another, or to `now`."""
     return Page(items=states.compare_states(request.hub.database, request.actor, name, to))
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import redirect_stdout
 from datetime import datetime
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 from pydantic_core import to_json
@@ -16,12 +16,12 @@ from toolhub.core.policy.callers import Caller, local_caller
 from toolhub.core.values.durations import parse_duration
 from toolhub.core.values.jsonvalues import parse
 from toolhub.runtime import opening
-from toolhub.runtime.database import Database
-from toolhub.runtime.hub import Hub
 from toolhub.runtime.logs import configure_logging
-from toolhub.runtime.plugins.public import load_default_plugins
-from toolhub.runtime.upstreams.service import load_upstreams
-from toolhub.store.queries.processes import a_server_runs
+
+# With `--remote`, Django is never set up. So whatever needs it is imported where it is used.
+if TYPE_CHECKING:
+    from toolhub.runtime.database import Database
+    from toolhub.runtime.hub import Hub
 
 T = TypeVar("T")
 
@@ -34,8 +34,10 @@ Duration = Annotated[
 ]
 
 
-def session(*, with_tools: bool = False) -> tuple[Hub, Caller]:
+def session(*, with_tools: bool = False) -> tuple["Hub", Caller]:
     """The hub, and this machine's user as an admin. `with_tools` loads the plugins unless a server has."""
+    from toolhub.store.queries.processes import a_server_runs
+
     configure_logging(logging.WARNING)
     hub = opening.open()
     hub.tidy()
@@ -48,14 +50,17 @@ def session(*, with_tools: bool = False) -> tuple[Hub, Caller]:
     return hub, local_caller(f"cli:{user}", f"{user} (command line)")
 
 
-def database_session(*, with_tools: bool = False) -> tuple[Database, Caller]:
+def database_session(*, with_tools: bool = False) -> tuple["Database", Caller]:
     """As `session`, for the controls that take only the database."""
     hub, actor = session(with_tools=with_tools)
     return hub.database, actor
 
 
-def load_tools(hub: Hub) -> None:
+def load_tools(hub: "Hub") -> None:
     """Hold in this process what a server would."""
+    from toolhub.runtime.plugins.public import load_default_plugins
+    from toolhub.runtime.upstreams.service import load_upstreams
+
     with redirect_stdout(sys.stderr):  # a plugin's `print` must not spoil the JSON
         load_default_plugins(hub)
         load_upstreams(hub)
@@ -85,6 +90,11 @@ def show_list(
     """`columns` maps each heading to what an item shows under it."""
     rows = [list(columns), *([_cell(read(item)) for read in columns.values()] for item in items)]
     show({"items": items}, as_json, _aligned(rows) if items else empty)
+
+
+def moment(text: str | None) -> str:
+    """A time from REST as a table shows it, or nothing."""
+    return _cell(datetime.fromisoformat(text)) if text else ""
 
 
 def _aligned(rows: Iterable[list[str]]) -> str:

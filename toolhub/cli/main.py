@@ -12,8 +12,9 @@ import typer
 from typer.core import TyperGroup
 
 from toolhub.builtin.workspace import home_folder
+from toolhub.cli.connection import is_remote
 from toolhub.cli.encoding import use_utf8_streams, with_utf8_arguments
-from toolhub.core.errors import SetupFailedError, ToolhubError
+from toolhub.core.errors import InvalidInputError, SetupFailedError, ToolhubError
 from toolhub.runtime.opening import configure_django, configure_django_for_help, ease_collector
 from toolhub.store import home
 
@@ -40,6 +41,7 @@ COMMANDS = {
 }
 _SINGLE = {"serve", "pause", "resume", "mcp", "backup"}
 _WITHOUT_DJANGO = {"serve", "mcp"}  # the first picks its data folder; the second needs none
+_REMOTE = ("state", "pause", "resume", "tool", "namespace", "rule", "approval")
 _NEED_A_HUB = {"pause", "resume", "approval", "breaker", "audit", "backup"}
 
 
@@ -52,7 +54,11 @@ class _Commands(TyperGroup):
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         name, _, rest = super().resolve_command(ctx, args)
-        if name and name not in _WITHOUT_DJANGO:
+        is_remote.set(ctx.params["remote"])
+        if name and is_remote.get():
+            _refuse_local_command(name)
+            home.load_env_file()
+        elif name and name not in _WITHOUT_DJANGO:
             home.load_env_file()
             if _asks_for_help(name, rest) and not home.is_prepared():
                 configure_django_for_help()
@@ -77,6 +83,11 @@ def _asks_for_help(name: str, rest: list[str]) -> bool:
     return "--help" in takewhile(lambda word: word != "--", rest)
 
 
+def _refuse_local_command(name: str) -> None:
+    if name not in _REMOTE:
+        raise InvalidInputError(f"`{name}` does not take --remote. These do: {', '.join(_REMOTE)}.")
+
+
 def _refuse_wrong_folder(name: str, rest: list[str]) -> None:
     """On a new hub these would report success, while the real one goes on."""
     home.refuse_unintended_hub()
@@ -94,7 +105,7 @@ def _announce_new_hub() -> None:
 
 
 def load_command(name: str) -> Any:
-    if name not in _WITHOUT_DJANGO:
+    if name not in _WITHOUT_DJANGO and not is_remote.get():
         configure_django()
     group = typer.main.get_group(import_module(f"toolhub.cli.{'pause' if name == 'resume' else name}").app)
     for command in group.commands.values():
@@ -121,6 +132,9 @@ def _print_version(wanted: bool) -> None:
 def toolhub(
     version: Annotated[
         bool, typer.Option("--version", is_eager=True, callback=_print_version, help="Print the version.")
+    ] = False,
+    remote: Annotated[
+        bool, typer.Option("--remote", help="Act on the hub at TOOLHUB_URL, with TOOLHUB_KEY.")
     ] = False,
 ) -> None:
     """The control room for the tools that LLM agents call."""

@@ -1,8 +1,8 @@
 import typer
 
-from toolhub.api import shapes
-from toolhub.cli.common import AsJson, Duration, session, show, show_list
-from toolhub.runtime.controls import groups
+from toolhub.cli.common import AsJson, Duration, show, show_list
+from toolhub.cli.connection import connect
+from toolhub.core.policy.catalog import Catalog
 
 app = typer.Typer()
 
@@ -10,15 +10,14 @@ app = typer.Typer()
 @app.command("list")
 def list_namespaces(as_json: AsJson = False) -> None:
     """List the namespaces."""
-    hub, actor = session(with_tools=True)
     show_list(
-        shapes.namespaces(hub.catalog, actor),
+        connect(with_tools=True).items("namespaces"),
         as_json,
         {
-            "NAMESPACE": lambda each: each.name,
-            "STATE": lambda each: "on" if each.enabled else "off",
-            "TOOLS": lambda each: each.tools,
-            "DESCRIPTION": lambda each: each.description,
+            "NAMESPACE": lambda each: each["name"],
+            "STATE": lambda each: "on" if each["enabled"] else "off",
+            "TOOLS": lambda each: each["tools"],
+            "DESCRIPTION": lambda each: each["description"],
         },
         "There are no namespaces.",
     )
@@ -39,15 +38,16 @@ def disable(name: str, seconds: Duration = None, as_json: AsJson = False) -> Non
 @app.command()
 def remove(name: str, as_json: AsJson = False) -> None:
     """Delete a namespace that no tool is in. Its switch, even if off, and its description go too."""
-    hub, actor = session(with_tools=True)
-    groups.remove_namespace(hub.database, actor, name)
+    connect(with_tools=True).send("DELETE", "namespaces", name)
     show({"removed": name}, as_json, f"Removed the namespace {name!r}, and its switch.")
 
 
 def _switch(name: str, enabled: bool, seconds: float | None, as_json: bool) -> None:
-    hub, actor = session()
-    if name not in groups.known_namespaces(hub.catalog):
-        session(with_tools=True)
-    groups.change_namespace(hub.database, actor, name, enabled=enabled, seconds=seconds)
-    changed = next(each for each in shapes.namespaces(hub.catalog, actor) if each.name == name)
+    def is_unknown(catalog: Catalog) -> bool:
+        from toolhub.runtime.controls.groups import known_namespaces  # it needs Django
+
+        return name not in known_namespaces(catalog)
+
+    hub = connect(with_tools=is_unknown)
+    changed = hub.send("PATCH", "namespaces", name, body={"enabled": enabled, "seconds": seconds})
     show(changed, as_json, f"The namespace {name!r} is {'on' if enabled else 'off'}.")

@@ -1,9 +1,11 @@
+from datetime import datetime
 from typing import Annotated
 
 import typer
 
-from toolhub.cli.common import AsJson, database_session, show
-from toolhub.runtime.controls import groups
+from toolhub.cli.common import AsJson, show
+from toolhub.cli.connection import connect
+from toolhub.core.policy.catalog import Pause
 
 app = typer.Typer()
 
@@ -13,8 +15,10 @@ def pause(
     reason: Annotated[str, typer.Option(help="Callers are told this.")] = "", as_json: AsJson = False
 ) -> None:
     """Refuse every call until `resume`."""
-    standing = groups.pause(*database_session(), reason)
-    words = "Every call is refused until you run `toolhub resume`."
+    hub = connect()
+    answer = hub.send("POST", "pause", body={"reason": reason})
+    standing = Pause(answer["by"], datetime.fromisoformat(answer["at"]), answer["reason"])
+    words = f"Every call is refused until you run `{hub.program} resume`."
     if reason.strip() not in ("", standing.reason):
         words = f"{standing.told_again} Your reason is not kept. {words}"
     show({"paused": True}, as_json, words)
@@ -23,5 +27,5 @@ def pause(
 @app.command()
 def resume(as_json: AsJson = False) -> None:
     """Lift the pause."""
-    groups.resume(*database_session())
+    connect().send("DELETE", "pause")
     show({"paused": False}, as_json, "Calls are admitted again.")

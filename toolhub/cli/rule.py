@@ -2,16 +2,13 @@ from typing import Annotated, Any
 
 import typer
 
-from toolhub.api.rules import Rule
-from toolhub.cli.common import AsJson, Duration, assignments, database_session, session, show, show_list
-from toolhub.core.policy.callers import Caller, with_kind
-from toolhub.core.policy.replay import Replay
+from toolhub.cli.common import AsJson, Duration, assignments, moment, show, show_list
+from toolhub.cli.connection import Connection, Json, connect
+from toolhub.core.policy.callers import with_kind
+from toolhub.core.policy.replay import USUAL_CALLS, Replay
+from toolhub.core.policy.rule_specs import RuleChange
 from toolhub.core.policy.rules import Effect
-from toolhub.runtime import opening
-from toolhub.runtime.controls import rules
-from toolhub.runtime.hub import Hub
-from toolhub.runtime.whatif.replay import USUAL_CALLS
-from toolhub.store import models
+from toolhub.core.values.fields import checking
 
 app = typer.Typer()
 
@@ -23,17 +20,17 @@ Last = Annotated[int, typer.Option(help="How many calls a dry run replays.")]
 @app.command("list")
 def list_rules(as_json: AsJson = False) -> None:
     """List the rules, oldest first."""
-    database, actor = database_session()
+    hub = connect()
     show_list(
-        [Rule.of(row, database.catalog) for row in rules.visible_rules(database, actor)],
+        hub.items("rules"),
         as_json,
         {
-            "ID": lambda rule: rule.id,
-            "RULE": lambda rule: rule.text,
-            "EXPIRES": lambda rule: "expired" if rule.expired else rule.expires_at,
-            "REASON": lambda rule: " ".join(filter(None, (rule.reason, rule.warning))),
+            "ID": lambda rule: rule["id"],
+            "RULE": lambda rule: rule["text"],
+            "EXPIRES": lambda rule: "expired" if rule["expired"] else moment(rule["expires_at"]),
+            "REASON": lambda rule: " ".join(filter(None, (rule["reason"], rule["warning"]))),
         },
-        "There are no rules. Make one with `toolhub rule add ask --tool NAME --when TEST`.",
+        f"There are no rules. Make one with `{hub.program} rule add ask --tool NAME --when TEST`.",
     )
 
 
@@ -56,11 +53,11 @@ def add(
     """Add a rule. `deny` beats `ask`, and `ask` beats `allow`."""
     scope = {"tool": tool, "namespace": namespace, "caller": caller, "run_id": run_id}
     spec = scope | {"effect": effect, "test": when, "reason": reason, "seconds": seconds}
-    hub, actor = _session_knowing(spec)
+    hub = _connect_for(spec)
     if dry_run:
-        _show_replay(rules.try_rule(hub.database, actor, spec, last=last), as_json)
+        _what_if(hub, {"rule": spec, "last": last}, as_json)
     else:
-        _show_rule("Added", rules.add_rule(hub.database, actor, spec), as_json)
+        _show_rule("Added", hub.send("POST", "rules", body=spec), as_json)
 
 
 @app.command()
@@ -79,11 +76,11 @@ def change(
         changes[name] = None if changes[name] is None else text
     if seconds is not None:
         changes["seconds"] = seconds
-    hub, actor = _session_knowing(changes)
+    hub = _connect_for(changes)
     if dry_run:
-        _show_replay(rules.try_rule(hub.database, actor, changes, rule_id, last), as_json)
+        _what_if(hub, {"id": rule_id, "rule": changes, "last": last}, as_json)
     else:
-        _show_rule("Changed", rules.change_rule(hub.database, actor, rule_id, changes), as_json)
+        _show_rule("Changed", hub.send("PATCH", "rules", rule_id, body=changes), as_json)
 
 
 @app.command()
@@ -92,9 +89,9 @@ def remove(
 ) -> None:
     """Remove a rule."""
     if dry_run:
-        _show_replay(rules.try_rule(*database_session(), None, rule_id, last), as_json)
+        _what_if(connect(), {"id": rule_id, "last": last}, as_json)
     else:
-        _show_rule("Removed", rules.remove_rule(*database_session(), rule_id), as_json)
+        _show_rule("Removed", connect().send("DELETE", "rules", rule_id), as_json)
 
 
 @app.command()
@@ -104,20 +101,24 @@ def allow(
     as_json: AsJson = False,
 ) -> None:
     """Let a held call's caller use its tool without approval for an hour. The call itself still waits."""
-    _show_rule("Added", rules.allow_like(*database_session(), call_id, "run" if run else "hour"), as_json)
+    span = {"span": "run" if run else "hour"}
+    _show_rule("Added", connect().send("POST", "calls", call_id, "allow", body=span), as_json)
 
 
-def _session_knowing(spec: dict[str, Any]) -> tuple[Hub, Caller]:
-    return session(with_tools=bool(spec.get("tool") or spec.get("namespace")))
+def _connect_for(spec: Json) -> Connection:
+    with checking("The rule"):  # REST's own complaint would not show the value
+        RuleChange.model_validate(spec)
+    return connect(with_tools=bool(spec.get("tool") or spec.get("namespace")))
 
 
-def _show_rule(verb: str, row: models.Rule, as_json: bool) -> None:
-    until = f", until {row.expires_at:%Y-%m-%d %H:%M:%S} UTC" if row.expires_at else ""
-    rule = Rule.of(row, opening.open().catalog)
-    show(rule, as_json, f"{verb} rule {row.pk}: {row}{until}" + (f"\n{rule.warning}" if rule.warning else ""))
+def _show_rule(verb: str, rule: Json, as_json: bool) -> None:
+    until = f", until {moment(rule['expires_at'])}" if rule["expires_at"] else ""
+    warning = f"\n{rule['warning']}" if rule["warning"] else ""
+    show(rule, as_json, f"{verb} rule {rule['id']}: {rule['text']}{until}{warning}")
 
 
-def _show_replay(replay: Replay, as_json: bool) -> None:
+def _what_if(hub: Connection, draft: Json, as_json: bool) -> None:
+    replay = Replay.model_validate(hub.send("POST", "rules", "what-if", body=draft))
     show(replay, as_json, replay.summary)
     if replay.calls and not as_json:
         columns = {

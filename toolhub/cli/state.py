@@ -3,13 +3,14 @@ from typing import Annotated
 
 import typer
 
-from toolhub.api.states import SavedState
-from toolhub.cli.common import AsJson, database_session, session, show, show_list
+from toolhub.cli.common import AsJson, moment, show, show_list
+from toolhub.cli.connection import Connection, connect
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.state.changes import Change
+from toolhub.core.state.document import NOW, counted
 from toolhub.core.state.outcome import Outcome
 from toolhub.core.state.reading import READ_BYTES, parse_file
-from toolhub.runtime.controls import states
+from toolhub.core.text.lists import listed
 
 app = typer.Typer()
 
@@ -18,15 +19,15 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change,
 
 @app.command()
 def export(
-    name: Annotated[str, typer.Argument(help="A saved state.")] = states.NOW,
+    name: Annotated[str, typer.Argument(help="A saved state.")] = NOW,
     csv: Annotated[bool, typer.Option("--csv", help="Print a table for spreadsheets.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Print the current settings, or a saved state, as JSON."""
     if csv and as_json:
         raise InvalidInputError("Choose --csv or --json, not both.")
-    text = states.export_file(*database_session(with_tools=True), name, "csv" if csv else "json")
-    sys.stdout.buffer.write(text.encode())  # the same bytes, whatever the terminal's encoding
+    file = connect(with_tools=True).send_bytes("GET", "states", name, format="csv" if csv else "json")
+    sys.stdout.buffer.write(file)  # the same bytes, whatever the terminal's encoding
 
 
 @app.command("import")
@@ -34,15 +35,25 @@ def import_file(
     file: Annotated[typer.FileBinaryRead, typer.Argument(help="A file of Toolhub's or oneringai's, or -.")],
     replace: Annotated[bool, typer.Option("--replace", help="Also unset all that it does not name.")] = False,
     dry_run: DryRun = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Change nothing, and exit 1 on a difference or an unknown name.")
+    ] = False,
+    keep_off: Annotated[bool, typer.Option("--keep-off", help="Leave off what is switched off.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Merge a state file, whole or not at all."""
-    document, source = parse_file(file.read(READ_BYTES)), typer.format_filename(file.name, shorten=True)
-    hub, actor = session(with_tools=True)
-    _report(
-        states.import_state(hub.database, actor, document, source=source, replace=replace, dry_run=dry_run),
-        as_json,
-    )
+    content, source = file.read(READ_BYTES), typer.format_filename(file.name, shorten=True)
+    parse_file(content)  # a broken file is neither sent, nor a reason to create a hub
+    hub = connect(with_tools=True)
+    options = {"replace": replace, "dry_run": dry_run, "check": check, "keep_off": keep_off}
+    answer = hub.send_bytes("POST", "state", content=content, source=source, **options)
+    outcome = Outcome.model_validate_json(answer)
+    _report(hub, outcome, as_json)
+    if check and not outcome.matches:
+        faults = [f"It would make {counted(len(outcome.changes), 'change')}."] if outcome.changes else []
+        faults += [f"The hub has no {listed(outcome.unknown)}."] if outcome.unknown else []
+        typer.echo(f"toolhub: {source} does not match the hub. {' '.join(faults)}", err=True)
+        raise typer.Exit(1)
 
 
 @app.command()
@@ -53,44 +64,49 @@ def save(
     as_json: AsJson = False,
 ) -> None:
     """Save the current settings under a name."""
-    row = states.save_state(*database_session(with_tools=True), name, note, overwrite=overwrite)
-    show(SavedState.model_validate(row), as_json, f"Saved {row.name!r}: {row.summary}.")
+    body = {"name": name, "note": note, "overwrite": overwrite}
+    saved = connect(with_tools=True).send("POST", "states", body=body)
+    show(saved, as_json, f"Saved {saved['name']!r}: {saved['summary']}.")
 
 
 @app.command()
 def restore(name: str, dry_run: DryRun = False, as_json: AsJson = False) -> None:
     """Replace all overrides and rules with those of a saved state."""
-    _report(states.restore_state(*database_session(), name, dry_run=dry_run), as_json)
+    hub = connect()
+    _report(
+        hub, Outcome.model_validate(hub.send("POST", "states", name, "restore", dry_run=dry_run)), as_json
+    )
 
 
 @app.command()
-def diff(before: str, after: Annotated[str, typer.Argument()] = states.NOW, as_json: AsJson = False) -> None:
+def diff(before: str, after: Annotated[str, typer.Argument()] = NOW, as_json: AsJson = False) -> None:
     """Show what changes from one saved state to another, or to now."""
-    _list(states.compare_states(*database_session(), before, after), as_json, "They hold the same settings.")
+    changes = [Change(**each) for each in connect().items("states", before, "diff", to=after)]
+    _list(changes, as_json, "They hold the same settings.")
 
 
 @app.command("list")
 def list_states(as_json: AsJson = False) -> None:
     """List the saved states, newest first."""
-    rows = states.list_states(*database_session(), None, states.MOST_LISTED).items
+    hub = connect()
     show_list(
-        [SavedState.model_validate(row) for row in rows],
+        hub.items("states", limit=1000),
         as_json,
         {
-            "NAME": lambda state: state.name,
-            "HOLDS": lambda state: state.summary,
-            "SAVED": lambda state: state.created_at,
-            "BY": lambda state: state.created_by,
-            "NOTE": lambda state: state.note,
+            "NAME": lambda state: state["name"],
+            "HOLDS": lambda state: state["summary"],
+            "SAVED": lambda state: moment(state["created_at"]),
+            "BY": lambda state: state["created_by"],
+            "NOTE": lambda state: state["note"],
         },
-        "There are no saved states. Make one with `toolhub state save NAME`.",
+        f"There are no saved states. Make one with `{hub.program} state save NAME`.",
     )
 
 
 @app.command()
 def delete(name: str, as_json: AsJson = False) -> None:
     """Delete a saved state. The current settings stay as they are."""
-    states.delete_state(*database_session(), name)
+    connect().send("DELETE", "states", name)
     show({"name": name}, as_json, f"Deleted the saved state {name!r}.")
 
 
@@ -109,13 +125,13 @@ def _list(changes: list[Change], as_json: bool, empty: str) -> None:
     )
 
 
-def _report(outcome: Outcome, as_json: bool) -> None:
+def _report(hub: Connection, outcome: Outcome, as_json: bool) -> None:
     lines = [f"Note: {note}" for note in outcome.notes]
     if outcome.what_if:
         lines.append(outcome.what_if.summary)
     lines.append(outcome.summary)
     if outcome.undo:
-        lines.append(f"To undo it: toolhub state restore {outcome.undo}")
+        lines.append(f"To undo it: {hub.program} state restore {outcome.undo}")
     if outcome.changes and not as_json:
         _list(outcome.changes, as_json, "")
         print()

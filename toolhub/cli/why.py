@@ -2,10 +2,10 @@ from typing import Annotated
 
 import typer
 
-from toolhub.cli.common import AsJson, load_tools, session, show
-from toolhub.cli.contexts import BudgetId, Custom, Mode, RunId, Task, context_of
+from toolhub.cli.common import AsJson, assignments, show
+from toolhub.cli.connection import connect
+from toolhub.cli.contexts import BudgetId, Custom, Mode, RunId, Task
 from toolhub.core.values.jsonvalues import parse
-from toolhub.runtime.why.explanation import explain
 
 app = typer.Typer()
 
@@ -26,20 +26,25 @@ def why(
 ) -> None:
     """Show each gate's verdict on a call, without making it."""
     parsed = None if arguments is None else parse(arguments, "The arguments' text")
-    context = context_of(mode, task, custom, input=input, recent_tools=recent or ())
-    hub, actor = session(with_tools=True)
-    if (entry := hub.catalog.tools.get(name)) and entry.provider and entry.predicates:
-        load_tools(hub)  # a predicate can be asked only where its code is
-    answer = explain(
-        hub.database,
-        hub.registry,
-        actor,
-        name,
-        caller,
-        context,
-        arguments=parsed,
-        run_id=run_id,
-        budget_id=budget_id,
+    context = {
+        "input": input,
+        "mode": mode,
+        "current_task": task,
+        "recent_tools": recent or [],
+        "custom": assignments(custom or ()),
+    }
+    hub = connect(with_tools=True)
+    # A predicate can be asked only where its code is.
+    hub.load_code(lambda catalog: (tool := catalog.tools.get(name)) and tool.provider and tool.predicates)
+    call = {
+        "caller": caller,
+        "context": context,
+        "arguments": parsed,
+        "run_id": run_id,
+        "budget_id": budget_id,
+    }
+    answer = hub.send("POST", "tools", name, "why", body=call)
+    lines = [f"{gate['verdict']:<8} {gate['gate']:<11} {gate['detail']}" for gate in answer["gates"]]
+    show(
+        answer, as_json, "\n".join([f"{name}, called by {answer['caller']}: {answer['summary']}", "", *lines])
     )
-    lines = [f"{gate.verdict:<8} {gate.gate:<11} {gate.detail}" for gate in answer.gates]
-    show(answer, as_json, "\n".join([f"{name}, called by {answer.caller}: {answer.summary}", "", *lines]))

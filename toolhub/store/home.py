@@ -40,8 +40,8 @@ def refuse_unintended_hub() -> None:
     if os.environ.get("TOOLHUB_KEY") and not os.environ.get("TOOLHUB_HOME") and not hub_exists():
         raise SetupFailedError(
             f"There is no hub in {home_folder()}, and none was created, since TOOLHUB_KEY belongs to a hub "
-            "elsewhere. This works on a hub's own data, not through TOOLHUB_URL: run it in the hub's folder, "
-            "or set TOOLHUB_HOME. For a new hub here, run `toolhub serve`."
+            "elsewhere. To act on that one, use `toolhub --remote`, run this in its folder, or set "
+            "TOOLHUB_HOME. For a new hub here, run `toolhub serve`."
         )
 
 

@@ -10,6 +10,8 @@ from toolhub.core.text.invisible import spelled_out
 from toolhub.core.tools.results import as_text
 from toolhub.core.values.jsonvalues import shorten
 
+USUAL_CALLS = 1_000
+
 CallOutcome = Literal["run", "held", "denied", "refused", "unknown"]
 
 _PHRASES: dict[CallOutcome, str] = {

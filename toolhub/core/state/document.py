@@ -12,6 +12,7 @@ from toolhub.core.tools.options import Settings
 FORMAT = "toolhub-state"
 VERSION = 1
 SECTIONS = ("tools", "namespaces", "plugins", "upstreams")
+NOW = "now"  # stands for the current settings wherever a saved state's name does
 
 Entry = Mapping[str, Any]
 

@@ -17,6 +17,8 @@ class Outcome(BaseModel):
     digest: str = Field(description="Send it as `expect`, to apply just these changes or none")
     undo: str | None = Field(description="The automatic state that holds the settings from before")
     what_if: Replay | None = Field(description="In a dry run, how the recorded calls would have fared")
+    unknown: list[str] = Field(description="What the state names and the hub does not have")
+    kept_off: list[str] = Field(description="What `keep_off` did not let the state switch on")
 
     @classmethod
     def of(cls, plan: Plan, *, dry_run: bool, undo: str | None = None, what_if: Replay | None = None) -> Self:
@@ -27,7 +29,14 @@ class Outcome(BaseModel):
             digest=plan.digest,
             undo=undo,
             what_if=what_if,
+            unknown=plan.unknown,
+            kept_off=plan.kept_off,
         )
+
+    @computed_field(description="No change and no unknown name")  # type: ignore[prop-decorator]
+    @property
+    def matches(self) -> bool:
+        return not (self.changes or self.unknown)
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -3,18 +3,18 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import timedelta
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from django.utils import timezone
-from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field
 
-from toolhub.core import expressions, limits
+from toolhub.core import expressions
 from toolhub.core.errors import InvalidInputError, NotFoundError, suggestion, unknown_tool
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.policy.replay import Replay
+from toolhub.core.policy.replay import USUAL_CALLS, Replay
+from toolhub.core.policy.rule_specs import RuleSpec
 from toolhub.core.policy.rules import Effect, Rule
-from toolhub.core.values.fields import Prose, Seconds, checking
+from toolhub.core.values.fields import checking
 from toolhub.runtime.controls.approvals import decidable
 from toolhub.runtime.controls.groups import known_namespaces
 from toolhub.runtime.database import Database
@@ -29,32 +29,6 @@ Span = Literal["run", "hour"]
 
 # Nothing tells the hub that a run has ended, so a run's allowance ends after a day.
 _SPANS = {"run": (timedelta(days=1), "one run"), "hour": (timedelta(hours=1), "an hour")}
-_Trimmed = BeforeValidator(
-    lambda text: text.strip() if isinstance(text, str) else "" if text is None else text
-)
-_Scope = Annotated[Prose, Field(max_length=limits.ID_LENGTH), _Trimmed]
-
-
-class RuleChange(BaseModel):
-    """An empty `tool`, `namespace`, `caller`, `run_id` or `test` matches every call."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    effect: Effect | None = None
-    tool: _Scope = ""
-    namespace: _Scope = ""
-    caller: _Scope = Field("", description="A caller's name, its kind and name (`key:bot`), or its id")
-    run_id: _Scope = ""
-    test: Annotated[str, _Trimmed] = Field(
-        "", description="CEL, such as `has(args.amount) && args.amount > 100`"
-    )
-    reason: Annotated[Prose, _Trimmed] = Field("", description="Shown on the card, or told to the model")
-    expires_at: AwareDatetime | None = None
-    seconds: Seconds | None = Field(None, description="Sets `expires_at` this far ahead")
-
-
-class RuleSpec(RuleChange):
-    effect: Effect
 
 
 def visible_rules(database: Database, actor: Caller) -> list[models.Rule]:
@@ -92,7 +66,7 @@ def try_rule(
     actor: Caller,
     spec: Mapping[str, Any] | None,
     rule_id: int | None = None,
-    last: int = whatif.USUAL_CALLS,
+    last: int = USUAL_CALLS,
 ) -> Replay:
     """What-if for a new rule, for changes to the rule `rule_id` or, with no `spec`, for its removal."""
     if spec is None and rule_id is None:

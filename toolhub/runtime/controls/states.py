@@ -13,7 +13,7 @@ from toolhub.core.policy.callers import SYSTEM, Caller, Permission
 from toolhub.core.policy.catalog import Catalog
 from toolhub.core.state.catalogs import catalog_with
 from toolhub.core.state.changes import Change, changes_between
-from toolhub.core.state.document import State, as_text
+from toolhub.core.state.document import NOW, State, as_text
 from toolhub.core.state.outcome import Outcome
 from toolhub.core.state.plans import Plan, make_plan
 from toolhub.core.state.reading import read_state
@@ -30,7 +30,6 @@ from toolhub.store.queries.upstreams import imported_off
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import restoring, states
 
-NOW = "now"  # stands for the current settings wherever a saved state's name does
 MOST_LISTED = 1_000
 MEDIA_TYPES = {"json": "application/json", "csv": "text/csv; charset=utf-8"}
 
@@ -98,10 +97,14 @@ def import_state(
     replace: bool = False,
     dry_run: bool = False,
     expect: str | None = None,
+    check: bool = False,
+    keep_off: bool = False,
 ) -> Outcome:
     """Merge what a document names or, with `replace`, make it all that is set."""
     actor.require_over(Permission.READ)
-    load = _Load(actor, read_state(document), replace, EventKind.STATE_IMPORTED, source[:200])
+    load = _Load(actor, read_state(document), replace, EventKind.STATE_IMPORTED, source[:200], keep_off)
+    if check:
+        return load.check(database)
     return load.preview(database) if dry_run else load.apply(database, expect)
 
 
@@ -119,9 +122,15 @@ class _Load:
     replace: bool
     kind: EventKind
     source: str
+    keep_off: bool = False
+
+    def check(self, database: Database) -> Outcome:
+        """Every difference, also those that the actor may not mend."""
+        plan = database.read(lambda: self._plan(database.refresh(), timezone.now(), SYSTEM))
+        return Outcome.of(plan, dry_run=True)
 
     def preview(self, database: Database) -> Outcome:
-        plan = database.read(lambda: self._plan(database.refresh(), timezone.now()))
+        plan = database.read(lambda: self._plan(database.refresh(), timezone.now(), self.actor))
         replay = (
             what_if(database, self.actor, catalog_with(plan.catalog, plan.after)) if plan.changes else None
         )
@@ -131,17 +140,26 @@ class _Load:
         self.actor.require_over(Permission.OPERATE)
         return database.commit(self.actor, lambda tx: self._write(tx, expect))
 
-    def _plan(self, catalog: Catalog, now: datetime) -> Plan:
+    def _plan(self, catalog: Catalog, now: datetime, by: Caller) -> Plan:
         check_loaded_settings(catalog, self.state.tools)
-        current, providers = current_state(catalog, now), self.actor.may(Permission.ADMINISTER)
+        current, providers = current_state(catalog, now), by.may(Permission.ADMINISTER)
         # A state that does not know such an upstream must not start it.
         kept = {name: current.upstreams[name] for name in imported_off() if name in current.upstreams}
         state = dataclasses.replace(self.state, upstreams={**kept, **self.state.upstreams})
-        return make_plan(catalog, current, state, now, replace_all=self.replace, providers=providers)
+        return make_plan(
+            catalog,
+            current,
+            state,
+            now,
+            replace_all=self.replace,
+            providers=providers,
+            keep_off=self.keep_off,
+        )
 
     def _write(self, tx: Transaction, expect: str | None) -> Outcome:
-        # Planned under the revision lock, so the automatic state is exactly what gets replaced.
-        plan = self._plan(load_catalog(tx.revision), tx.now)
+        # Planned under the revision lock, so the automatic state is exactly what gets replaced,
+        # and `keep_off` sees every stop that has returned.
+        plan = self._plan(load_catalog(tx.revision), tx.now, self.actor)
         if expect is not None and expect != plan.digest:
             raise InvalidInputError(
                 "Something has changed since the preview, so nothing was applied. Preview it again."

@@ -10,7 +10,7 @@ from toolhub.core.errors import InvalidInputError
 from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import Caller, Permission, Role
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.policy.replay import CallOutcome, ChangedCall, Replay
+from toolhub.core.policy.replay import USUAL_CALLS, CallOutcome, ChangedCall, Replay
 from toolhub.core.secrets.masking import mask
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.runtime.database import Database
@@ -19,7 +19,6 @@ from toolhub.runtime.whatif.comparison import Comparison, Recorded
 from toolhub.store.models import Call
 from toolhub.store.queries.rules import namesakes_among, replayable_calls
 
-USUAL_CALLS = 1_000
 MOST_CALLS = 10_000
 _MOST_SECONDS = 20
 _LISTED_PER_OUTCOME = 50

@@ -13,6 +13,7 @@ from toolhub.core.errors import InvalidInputError
 from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.state.changes import Change
+from toolhub.core.state.document import NOW
 from toolhub.core.state.outcome import Outcome
 from toolhub.core.state.reading import READ_BYTES, parse_file
 from toolhub.runtime.controls import states
@@ -56,12 +57,12 @@ def detail(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResp
 @page()
 def compare(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     names = [row.name for row in states.list_states(hub.database, actor, None, states.MOST_LISTED).items]
-    before = request.GET.get("before") or next(iter(names), states.NOW)
-    after = request.GET.get("after") or states.NOW
+    before = request.GET.get("before") or next(iter(names), NOW)
+    after = request.GET.get("after") or NOW
     sides = {
         "before": before,
         "after": after,
-        "names": list(dict.fromkeys([states.NOW, *names, before, after])),
+        "names": list(dict.fromkeys([NOW, *names, before, after])),
     }
     return render(
         request,
@@ -72,11 +73,11 @@ def compare(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 
 @page()
 def export(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
-    name, format = request.GET.get("name", states.NOW), request.GET.get("format", "json")
+    name, format = request.GET.get("name", NOW), request.GET.get("format", "json")
     response = HttpResponse(
         states.export_file(hub.database, actor, name, format), content_type=states.MEDIA_TYPES[format]
     )
-    stem = f"{timezone.now():%Y-%m-%d}" if name == states.NOW else name
+    stem = f"{timezone.now():%Y-%m-%d}" if name == NOW else name
     response["Content-Disposition"] = content_disposition_header(True, f"toolhub-state-{stem}.{format}") or ""
     return response
 

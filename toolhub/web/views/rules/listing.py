@@ -11,10 +11,10 @@ from toolhub.core.policy.ambiguity import ambiguity
 from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.idle_rules import why_idle
+from toolhub.core.policy.replay import USUAL_CALLS
 from toolhub.core.policy.rules import Effect
 from toolhub.runtime.controls import rules
 from toolhub.runtime.hub import Hub
-from toolhub.runtime.whatif.replay import USUAL_CALLS
 from toolhub.store.models import Rule
 from toolhub.store.queries.rules import recent_decisions
 from toolhub.web.doors import page
