@@ -12,13 +12,14 @@ import pytest
 from toolhub.core.text.shell_lines import commands
 
 STUBS = ["aa", "bb", "no"]
-# One write for each run, so that the programs of a pipeline do not mix their words.
+# A file for each process, so that the programs of a pipeline do not mix their words.
 STUB = """#!/bin/sh
 words=${0##*/}
 for word; do words="$words\x1f$word"; done
-printf '%s\x1e' "$words" >> "$LOG"
+printf '%s\x1e' "$words" >> "$LOG/$$"
 [ "${0##*/}" != no ]
 """
+NOT_FOUND = """command_not_found_handle() { local IFS=\x1f; printf '%s\x1e' "$*" >> "$LOG/$BASHPID"; }"""
 NAMES = [*STUBS, *STUBS, "'aa'", '"bb"', 'a""a', "\\bb", "a\\a"]
 WORDS = (
     r"""x -n --a=b 5 é a/b . HEAD~1 a#b a:b % ^ @ + , '' "" '$(bb)' '\' '*' \; \$ \\ \' \~ "'" "!" "a$" """
@@ -55,16 +56,18 @@ def bash(tmp_path):
     for name in STUBS:
         (stubs / name).write_text(STUB)
         (stubs / name).chmod(0o755)
-    start.write_text("""command_not_found_handle() { local IFS=\x1f; printf '%s\x1e' "$*" >> "$LOG"; }""")
+    start.write_text(NOT_FOUND)
     (tmp_path / "x").touch()  # for a wildcard to find
     env = {"PATH": stubs, "LOG": log, "BASH_ENV": start, "HOME": tmp_path, "V": "v w", "LC_ALL": "C.UTF-8"}
 
     def bash(line):
-        log.write_text("")
+        log.mkdir()
         command = [shutil.which("bash"), "--norc", "-c", "--", line]
         done = subprocess.run(command, cwd=tmp_path, env=env, input=b"", capture_output=True)
         assert b"syntax error" not in done.stderr, line
-        return [tuple(run.split("\x1f")) for run in log.read_bytes().decode().split("\x1e")[:-1]]
+        runs = "".join(file.read_bytes().decode() for file in log.iterdir())
+        shutil.rmtree(log)
+        return [tuple(run.split("\x1f")) for run in runs.split("\x1e")[:-1]]
 
     return bash
 
