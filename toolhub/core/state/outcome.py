@@ -33,7 +33,7 @@ class Outcome(BaseModel):
             kept_off=plan.kept_off,
         )
 
-    @computed_field(description="No change and no unknown name")  # type: ignore[prop-decorator]
+    @computed_field(description="Whether it found nothing to change, and no unknown name")  # type: ignore[prop-decorator]
     @property
     def matches(self) -> bool:
         return not (self.changes or self.unknown)
