@@ -1,0 +1,164 @@
+"""An approver's edit is JSON. These turn it back into the objects that the tool expects."""
+
+import dataclasses
+import typing
+from collections.abc import Callable, Iterable, Mapping
+from datetime import date, time, timedelta
+from decimal import Decimal
+from enum import Enum
+from pathlib import PurePath
+from types import NoneType
+from typing import Any, Literal
+from uuid import UUID
+
+from toolhub_client.api import Json
+from toolhub_client.errors import ToolhubError
+from toolhub_client.hints import class_of, hints_of, options_of
+from toolhub_client.values import is_model, is_same, key_text, to_json
+
+_JSON_CLASSES = (NoneType, bool, int, float, str)
+
+
+def unfit_edit(cause: object) -> ToolhubError:
+    return ToolhubError(
+        f"The approver's edit does not fit the tool, so it did not run: {cause}", "invalid_arguments"
+    )
+
+
+def edited_names(shown: Json, edit: Json) -> list[str]:
+    return [name for name in edit if name not in shown or not is_same(edit[name], shown[name])]
+
+
+def merge_edit(
+    own: Mapping[str, Any],
+    shown: Json,
+    edit: Json,
+    convert: Callable[[str, Any], Any] = lambda _, value: value,
+) -> dict[str, Any]:
+    """The tool's own values, less those that the approver removed, and with those that they changed."""
+    kept = {name: value for name, value in own.items() if name in edit or name not in shown}
+    return kept | {name: convert(name, edit[name]) for name in edited_names(shown, edit)}
+
+
+def rebuild(value: Any, old: Any, hint: Any) -> Any:
+    """`value` in the type that the hint names, or else in that of `old`, the object that it replaces."""
+    if old is not None and is_same(value, to_json(old)):
+        return old
+    # Of a union's members, the one that the old value had is the likeliest.
+    *others, last = sorted(options_of(hint), key=lambda option: class_of(option) is not type(old))
+    for option in others:
+        try:
+            return _rebuild_as(value, old, option)
+        except (ValueError, TypeError, ArithmeticError):
+            continue
+    return _rebuild_as(value, old, last)
+
+
+def _rebuild_as(value: Any, old: Any, hint: Any) -> Any:
+    if typing.get_origin(hint) is Literal:
+        return _one_of(value, typing.get_args(hint))
+    kind: Any = class_of(hint)
+    if kind is None:
+        if value is None or type(old) in _JSON_CLASSES:
+            return float(value) if type(old) is float and type(value) is int else value
+        kind = type(old)
+    elif typing.is_typeddict(kind):
+        hints = hints_of(kind)
+        return _mapping(value, old, dict, str, hints.get)
+    elif isinstance(old, kind) and type(old) not in _JSON_CLASSES:
+        kind = type(old)  # a subclass, or what stands for an abstract type
+
+    inner = typing.get_args(hint)
+    if issubclass(kind, Enum):
+        return _one_of(value, kind)
+    if hasattr(kind, "model_validate"):
+        return _model(value, old, kind)
+    if dataclasses.is_dataclass(kind):
+        return _dataclass(value, old, kind)
+    if issubclass(kind, Mapping):
+        key_hint, value_hint = inner if len(inner) == 2 else (Any, Any)
+        return _mapping(value, old, kind, key_hint, lambda _: value_hint)
+    if isinstance(value, list) and issubclass(kind, Iterable) and not issubclass(kind, str | bytes):
+        return _collection(value, old, kind, inner)
+    return _scalar(value, kind)
+
+
+def _one_of(value: Any, choices: Iterable[Any]) -> Any:
+    for choice in choices:
+        if is_same(value, to_json(choice)):
+            return choice
+    raise ValueError(f"it must be one of {to_json(list(choices))}")
+
+
+def _scalar(value: Any, kind: Any) -> Any:
+    is_number, is_text = type(value) in (int, float), type(value) is str
+    if type(value) is kind:
+        return value
+    if is_number and (kind is float or (kind is int and value == int(value))):
+        return kind(value)
+    if is_number and kind is timedelta:
+        return timedelta(seconds=value)
+    if (is_number or is_text) and kind is Decimal:
+        return Decimal(str(value))
+    if is_text and issubclass(kind, date | time):
+        return kind.fromisoformat(value.replace("Z", "+00:00"))  # Python 3.10 knows no Z
+    if is_text and issubclass(kind, bytes | bytearray):
+        return kind(value.encode())
+    if is_text and issubclass(kind, str | UUID | PurePath):
+        return kind(value)
+    raise ValueError(f"no {kind.__name__} can be made of this {type(value).__name__}")
+
+
+def _object(value: Any) -> Json:
+    if not isinstance(value, dict):
+        raise ValueError("it must be an object")
+    return value
+
+
+def _model(value: Any, old: Any, kind: Any) -> Any:
+    if kind.__pydantic_root_model__:
+        return kind.model_validate(value, strict=False)
+    # What was not edited stays as it is: a SecretStr, for one, was shown as stars.
+    fields = merge_edit(dict(old), to_json(old), _object(value)) if is_model(old) else _object(value)
+    aliases = {name: field.alias for name, field in kind.model_fields.items() if field.alias}
+    return kind.model_validate({aliases.get(name, name): item for name, item in fields.items()}, strict=False)
+
+
+def _dataclass(value: Any, old: Any, kind: Any) -> Any:
+    hints, fields = hints_of(kind), dataclasses.fields(kind)
+    own = {each.name: getattr(old, each.name) for each in fields} if isinstance(old, kind) else {}
+    shown = to_json(old) if own else {}
+    new = merge_edit(
+        own, shown, _object(value), lambda name, item: rebuild(item, own.get(name), hints.get(name))
+    )
+    derived = {each.name for each in fields if not each.init}
+    return kind(**{name: item for name, item in new.items() if name not in derived})
+
+
+def _mapping(value: Any, old: Any, kind: Any, key_hint: Any, hint_for: Callable[[str], Any]) -> Any:
+    olds = old if isinstance(old, Mapping) else {}
+    keys = {key_text(key): key for key in olds}
+    new = {}
+    for text, item in _object(value).items():
+        key = keys[text] if text in keys else int(text) if key_hint is int else rebuild(text, None, key_hint)
+        new[key] = rebuild(item, olds.get(key), hint_for(text))
+    if isinstance(old, dict) and kind is not dict:
+        copy = old.copy()  # a defaultdict keeps its factory
+        copy.clear()
+        copy.update(new)
+        return copy
+    return new
+
+
+def _collection(value: list[Any], old: Any, kind: Any, inner: tuple[Any, ...]) -> Any:
+    olds = list(old) if isinstance(old, kind) and isinstance(to_json(old), list) else []
+    unchanged = {key_text([each]): each for each in olds}
+    is_record = issubclass(kind, tuple) and len(inner) == len(value) and ... not in inner
+    items = []
+    for place, item in enumerate(value):
+        # An item that only moved is still the tool's own object. A new one takes after its neighbour.
+        like = unchanged.get(key_text([item]), olds[min(place, len(olds) - 1)] if olds else None)
+        items.append(rebuild(item, like, inner[place if is_record else 0] if inner else Any))
+    if hasattr(kind, "_make"):
+        return kind._make(items)
+    return items if issubclass(list, kind) else kind(items)
