@@ -19,7 +19,7 @@ REACHING_OUT = [
 def test_no_generated_request_gets_a_server_error(start_server):
     server = start_server(WITNESS)
     server.cli("plugin", "unload", "builtin")  # no tool here can reach the network
-    key = server.client("admin", hold_seconds=0).key
+    key = server.client("admin", hold_seconds=0, app="fuzzed").key
     server.client(name="spare")
     # The fuzzer reuses names that it has read, and must not revoke its own key.
     server.write(

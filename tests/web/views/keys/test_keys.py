@@ -122,3 +122,12 @@ def test_only_an_admin_sees_or_makes_keys(visitor):
         403,
     )
     assert not ApiKey.objects.exists()
+
+
+def test_a_keys_app_is_set_in_its_form_and_a_scope_that_leaves_it_out_is_queried(admin, read):
+    queried = admin.post("/keys/create/", FORM | {"app": "crm", "reach": "some", "warned": ""})
+    assert ("own tools will be refused" in queried.text, ApiKey.objects.exists()) == (True, False)
+    admin.post(
+        "/keys/create/", FORM | {"app": " crm ", "reach": "some", "more_namespaces": "crm", "warned": ""}
+    )
+    assert "App crm , whose own tools" in read(f"/keys/{ApiKey.objects.get(app='crm').pk}/")
