@@ -3,7 +3,11 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from django.db.models import Q
+from django.utils import timezone
+
 from toolhub.core.history.kinds import EventKind
+from toolhub.core.policy.apps import app_id
 from toolhub.store.models import Call, Decision, Event
 from toolhub.store.queries.calls import CallFilter
 from toolhub.store.queries.history import Brief, briefs_by_id
@@ -16,7 +20,10 @@ class Decided(NamedTuple):
 
 
 def statuses(ids: Collection[str]) -> set[str]:
-    return set(Call.objects.filter(id__in=ids).values_list("status", flat=True).distinct())
+    """Of the calls that may move on by themselves. One that its app has left stays as it is."""
+    is_awaited = Q(awaited_until__isnull=False, awaited_until__gt=timezone.now())
+    moving = Call.objects.filter(is_awaited | Q(owner=None) | ~Q(owner__startswith=app_id()), id__in=ids)
+    return set(moving.values_list("status", flat=True).distinct())
 
 
 def decided(ids: Collection[str]) -> list[Decided]:

@@ -26,6 +26,7 @@ class Brief(NamedTuple):
     run_id: str | None
     parent_id: str | None
     action: str
+    owner: str | None
     created_at: datetime
     duration: float | None
     error: str
@@ -50,7 +51,7 @@ def partial_json(text: str | None) -> Any:
 
 def briefs(calls: QuerySet[Call], limit: int) -> list[Brief]:
     starts = [start_of(column, _PREVIEW_LENGTH) for column in ("error_message", "arguments")]
-    rows = calls.values_list(*Brief._fields[:9], "started_at", "ended_at", *starts)[:limit]
+    rows = calls.values_list(*Brief._fields[:10], "started_at", "ended_at", *starts)[:limit]
     return [
         Brief._make(
             [*plain, started and ended and (ended - started).total_seconds(), error, partial_json(text)]

@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from django.template.defaultfilters import pluralize, truncatechars
 
+from toolhub.core import limits
 from toolhub.core.history.status import RAN, Status
+from toolhub.core.policy.apps import app_of
 from toolhub.core.text.invisible import spelled_out
 from toolhub.store.queries.decisions import Decided, decided, statuses
 from toolhub.store.queries.history import Brief
@@ -79,6 +81,8 @@ def for_an_approver(error: str) -> str:
 def result_of(call: Brief) -> str:
     if call.action and call.status == Status.SUCCEEDED:
         return "The tool that asked has gone on."
+    if app_of(call.owner) and call.status == Status.APPROVED:
+        return f"It runs only if its app asks again within {limits.APPROVED_SECONDS // 60} minutes."
     return _WORDS[call.status].sentence.format(error=for_an_approver(call.error))
 
 
