@@ -34,6 +34,7 @@ class Connection:
     def run(self, steps: Steps[T]) -> T:
         value: Any = None
         error: BaseException | None = None
+        tools_own_stop = None
         while True:
             try:
                 step = steps.send(value) if error is None else steps.throw(error)
@@ -41,12 +42,14 @@ class Connection:
                 result: T = end.value
                 return result
             except RuntimeError as raised:
-                # A tool's own StopIteration cannot leave a generator as it is.
-                if isinstance(error, StopIteration) and raised.__cause__ is error:
-                    raise error from None
+                # A StopIteration cannot leave a generator as it is.
+                if tools_own_stop and raised.__cause__ is tools_own_stop:
+                    raise tools_own_stop from None
                 raise
             try:
                 value, error = self._take(step), None
+            except StopIteration as raised:
+                error = tools_own_stop = raised
             except BaseException as raised:
                 error = raised
 

@@ -59,6 +59,6 @@ def report(hub: Connection, call_id: str, outcome: Json, *, retry: bool = True) 
                 # Or the call would look as if it still ran.
                 yield from send(hub, request._replace(body=_unrecorded(error.message)), retry=retry)
             raise
-    except (ToolhubError, ValueError) as error:
+    except ToolhubError as error:
         logger.warning("The outcome of call %s was not recorded. %s", call_id, error)
         return None

@@ -12,11 +12,15 @@ from typing import Any
 
 # Past the hub's own limit, so that it refuses such a value by name and no rule judges half of it.
 _DEEPEST = 100
+# Python refuses to write a much longer one in decimal.
+_LONGEST_INTEGER_BITS = 10_000
 
 
 def to_json(value: Any, parents: tuple[int, ...] = ()) -> Any:
     if isinstance(value, Enum):
         return to_json(value.value, parents)
+    if isinstance(value, int) and value.bit_length() > _LONGEST_INTEGER_BITS:
+        return hex(value)
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, float):
