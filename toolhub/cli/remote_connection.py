@@ -21,6 +21,7 @@ from toolhub.core.values.addresses import is_web_address
 
 # A what-if takes up to 20 s, and a large import some more.
 _TIMEOUT = httpx2.Timeout(120, connect=10)
+_NOT_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.InvalidURL)
 
 
 class RemoteConnection(Connection):
@@ -46,8 +47,12 @@ class RemoteConnection(Connection):
             reply = httpx2.request(
                 method, url, params=query, content=content, headers=self._headers, timeout=_TIMEOUT
             )
-        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.InvalidURL) as error:
+        except _NOT_SENT as error:
             raise UnavailableError(f"Cannot reach {self._url}: {_cause(error)}. Check TOOLHUB_URL.") from None
+        except OSError as error:  # httpx2 wraps the network's own
+            raise SetupFailedError(
+                f"Cannot read the certificates in SSL_CERT_FILE: {_cause(error)}."
+            ) from None
         except httpx2.RequestError as error:
             doubt = "" if method == "GET" else " The command may or may not have taken effect."
             raise UnavailableError(f"No answer came from {self._url}: {_cause(error)}.{doubt}") from None
