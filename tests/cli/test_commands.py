@@ -8,11 +8,14 @@ import subprocess
 import sys
 
 import pytest
+from django.contrib.auth.models import User
 
 from tests.cli.helpers import MANAGE, complaint
 from tests.faults.helpers import WITNESS, tags
 from tests.support.servers import TOOLHUB
 from tests.support.waiting import wait_until
+from toolhub.core.errors import InvalidInputError, UnknownToolError
+from toolhub.store.queries import calls
 
 
 @pytest.fixture
@@ -21,19 +24,33 @@ def project(start_server):
 
 
 @pytest.mark.slow
-def test_tools_are_switched_set_and_called(project):
+def test_each_command_loads_the_plugins_that_it_needs(project):
     assert "is off" in project.cli("namespace", "disable", "witness", "--for", "1h").stdout
     assert "namespace 'witness'" in complaint(
         project.cli("tool", "call", "mark", '{"tag": "off"}', check=False)
     )
     project.cli("namespace", "enable", "witness")
     assert project.cli_json("tool", "call", "mark", '{"tag": "on"}')["result"]["tag"] == "on"
-    assert project.cli_json("tool", "set", "mark", "priority=5", "category=test")["priority"] == 5
-    project.cli("tool", "disable", "flaky")
-    listed = {tool["name"]: tool for tool in project.cli_json("tool", "list")["items"]}
-    assert (listed["mark"]["category"], listed["flaky"]["enabled"], tags(project)) == ("test", False, ["on"])
-    assert "Did you mean 'mark'" in complaint(project.cli("tool", "enable", "mork", check=False))
-    assert stat.S_IMODE(project.home.stat().st_mode) == 0o700
+    assert (tags(project), stat.S_IMODE(project.home.stat().st_mode)) == (["on"], 0o700)
+
+
+def test_tools_are_switched_and_set_in_the_users_name(cli, trail):
+    changed = cli("tool", "set", "code_exec", "priority=5", "category=test", "--json")
+    assert json.loads(changed.stdout)["priority"] == 5
+    cli("tool", "disable", "code_exec")
+    assert trail("tool")[-1][0] == "tool:disabled"
+    assert trail("tool")[-1][1].endswith(" (command line)")
+    listed = {tool["name"]: tool for tool in json.loads(cli("tool", "list", "--json").stdout)["items"]}
+    assert (listed["code_exec"]["category"], listed["code_exec"]["enabled"]) == ("test", False)
+    with pytest.raises(UnknownToolError, match="Did you mean 'code_exec'"):
+        cli("tool", "enable", "code_exce")
+
+
+def test_approvals_are_listed_past_the_first_page(cli, register, call, monkeypatch):
+    monkeypatch.setattr(calls, "PAGE_LENGTH", 1)
+    register(requires_approval=True)
+    held = [call({"n": n}).id for n in range(3)]
+    assert [each["id"] for each in json.loads(cli("approval", "list", "--json").stdout)["items"]] == held
 
 
 @pytest.mark.slow
@@ -49,24 +66,12 @@ def test_a_call_waits_for_an_approval_from_another_command(project):
     assert "already" in complaint(project.cli("approval", "deny", call_id, check=False))
 
 
-@pytest.mark.slow
-def test_a_key_takes_attributes_and_can_be_revoked(project):
-    made = project.cli_json(
-        "key",
-        "create",
-        "bot",
-        "--role",
-        "agent",
-        "--attr",
-        "team=ops",
-        "--attr",
-        "level=3",
-        "--namespace",
-        "a",
-    )
+def test_a_key_takes_attributes_and_can_be_revoked(cli):
+    options = ["--role", "agent", "--attr", "team=ops", "--attr", "level=3", "--namespace", "a", "--json"]
+    made = json.loads(cli("key", "create", "bot", *options).stdout)
     assert (made["attributes"], made["namespaces"]) == ({"team": "ops", "level": 3}, ["a"])
-    project.cli("key", "revoke", "bot")
-    (listed,) = project.cli_json("key", "list")["items"]
+    cli("key", "revoke", "bot")
+    (listed,) = json.loads(cli("key", "list", "--json").stdout)["items"]
     assert listed["revoked_at"]
     assert made["key"] not in str(listed)
 
@@ -113,24 +118,17 @@ def test_the_demo_brings_approvals_and_trips_a_breaker_in_a_folder_of_its_own(st
         )
 
 
-@pytest.mark.slow
-def test_people_are_created_changed_and_removed(project):
-    stdin = ("--password-stdin",)
-    assert "too common" in complaint(
-        project.cli("user", "create", "a", "--role", "viewer", *stdin, input="password", check=False)
-    )
-    project.cli("user", "create", "a", "--role", "viewer", *stdin, input="a long first password\r\n")
-    project.cli("user", "password", "a", *stdin, input="a long second password\n")
-    project.cli("user", "change", "a", "--role", "approver")
-    check = """
-        import toolhub
-        toolhub.open()
-        from django.contrib.auth.models import User
-        print([(u.person.role, u.check_password("a long second password")) for u in User.objects.all()])
-    """
-    assert project.script(check).stdout == "[('approver', True)]\n"
-    project.cli("user", "remove", "a")
-    assert project.cli_json("user", "list")["items"] == []
+def test_people_are_created_changed_and_removed(cli):
+    create = ("user", "create", "a", "--role", "viewer", "--password-stdin")
+    with pytest.raises(InvalidInputError, match="too common"):
+        cli(*create, input="password")
+    cli(*create, input="a long first password\r\n")
+    cli("user", "password", "a", "--password-stdin", input="a long second password\n")
+    cli("user", "change", "a", "--role", "approver")
+    user = User.objects.get()
+    assert (user.person.role, user.check_password("a long second password")) == ("approver", True)
+    cli("user", "remove", "a")
+    assert json.loads(cli("user", "list", "--json").stdout)["items"] == []
 
 
 @pytest.fixture
