@@ -37,6 +37,9 @@ class Vault:
         except UnavailableError:
             return {}
 
+    def key_hash(self, caller_id: str, idempotency_key: str) -> str:
+        return self.keyed_hash(json.dumps([caller_id, idempotency_key]).encode())
+
     def keyed_hash(self, data: bytes) -> str:
         """Keyed, so that a stored hash gives no way to guess the secrets that went into it."""
         return hashlib.blake2b(data, key=self._hash_key, digest_size=20).hexdigest()

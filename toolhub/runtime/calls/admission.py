@@ -19,7 +19,7 @@ from toolhub.store.models import Call
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import admission as rows
 from toolhub.store.writes import waiting
-from toolhub.store.writes.retries import Retries
+from toolhub.store.writes.retries import Retries, note_key_of_go
 
 
 @dataclass(slots=True)
@@ -101,6 +101,8 @@ def claim(tx: Transaction, admission: Admission) -> Admitted | None:
     else:
         _start(tx, admission, call)
         call.save(update_fields=rows.STARTED)
+        if call.app:
+            note_key_of_go(call, admission.attempt.key_hash)
     return Admitted(call)
 
 

@@ -77,6 +77,10 @@ class Attempt:
         """What an approval is tied to. An app's declaration only describes, so it has none."""
         return self.loaded.definition if self.loaded else ""
 
+    def take_key(self) -> None:
+        if key := self.request.idempotency_key:
+            self.key_hash = self._vault.key_hash(self.call.caller_id, key)
+
     def take_arguments(self) -> None:
         """Copy a new call's arguments. A fault in them is told once the caller has been checked."""
         try:
@@ -160,9 +164,10 @@ class Attempt:
                 f"The arguments are larger than the limit of {limits.REQUEST_BYTES // limits.MIB} MiB."
             )
         self._sent = sent
+        if request.remarks:
+            identity = self._identity({name: sent[name] for name in sent.keys() - request.remarks})
         self.call.fingerprint = self._vault.keyed_hash(identity)
-        if key := request.idempotency_key:
-            self.key_hash = self._vault.keyed_hash(json.dumps([self.call.caller_id, key]).encode())
+        self.take_key()
 
     def _identity(self, arguments: dict[str, Any]) -> bytes:
         return _encode([self.request.caller.id, self.call.tool, arguments]).encode()

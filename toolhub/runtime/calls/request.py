@@ -32,6 +32,7 @@ class CallRequest:
 
     app: str = ""  # set by `hub.apps`: this app runs the tool, once it is told to go
     joins_waiting: bool = False  # a retry is known by its arguments, even with a new idempotency key
+    remarks: tuple[str, ...] = ()  # arguments that change nothing, which a retry may word differently
     has_left: bool = False  # the app is no longer connected, so it must not be told to go
 
 

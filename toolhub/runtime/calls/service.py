@@ -105,6 +105,7 @@ class Calls:
         """Try to take the go of an approved call, for the request that is waiting on it."""
         request.context = None  # the one that was approved is in the seal
         attempt = Attempt(request, self._registry, self._database.vault, ticket.call)
+        attempt.take_key()
         await asyncio.shield(self._pipeline.resume(attempt, ticket))
         if ticket.call.has_ended:
             await self.wait(ticket, 0)

@@ -110,6 +110,14 @@ def _marks(values: list[str]) -> str:
     return ", ".join(["%s"] * len(values))
 
 
+def note_key_of_go(call: Call, key_hash: str | None) -> None:
+    """Of the keys that joined an app's call, the one that was told to go becomes its own."""
+    if key_hash and call.key_hash and key_hash != call.key_hash:
+        KeyAlias.objects.filter(key_hash=key_hash).update(key_hash=call.key_hash)
+        call.key_hash = key_hash
+        call.save(update_fields=["key_hash"])
+
+
 def mark_uncollected(tx: Transaction, call_id: str) -> datetime:
     until = tx.now + UNCOLLECTED
     call = Call.objects.filter(id=call_id)
