@@ -21,6 +21,7 @@ PREFIX = "/api/v1/"
 _MODULES = (
     "calls",
     "apps",
+    "hooks",
     "selection",
     "why",
     "tools",

@@ -32,6 +32,7 @@ COMMANDS = {
     "plugin": "Create, list, load and unload plugins.",
     "upstream": "Govern the MCP servers that you already run.",
     "mcp": "Bridge a stdio MCP client to a running hub.",
+    "hook": "Print what puts a coding agent's tools behind the hub.",
     "agent": "Run a model with the hub's tools.",
     "key": "Create, list and revoke API keys.",
     "user": "Manage the people who log in.",
@@ -40,7 +41,7 @@ COMMANDS = {
     "backup": "Copy a SQLite hub, even while it runs.",
 }
 _SINGLE = {"serve", "pause", "resume", "mcp", "backup"}
-_WITHOUT_DJANGO = {"serve", "mcp"}  # the first picks its data folder; the second needs none
+_WITHOUT_DJANGO = {"serve", "mcp", "hook"}  # the first picks its data folder; the others need none
 _REMOTE = ("state", "pause", "resume", "tool", "namespace", "rule", "approval")
 _NEED_A_HUB = {"pause", "resume", "approval", "breaker", "audit", "backup"}
 

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from toolhub.core import limits
 from toolhub.core.errors import ToolhubError
 from toolhub.core.history.status import Status
-from toolhub.core.tools.results import as_text, reason_as_text
+from toolhub.core.tools.results import as_text, edit_as_text, reason_as_text
 from toolhub.mcp.listing import WAIT_TOOL
 from toolhub.mcp.wire import PREFIX, Json, failure, text_block
 from toolhub.store.models import Call
@@ -32,8 +32,7 @@ def answer(call: Call, *, replayed: bool, has_output_schema: bool) -> Json:
     if call.original_arguments is not None:
         meta[PREFIX + "arguments"] = call.arguments
         meta[PREFIX + "original-arguments"] = call.original_arguments
-        sent, approved = as_text(call.original_arguments), as_text(call.arguments)
-        edit = f"An approver changed the arguments from {sent} to {approved}."
+        edit = edit_as_text(call.original_arguments, call.arguments)
         result["content"] = [*result["content"], text_block(edit)]
     if call.approval_reason:
         meta[PREFIX + "approval-reason"] = call.approval_reason

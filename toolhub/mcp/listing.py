@@ -12,6 +12,7 @@ from toolhub.core.policy.selection import select
 from toolhub.core.schemas.schema import schema_for
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.tools.formats import portable_name
+from toolhub.core.tools.mcp_names import WAIT_TOOL_NAME
 from toolhub.core.tools.tool import Tool
 from toolhub.core.values.fields import describe
 from toolhub.mcp.wire import Json
@@ -20,7 +21,7 @@ from toolhub.runtime.hub import Hub
 logger = logging.getLogger(__name__)
 
 WAIT_TOOL = Tool(
-    "toolhub_wait",
+    WAIT_TOOL_NAME,
     "Wait for the result of an earlier call that was answered as pending or still running. "
     "This never starts a call, so it is safe to repeat.",
     {

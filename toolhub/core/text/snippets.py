@@ -6,12 +6,15 @@ import shlex
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from toolhub.core.hooks.agents import AGENTS
+from toolhub.core.hooks.settings import settings_text
+from toolhub.core.tools.mcp_names import SERVER
+
 PLACEHOLDER = "YOUR_KEY"
 # A client has to outwait the hold, or it gives up before it hears "pending".
 _MARGIN_SECONDS = 35
-_SERVER = "toolhub"
 # Cursor drops a tool whose name and the server's come to 60 characters together.
-_CURSOR_HEADERS = {"Toolhub-Longest-Name": str(59 - len(_SERVER))}
+_CURSOR_HEADERS = {"Toolhub-Longest-Name": str(59 - len(SERVER))}
 
 _OPENAI_AGENTS = """\
 import asyncio
@@ -95,5 +98,25 @@ def snippets(address: str, key: str, hold_seconds: float) -> list[Snippet]:
     ]
 
 
+def hook_snippets(address: str, key: str) -> list[Snippet]:
+    """For a key that has an app. The settings hold no key, so that they can be committed."""
+    variable = Snippet(
+        "Key for hooks",
+        "Hooks read the key from the agent's environment. Put this in your shell's profile.",
+        f"export TOOLHUB_KEY={key}",
+    )
+    return [
+        variable,
+        *(
+            Snippet(
+                f"{agent.title} hooks",
+                f"Add this to {agent.settings_file}, in a project or in your home folder.",
+                settings_text(agent, address),
+            )
+            for agent in AGENTS.values()
+        ),
+    ]
+
+
 def _config(server: Mapping[str, object]) -> str:
-    return json.dumps({"mcpServers": {_SERVER: server}}, indent=2)
+    return json.dumps({"mcpServers": {SERVER: server}}, indent=2)

@@ -105,6 +105,11 @@ def reason_as_text(reason: str) -> str:
     return f"The approver wrote: {reason}"
 
 
+def edit_as_text(sent: Any, approved: Any) -> str:
+    """An approver's edit, as every door tells the model of it."""
+    return f"An approver changed the arguments from {as_text(sent)} to {as_text(approved)}."
+
+
 def as_text(value: Any) -> str:
     """A JSON result as a model reads it."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

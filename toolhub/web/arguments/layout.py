@@ -12,6 +12,7 @@ from toolhub.core.schemas.defaults import Default
 from toolhub.core.secrets.masking import MASK
 from toolhub.core.text.invisible import hides
 from toolhub.core.values.jsonvalues import shorten
+from toolhub.web.arguments.code import runs, split_code
 from toolhub.web.arguments.outline import Outline
 from toolhub.web.templatetags.formats import pretty
 
@@ -20,7 +21,7 @@ _ROWS_PER_ARGUMENT = 12  # one with more parts reads better as JSON
 _PLAIN_NAME = re.compile(r"[\w$-]+")
 _NEEDS_QUOTES = re.compile(r"(?s)|true|false|null|-?\d[\d.eE+-]*|[\s\"\[{].*|.*\s")
 
-Kind = Literal["text", "literal", "block", "secret"]
+Kind = Literal["text", "literal", "block", "secret", "command", "difference"]
 
 
 class Row(NamedTuple):
@@ -29,6 +30,10 @@ class Row(NamedTuple):
     kind: Kind
     text: str
     note: str
+
+    @property
+    def runs(self) -> list[tuple[str, str]]:
+        return runs(self.text)
 
 
 @dataclass(frozen=True)
@@ -45,11 +50,14 @@ class Layout:
         return any(hides(row.text) or hides(row.path) for row in self.rows)
 
 
-def lay_out(arguments: Any, schema: Any, *, most_rows: int, length: int) -> Layout:
-    """At most `most_rows` rows, which share `length` characters. Short values are served first."""
+def lay_out(arguments: Any, schema: Any, *, most_rows: int, length: int, app_tool: str = "") -> Layout:
+    """At most `most_rows` rows, which share `length` characters. Short values are served first.
+
+    `app_tool` is an app's own name for the tool, by which a coding agent's shell and edits are known.
+    """
     if not isinstance(arguments, dict):
         arguments = {} if arguments is None else {"arguments": arguments}
-    rows = list(islice(_rows(arguments, Outline.of(schema)), most_rows + 1))
+    rows = list(islice(_rows_with_code(arguments, Outline.of(schema), app_tool), most_rows + 1))
     is_cut, rows = len(rows) > most_rows, rows[:most_rows]
     for served, index in enumerate(sorted(range(len(rows)), key=lambda index: len(rows[index].text))):
         row, share = rows[index], length // (len(rows) - served)
@@ -78,6 +86,15 @@ def in_a_line(value: Any) -> str:
     return ", ".join(f"{name}: {_json(item)}" for name, item in value.items())
 
 
+def _rows_with_code(arguments: dict[str, Any], outline: Outline, app_tool: str) -> Iterator[Row]:
+    """A command leads. A difference follows the name of its file."""
+    code, others = split_code(app_tool, arguments)
+    rows = [Row(each.path, each.description, each.kind, each.text, _size(each.text)) for each in code]
+    yield from (row for row in rows if row.kind == "command")
+    yield from _rows(others, outline)
+    yield from (row for row in rows if row.kind != "command")
+
+
 def _rows(arguments: dict[str, Any], outline: Outline) -> Iterator[Row]:
     for name in outline.in_order(arguments):
         argument = (_step(name), arguments[name], outline.child(name))
@@ -103,14 +120,16 @@ def _is_short_list(items: list[Any]) -> bool:
 
 def _row(path: str, value: Any, outline: Outline) -> Row:
     kind, text = _shown(value)
-    notes = (
-        [f"{text.count(chr(10)) + 1:,} lines, {len(text):,} characters"]
-        if text.count("\n") > 8 or len(text) > 800
-        else []
-    )
+    notes = [_size(text)]
     if "default" in outline.keywords and _json(outline.keywords["default"]) == _json(value):
         notes.append("default")
-    return Row(path, outline.description[:300], kind, text, ", ".join(notes))
+    return Row(path, outline.description[:300], kind, text, ", ".join(filter(None, notes)))
+
+
+def _size(text: str) -> str:
+    """Said only of a text that may not be in view all at once."""
+    lines = text.count("\n") + 1
+    return f"{lines:,} lines, {len(text):,} characters" if lines > 9 or len(text) > 800 else ""
 
 
 def _shown(value: Any) -> tuple[Kind, str]:

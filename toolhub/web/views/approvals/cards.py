@@ -47,7 +47,7 @@ def _card(hub: Hub, held: HeldCall, catalog: Catalog, now: datetime, whole: bool
     if whole:
         layout = whole_layout(held.arguments, catalog, call)
     else:
-        layout = lay_out(held.arguments, schema_of(catalog, call), most_rows=24, length=12_000)
+        layout = _layout(held.arguments, catalog, call, most_rows=24, length=12_000)
     declaration = _declaration(catalog, call)
     if held.is_whole and not call.action and not declaration.get("fill_defaults", True):
         defaults = declared_schema(declaration).defaults(held.arguments)
@@ -67,10 +67,15 @@ def _card(hub: Hub, held: HeldCall, catalog: Catalog, now: datetime, whole: bool
 
 
 def whole_layout(arguments: Any, catalog: Catalog, call: Call) -> Layout:
-    layout = lay_out(arguments, schema_of(catalog, call), most_rows=500, length=WHOLE_LENGTH)
+    layout = _layout(arguments, catalog, call, most_rows=500, length=WHOLE_LENGTH)
     if layout.is_cut:  # too many for a row each, so they become one block of JSON
         return lay_out({"arguments": arguments}, {}, most_rows=500, length=WHOLE_LENGTH)
     return layout
+
+
+def _layout(arguments: Any, catalog: Catalog, call: Call, *, most_rows: int, length: int) -> Layout:
+    app_tool = call.tool.removeprefix(f"{call.app}__") if call.app else ""
+    return lay_out(arguments, schema_of(catalog, call), most_rows=most_rows, length=length, app_tool=app_tool)
 
 
 def schema_of(catalog: Catalog, call: Call) -> Any:

@@ -13,7 +13,7 @@ from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller, Permission, Role
 from toolhub.core.policy.governed import govern
 from toolhub.core.policy.selection import select
-from toolhub.core.text.snippets import PLACEHOLDER, Snippet, snippets
+from toolhub.core.text.snippets import PLACEHOLDER, Snippet, hook_snippets, snippets
 from toolhub.runtime.controls import keys
 from toolhub.runtime.controls.groups import known_namespaces
 from toolhub.runtime.hub import Hub
@@ -131,7 +131,8 @@ def _form(hub: Hub, key: ApiKey) -> dict[str, Any]:
 
 def _snippets(request: HttpRequest, key: ApiKey, secret: str = PLACEHOLDER) -> list[Snippet]:
     address = settings.TOOLHUB_URL or f"{request.scheme}://{request.get_host()}"
-    return snippets(address, secret, key.hold_seconds)
+    hooks = hook_snippets(address, secret) if key.app else []
+    return hooks + snippets(address, secret, key.hold_seconds)
 
 
 urlpatterns = [
