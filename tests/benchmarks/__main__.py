@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import doors, embedded, footprint, hooks, pages, peer, scaling
+from tests.benchmarks import client, doors, embedded, footprint, hooks, pages, peer, scaling
 from tests.support.servers import Servers
 
 BENCHMARKS = {
@@ -15,6 +15,7 @@ BENCHMARKS = {
     "embedded": embedded.execute,
     "selection": embedded.selection,
     "approval": doors.approval,
+    "client": client.client,
     "hook": hooks.command,
     "scaling": scaling.cost_per_call,
     "ceiling": scaling.ceiling,
