@@ -10,6 +10,7 @@ ROLES = ["agent", "viewer", "approver", "operator", "admin"]
 CALLERS = ["agent", "operator", "admin"]
 # The first pattern that matches a route gives the roles that may use it.
 ALLOWED = [
+    (r"\w+ /(app|hooks)/.*", CALLERS),
     (r"POST /(calls|calls/\{id\}/cancel)|GET /(calls.*|tools|rate-limits|budgets.*)", ROLES),
     (r"GET /tools/formats/.*|POST /tools/select", CALLERS),
     (r"POST /calls/.*/(approve|deny|reveal)", ROLES[2:]),
@@ -45,7 +46,7 @@ def test_only_health_answers_without_a_key(api, routes):
 
 
 def test_each_route_takes_the_roles_that_it_should(api, routes):
-    clients, wrong = {role: api(role) for role in ROLES}, []
+    clients, wrong = {role: api(role, app="crm") for role in ROLES}, []
     for method, path in routes:
         route = f"{method} {path.removeprefix('/api/v1')}"
         admitted = [role for role, client in clients.items() if ask(client, method, path).status_code != 403]

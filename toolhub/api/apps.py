@@ -8,12 +8,12 @@ from pydantic import BaseModel, Field, model_validator
 
 from toolhub.api import shapes
 from toolhub.api.calls import KEY_HEADER, NewCall
-from toolhub.api.doors import Input, Page, Request, any_key
+from toolhub.api.doors import Input, Page, Request, app_key
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.history.status import WAITING, Status
 from toolhub.core.policy.apps import AppTool
 
-router = Router(tags=["apps"], auth=any_key)
+router = Router(tags=["apps"], auth=app_key)
 
 
 class AppTools(Input):
@@ -63,12 +63,10 @@ async def declare_tools(request: Request, body: AppTools) -> Page[Offer]:
 )
 async def ask(request: Request, body: NewCall) -> HttpResponse:
     """Run the tool only if `go` is true. 202 while the call waits: send the same request again."""
-    apps = request.hub.apps
-    await apps.app_of(request.actor)
     call_request = body.call_request(request, "app")
     if not call_request.idempotency_key:
         raise InvalidInputError("Send the header Idempotency-Key, so that a repeat cannot run a tool twice.")
-    ticket = await apps.ask(call_request, body.seconds(request))
+    ticket = await request.hub.apps.ask(call_request, body.seconds(request))
     if ticket.call.status == Status.REFUSED and (refusal := ticket.call.error):
         raise refusal
     answer = AppCall.of(ticket.call, ticket.replayed)

@@ -59,6 +59,12 @@ class Bearer(HttpAuthBase):
         return request.actor
 
 
+class AppBearer(Bearer):
+    def __call__(self, request: HttpRequest) -> Any:
+        assert isinstance(request, Request)
+        return request.hub.apps.app_of(request.actor)
+
+
 async def _given(actor: Caller) -> Caller:
     return actor
 
@@ -68,3 +74,4 @@ def needs(permission: Permission) -> Bearer:
 
 
 any_key = Bearer(None)  # for a route whose answer depends on the role
+app_key = AppBearer(None)
