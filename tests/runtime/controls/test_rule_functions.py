@@ -25,6 +25,8 @@ def test_a_line_that_is_not_plain_matches_deny_and_ask(hub, operator, register, 
         rules.add_rule(hub.database, operator, {"effect": effect, "tool": effect, "test": test})
         assert {call({"command": line}, effect).status for line in ('ls; r""m x', *NOT_PLAIN)} == {status}
         assert call({"command": "echo 'a; rm x'"}, effect).status == "succeeded"
+        told = call({"command": "echo hunter2 >x"}, effect)
+        assert "it has a redirection, which counts as a match" in told.hold_reason + told.error_message
 
 
 def test_the_manuals_rule_finds_an_env_file_at_any_depth(cli, register, call):

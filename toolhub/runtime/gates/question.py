@@ -87,9 +87,13 @@ class Question:
 
     def reason_of(self, rule: Rule) -> str:
         """In words for the model or the approver, for a rule that denies or asks."""
-        broke = rule.outcome(lambda: self.facts) is not True
-        note = " (its test gave an error on this call, which counts as a match)" if broke else ""
-        return (rule.reason or str(rule)) + note
+        reason, outcome = rule.reason or str(rule), rule.outcome(lambda: self.facts)
+        if outcome is True:
+            return reason
+        # Any other error may quote an argument, and so a secret.
+        if isinstance(outcome, str) and outcome.startswith("the shell line "):
+            return f"{reason} ({outcome}, which counts as a match)"
+        return f"{reason} (its test gave an error on this call, which counts as a match)"
 
     @cached_property
     def meters(self) -> Meters:
