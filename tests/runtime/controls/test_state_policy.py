@@ -118,3 +118,25 @@ def test_a_stop_that_commits_just_before_the_import_is_kept(hub, operator, regis
     policy = EMPTY | {"tools": {"work": {"enabled": True}}}
     assert states.import_state(hub.database, operator, policy, keep_off=True).kept_off == ["tool 'work'"]
     assert not hub.tools.is_enabled("work")
+
+
+@pytest.mark.parametrize(
+    "stop",
+    [
+        {"tools": {"work": {"enabled": False}}},
+        {"namespaces": {"shop": {"enabled": False}}},
+        {"rules": [{"effect": "deny", "tool": "work"}]},
+    ],
+)
+@pytest.mark.parametrize(("flags", "status"), [("--keep-off", "succeeded"), ("", "refused")])
+def test_a_pipeline_can_lift_its_own_stop_and_no_other_imports(load, call, stop, flags, status):
+    load(flags, **stop)
+    load("--replace --keep-off")
+    assert call().status == status
+
+
+def test_a_pipelines_stop_that_a_person_repeats_is_kept(cli, load, call):
+    load("--keep-off", tools={"work": {"enabled": False}})
+    cli("tool", "disable", "work")
+    load("--replace --keep-off")
+    assert call().status == "refused"

@@ -43,9 +43,12 @@ def make_plan(
     *,
     replace_all: bool,
     providers: bool,
-    keep_off: bool,
+    keep_off: State | None,
 ) -> Plan:
-    """Without `providers`, the switches of plugins and upstreams stay as they are."""
+    """Without `providers`, the switches of plugins and upstreams stay as they are.
+
+    `keep_off` holds the stops that must not be lifted.
+    """
     sections = {
         section: _merged({} if replace_all else current.section(section), incoming, section, now)
         for section in SECTIONS
@@ -62,7 +65,7 @@ def make_plan(
     ]:
         notes.append(f"Upstreams that this hub does not have are left out: {_some(unknown)}.")
     after = replace(after, upstreams={name: after.upstreams.get(name, {}) for name in current.upstreams})
-    after, kept_off = keeping_off(catalog, current, after, now) if keep_off else (after, [])
+    after, kept_off = keeping_off(catalog, keep_off, after, now) if keep_off else (after, [])
     if kept_off:
         notes.append(f"Kept off, though this state would switch them on: {_some(kept_off)}.")
     if not providers and (kept := list(_switched_providers(current, after))):

@@ -25,7 +25,7 @@ from toolhub.runtime.whatif.replay import what_if
 from toolhub.store.catalog import load_catalog
 from toolhub.store.models import SavedState
 from toolhub.store.queries.paging import Page
-from toolhub.store.queries.states import current_state, saved_state, saved_states
+from toolhub.store.queries.states import current_state, saved_state, saved_states, stops_of_people
 from toolhub.store.queries.upstreams import imported_off
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import restoring, states
@@ -153,7 +153,7 @@ class _Load:
             now,
             replace_all=self.replace,
             providers=providers,
-            keep_off=self.keep_off,
+            keep_off=stops_of_people(catalog, now) if self.keep_off else None,
         )
 
     def _write(self, tx: Transaction, expect: str | None) -> Outcome:
@@ -169,5 +169,6 @@ class _Load:
             verb = "restored" if self.kind == EventKind.STATE_RESTORED else "imported"
             undo = states.save_automatic(tx, plan.before, f"Before {self.source} was {verb}").name
             restoring.carry_out(tx, plan)
-            tx.record(self.kind, self.source, after={"changes": len(plan.changes), "undo": undo})
+            how = {"keep_off": True} if self.keep_off else {}
+            tx.record(self.kind, self.source, after={"changes": len(plan.changes), "undo": undo}, **how)
         return Outcome.of(plan, dry_run=False, undo=undo)

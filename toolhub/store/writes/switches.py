@@ -9,6 +9,7 @@ from toolhub.core.errors import NotFoundError
 from toolhub.core.history.kinds import EventKind
 from toolhub.core.policy.catalog import UNSET, Switch
 from toolhub.store.models import Namespace, Pause, Plugin, Tool, Upstream
+from toolhub.store.queries.states import pipeline_imports
 from toolhub.store.transaction import Transaction
 
 Switched = Tool | Namespace | Plugin | Upstream
@@ -51,8 +52,13 @@ def turn(
         return  # turning on what is on by default changes nothing
     if seconds is not None:
         _save(tx, row, _timed(tx, on, tx.now + timedelta(seconds=seconds), lasting))
-    elif row.switch_until or row.enabled != on:
+    elif row.switch_until or row.enabled != on or (not on and _set_by_pipeline(row)):
         _save(tx, row, _by_actor(tx, on))
+
+
+def _set_by_pipeline(row: Switched) -> bool:
+    """Such an "off" follows its file. Whoever switches it off too makes it their own stop."""
+    return pipeline_imports().filter(actor=row.switched_by, at__in=[row.switched_at]).exists()
 
 
 def as_json(row: Switched) -> Any:
