@@ -4,6 +4,7 @@ import http.client
 import json
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from select import select
 from threading import Thread
 
 
@@ -14,6 +15,8 @@ class Exchange(BaseHTTPRequestHandler):
         hub = http.client.HTTPConnection("127.0.0.1", self.server.hub_port, timeout=60)
         try:
             hub.request(self.command, self.path, self.content, dict(self.headers))
+            if self.connection in select([self.connection, hub.sock], [], [], 60)[0]:
+                return None  # the client has hung up, so the hub must see that too
             reply = hub.getresponse()
             return reply.status, reply.read()
         except (OSError, http.client.HTTPException):

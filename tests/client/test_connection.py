@@ -1,13 +1,16 @@
 """A client that is set up wrongly, and a hub that answers late or never."""
 
+import asyncio
 import functools
 import pickle
+import threading
 
 import pytest
 
 from tests.client.apps import started
 from tests.support.servers import free_port
-from toolhub_client import Client, ToolhubError
+from tests.support.waiting import eventually
+from toolhub_client import AsyncClient, Client, ToolhubError
 
 
 @pytest.fixture
@@ -132,6 +135,32 @@ def test_a_lost_go_runs_nothing_and_the_record_says_so(app, proxy, connect, ran)
 
     proxy.intercept = lose_the_go
     assert (failure(connect(proxy.url)).code, ran) == ("interrupted", [])
+    assert "did not run" in app.calls("failed")[0]["error"]["message"]
+
+
+async def test_a_wait_that_is_cancelled_as_its_go_is_on_the_way_ends_its_call(app, proxy, ran):
+    has_go, has_left = threading.Event(), threading.Event()
+
+    def delay_the_go(exchange):
+        answer = exchange.forward()
+        if b'"go":true' in answer[1]:
+            has_go.set()
+            has_left.wait(30)
+        return answer
+
+    proxy.intercept = delay_the_go
+    async with AsyncClient(proxy.url, app.key) as client:
+
+        @client.governed
+        async def mark():
+            ran.append(1)
+
+        task = asyncio.create_task(mark())
+        await eventually(has_go.is_set)
+        task.cancel()
+        await asyncio.wait([task])
+    has_left.set()
+    assert (task.cancelled(), ran) == (True, [])
     assert "did not run" in app.calls("failed")[0]["error"]["message"]
 
 
