@@ -1,6 +1,7 @@
 """A scripted model for real coding agents, which stream, and ask side questions of their own."""
 
 import json
+from uuid import uuid4
 
 from tests.support import anthropic_api, openai_api
 from tests.support.models import Raw, ScriptedModel
@@ -33,7 +34,9 @@ def _is_the_models(item):
 
 
 def _anthropic(turn, request):
-    return anthropic_api.reply(turn, request=request | {"model": "scripted"})
+    events = anthropic_api.reply(turn, request=request | {"model": "scripted", "stream": True})
+    events[0]["message"]["id"] = f"msg_{uuid4().hex}"  # Claude Code merges the turns that share an id
+    return events
 
 
 def _openai(turn, request):

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import socket
 import subprocess
 import threading
 from html import unescape
@@ -94,6 +95,13 @@ def test_with_no_hub_key_or_curl_the_tool_is_blocked_and_a_result_is_kept(env, c
     assert (before.returncode, before.stdout, after.returncode, after.stdout) == (2, "", 1, "")
     assert cause in before.stderr
     assert cause in after.stderr
+
+
+def test_a_hub_that_never_answers_blocks_the_tool():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        hook, _ = hooks_of("codex", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        done = run({"command": re.sub(r" -m \d+", " -m 0.1", hook["command"])})
+    assert (done.returncode, "curl: (28)" in done.stderr) == (2, True)
 
 
 def test_the_key_is_not_among_curls_arguments(tmp_path):

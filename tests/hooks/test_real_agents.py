@@ -43,7 +43,9 @@ def test_it_is_denied_waits_for_an_approval_and_runs_the_edit(shop, laptop, requ
         return shop.hooks.calls(caller=request.node.name, **filters)
 
     def approve(**decision):
-        [call] = wait_until(lambda: agent.done() or calls(status="pending"), 500)
+        wait_until(lambda: agent.done() or calls(status="pending"), 500)
+        assert not agent.done(), agent.result()
+        [call] = calls(status="pending")
         shop.admin.post(f"/api/v1/calls/{call['id']}/approve", json=decision).raise_for_status()
 
     laptop.hub_mcp = f"{shop.url}/mcp"
@@ -67,13 +69,12 @@ def test_it_is_denied_waits_for_an_approval_and_runs_the_edit(shop, laptop, requ
     assert stock["tool"] == "check-stock"
 
 
-def test_its_retry_joins_the_call_that_outlasted_the_hook(shop, laptop, request):
+def test_its_retry_joins_the_call_that_outlasted_the_hook_and_no_process_shows_the_key(shop, laptop, request):
     def retry_once_approved():
         [call] = shop.hooks.calls(caller=request.node.name)
         shop.admin.post(f"/api/v1/calls/{call['id']}/approve").raise_for_status()
         return laptop.shell("touch asked")
 
-    # The hook's own command line is among these, as other users of the laptop would see it.
     laptop.spy_on_hooks()
     settings = printed(laptop.name, "--url", shop.url, "--wait", "0")
     waiting, _ = laptop.run(settings, laptop.shell("touch asked"), retry_once_approved)

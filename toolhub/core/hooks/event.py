@@ -20,7 +20,7 @@ class ToolEvent(BaseModel):
     model_config = ConfigDict(extra="ignore")  # each release of an agent adds fields
 
     hook_event_name: str
-    session_id: str = Field(validation_alias=AliasChoices("session_id", "conversation_id"))
+    session_id: str = Field(validation_alias=AliasChoices("conversation_id", "session_id"))
     tool_name: Label
     tool_input: dict[str, Any]
     tool_use_id: str | None = None

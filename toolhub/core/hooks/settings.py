@@ -18,7 +18,7 @@ _KEY = "${TOOLHUB_KEY#}"
 def settings_text(agent: HookFormat, address: str, wait: int = WAIT_SECONDS) -> str:
     """`address` is the hub's own. `wait` is the seconds for which a hook waits for an approval."""
     url = f"{quote(address, safe=':/[]%')}/api/v1/hooks/{agent.name}"
-    before = _command(f"{url}?wait={wait}", wait, "Toolhub did not answer, so this call is blocked", 2)
+    before = _command(f"{url}?wait={wait}", wait, "Toolhub gave no decision, so this call is blocked", 2)
     # The tool has run by then. Status 2 would take its result from the model, which would run it again.
     after = _command(url, 0, "Toolhub was not told how this call ended", 1)
     return json.dumps(agent.settings(before, after, wait + 2 * _MARGIN_SECONDS), indent=2)
