@@ -41,9 +41,7 @@ class AgentTools:
         except ToolhubError as error:
             if error.code != "unavailable":
                 raise
-            logger.warning(
-                "The model is offered the tools that were on when the hub last answered. %s", error
-            )
+            logger.warning("%s is unreachable, so the model gets the tools that were last on.", self.hub.url)
         return {name for name in tools if self._offered.get(name, True)}
 
     def call(

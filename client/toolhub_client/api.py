@@ -12,7 +12,7 @@ from toolhub_client.steps import Send, Sleep, Steps
 
 Json = dict[str, Any]
 
-_SHORTEST_TIMEOUT = 5.0
+_SHORTEST_TIMEOUT = 10.0
 _LONGEST_PAUSE = 1.0
 
 

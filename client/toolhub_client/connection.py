@@ -1,7 +1,9 @@
 """Takes the protocol's steps, on HTTP connections that belong to this process and this event loop."""
 
 import os
+import threading
 import time
+import weakref
 from collections.abc import AsyncGenerator
 from typing import Any, TypeVar
 
@@ -15,6 +17,16 @@ T = TypeVar("T")
 # Each waiting call keeps a connection, so a limit would let a full inbox hold up every other call.
 _LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=4)
 
+_Keeper = AsyncGenerator[httpx2.AsyncClient, None]
+_AsyncPools = dict[Any, tuple[httpx2.AsyncClient, _Keeper]]  # by event loop
+
+
+class _ThreadsPools(threading.local):
+    """Frameworks' `run_sync` leaves a loop open in each thread. Its sockets must go when the thread does."""
+
+    def __init__(self) -> None:
+        self.pools: _AsyncPools = {}
+
 
 class Connection:
     """asyncio is imported where it is used, since it would make importing the client a fifth slower."""
@@ -25,7 +37,8 @@ class Connection:
         self._headers = httpx2.Headers({"Authorization": f"Bearer {hub_key(key)}"})
         # By process id, so that a forked child never reads from its parent's socket.
         self._pools: dict[int, httpx2.Client] = {}
-        self._async_pools: dict[Any, tuple[httpx2.AsyncClient, AsyncGenerator[httpx2.AsyncClient, None]]] = {}
+        self._thread = _ThreadsPools()
+        weakref.finalize(self, _close_pool, self._pools)
 
     def __deepcopy__(self, memo: object) -> "Connection":
         """Frameworks copy what they are given, and sockets cannot be copied."""
@@ -68,15 +81,14 @@ class Connection:
                 error = raised
 
     def close(self) -> None:
-        if pool := self._pools.pop(os.getpid(), None):
-            pool.close()
+        _close_pool(self._pools)
 
     async def aclose(self) -> None:
         import asyncio
 
         self.close()
-        if pool := self._async_pools.get(asyncio.get_running_loop()):
-            await pool[1].aclose()
+        if kept := self._thread.pools.get(asyncio.get_running_loop()):
+            await kept[1].aclose()
 
     def _take(self, step: Step) -> Any:
         match step:
@@ -111,19 +123,25 @@ class Connection:
         return self._pools.setdefault(process, httpx2.Client(headers=self._headers, limits=_LIMITS))
 
     async def _async_pool(self, loop: Any) -> httpx2.AsyncClient:
-        if loop not in self._async_pools:
-            for other in list(self._async_pools):
-                if other.is_closed():  # by hand, with its generators left open
-                    self._async_pools.pop(other, None)
-            keeper = self._keep_async_pool(loop)
-            self._async_pools[loop] = await anext(keeper), keeper
-        return self._async_pools[loop][0]
+        pools = self._thread.pools
+        if loop not in pools:
+            for closed in [other for other in pools if other.is_closed()]:
+                del pools[closed]  # it was closed by hand, with its generators left open
+            keeper = _keep_async_pool(pools, loop, self._headers)
+            pools[loop] = await anext(keeper), keeper
+        return pools[loop][0]
 
-    async def _keep_async_pool(self, loop: Any) -> AsyncGenerator[httpx2.AsyncClient, None]:
-        """A loop closes its async generators as it ends, which is the only notice that it gives."""
-        pool = httpx2.AsyncClient(headers=self._headers, limits=_LIMITS)
-        try:
-            yield pool
-        finally:
-            self._async_pools.pop(loop, None)
-            await pool.aclose()
+
+def _close_pool(pools: dict[int, httpx2.Client]) -> None:
+    if pool := pools.pop(os.getpid(), None):
+        pool.close()
+
+
+async def _keep_async_pool(pools: _AsyncPools, loop: Any, headers: httpx2.Headers) -> _Keeper:
+    """A loop closes its async generators as it ends, which is the only notice that it gives."""
+    pool = httpx2.AsyncClient(headers=headers, limits=_LIMITS)
+    try:
+        yield pool
+    finally:
+        pools.pop(loop, None)
+        await pool.aclose()

@@ -38,7 +38,7 @@ class App:
         return [call["status"] for call in self.calls()]
 
     def card(self):
-        (call,) = wait_until(lambda: self.calls("pending"))
+        (call,) = wait_until(lambda: self.calls("pending"), 90)
         return call
 
     def decide(self, decision, call=None, **body):

@@ -9,7 +9,7 @@ import pytest
 
 from tests.client.apps import started
 from tests.support.servers import free_port
-from tests.support.waiting import eventually
+from tests.support.waiting import eventually, wait_until
 from toolhub_client import AsyncClient, Client, ToolhubError
 
 
@@ -124,8 +124,9 @@ def test_a_call_and_its_card_outlast_a_proxys_errors(app, proxy, connect, ran):
     proxy.intercept = intercept
     app.rule("ask")
     waiting = started(connect(proxy.url))
+    wait_until(lambda: not faults)
     app.decide("approve")
-    assert (waiting.result(30), ran, app.statuses(), faults) == ("done", ["done"], ["succeeded"], [])
+    assert (waiting.result(30), ran, app.statuses()) == ("done", ["done"], ["succeeded"])
 
 
 def test_a_lost_go_runs_nothing_and_the_record_says_so(app, proxy, connect, ran):

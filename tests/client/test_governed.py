@@ -250,6 +250,26 @@ def test_forked_workers_do_not_share_their_parents_connection(app):
     assert [call["result"] for call in app.calls()] == [call["arguments"]["number"] for call in app.calls()]
 
 
+def test_threads_that_leave_their_loops_open_leave_no_sockets(app):
+    source = f"""
+        import asyncio, gc, os, threading, toolhub_client
+
+        hub = toolhub_client.AsyncClient({app.server.url!r}, {app.key!r})
+
+        def descriptors_after_a_thread():
+            call = hub.call("refund", dict(order="A1", amount=1))
+            thread = threading.Thread(target=lambda: asyncio.new_event_loop().run_until_complete(call))
+            thread.start()
+            thread.join()
+            while gc.collect():
+                pass
+            return len(os.listdir("/dev/fd"))
+
+        print(len(set(descriptors_after_a_thread() for _ in range(3))))
+    """
+    assert app.server.script(source).stdout == "1\n"
+
+
 def test_a_hubs_tool_gives_its_result_or_raises(app, client):
     assert client.call("refund", {"order": app.name, "amount": 0}) == {"error": "Nothing."}
     repeats = [client.call("refund", {"order": app.name, "amount": 5}, idempotency_key="k") for _ in range(2)]

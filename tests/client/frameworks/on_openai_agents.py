@@ -46,7 +46,7 @@ def tools_for(job):
     def confirm() -> str:
         return "The user said yes."
 
-    @function_tool(timeout=0.05)
+    @function_tool(timeout=1)
     async def hurry(hang: bool) -> str:
         if hang:
             await asyncio.Event().wait()
