@@ -59,7 +59,8 @@ def _rebuild_as(value: Any, old: Any, hint: Any) -> Any:
         return _one_of(value, typing.get_args(hint))
     kind: Any = class_of(hint)
     if kind is None:
-        if value is None or type(old) in _JSON_CLASSES:
+        is_reshaped = type(old) in (list, dict) and type(value) is not type(old)
+        if value is None or type(old) in _JSON_CLASSES or is_reshaped:
             return float(value) if type(old) is float and type(value) is int else value
         kind = type(old)
     elif typing.is_typeddict(kind):
@@ -158,7 +159,12 @@ def _collection(value: list[Any], old: Any, kind: Any, inner: tuple[Any, ...]) -
     for place, item in enumerate(value):
         # An item that only moved is still the tool's own object. A new one takes after its neighbour.
         like = unchanged.get(key_text([item]), olds[min(place, len(olds) - 1)] if olds else None)
-        items.append(rebuild(item, like, inner[place if is_record else 0] if inner else Any))
+        hint = inner[place if is_record else 0] if inner else Any
+        is_in_its_place = len(value) == len(olds) or key_text([item]) in unchanged
+        if not is_in_its_place and (is_model(like) or dataclasses.is_dataclass(like)):
+            # It must not inherit the fields of another item that the approver was not shown.
+            like, hint = None, hint if class_of(hint) or typing.get_args(hint) else type(like)
+        items.append(rebuild(item, like, hint))
     if hasattr(kind, "_make"):
         return kind._make(items)
     return items if issubclass(list, kind) else kind(items)

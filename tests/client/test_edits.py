@@ -82,6 +82,14 @@ CASES = {
         [{"sku": "a", "price": 2}],
         [Line("a", Decimal(2), ORIGIN)],
     ),
+    "more_lines": (
+        None,
+        [Line("a", Decimal(1), ORIGIN)],
+        [{"sku": "a", "price": 1}],
+        [{"sku": "b", "price": 2}, {"sku": "a", "price": 1}],
+        [Line("b", Decimal(2)), Line("a", Decimal(1), ORIGIN)],
+    ),
+    "reshaped": (dict, {"to": ["a", "b"]}, {"to": ["a", "b"]}, {"to": "a"}, {"to": "a"}),
     "payee": (
         Payee,
         PAYEE,
