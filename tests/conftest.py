@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from django.contrib.contenttypes.management import create_contenttypes
 from django.contrib.contenttypes.models import ContentType
+from django.db import connection
 from django.db.models.signals import post_migrate
 from hypothesis import HealthCheck, settings
 
@@ -52,6 +53,18 @@ def pytest_collection_finish():
     # After each test Django would make its permissions and content types again, which Toolhub never reads.
     post_migrate.disconnect(create_contenttypes)
     post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+    if connection.vendor == "postgresql":
+        type(connection.ops).sql_flush = _delete_rows
+
+
+def _delete_rows(operations, style, tables, **options):
+    """Empty the tables as on SQLite. TRUNCATE would make new files for every table and index."""
+    return ["; ".join(f"DELETE FROM {operations.quote_name(table)}" for table in tables)] if tables else []
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings_xdist_suffix():
+    """Each worker has its own database already. Under another name, commands would find no hub."""
 
 
 @pytest.fixture
@@ -60,7 +73,16 @@ def anyio_backend():
 
 
 @pytest.fixture
-def hub(transactional_db, tmp_path, monkeypatch):
+def _lazy_certificates(request, monkeypatch):
+    """Each HTTP client would parse the whole bundle. Its folder holds the same roots, read when needed."""
+    bundle, folder = os.environ.get("SSL_CERT_FILE", ""), os.environ.get("SSL_CERT_DIR")
+    # The installers that slow tests run may know only the bundle.
+    if bundle and os.path.dirname(bundle) == folder and not request.node.get_closest_marker("slow"):
+        monkeypatch.delenv("SSL_CERT_FILE")
+
+
+@pytest.fixture
+def hub(transactional_db, tmp_path, monkeypatch, _lazy_certificates):
     """A fresh Hub on an empty database and workspace, working in an empty folder."""
     workspace = Path(os.environ["TOOLHUB_HOME"]) / "files"
     shutil.rmtree(workspace)

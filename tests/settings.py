@@ -24,5 +24,8 @@ _database = DATABASES["default"]
 _database["TEST"] = {
     "NAME": _database["NAME"] if "sqlite" in _database["ENGINE"] else f"toolhub_test_{os.getpid()}"
 }
+if "sqlite" in _database["ENGINE"]:
+    # Syncing guards against a power cut only. The servers that tests start, and kill, still sync.
+    _database["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 ALLOWED_HOSTS = [*ALLOWED_HOSTS, "testserver"]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
