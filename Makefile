@@ -4,6 +4,8 @@ BIN := $(VENV)/bin
 # One worker more than there are cores, since tests spend much of their time waiting.
 WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 PYTEST = $(BIN)/pytest --numprocesses $(WORKERS) --maxprocesses 8 --dist loadfile --no-loadscope-reorder
+# With it, every worker would compile every test at every run.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install run demo test test-slow test-postgres lint soak bench pin-release constraints
 
