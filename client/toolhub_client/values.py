@@ -53,13 +53,20 @@ def key_text(key: Any) -> str:
 
 
 def is_same(one: Any, other: Any) -> bool:
-    """As JSON values, among which `true` is not 1."""
+    """As JSON values, among which 1.0 is 1, and `true` is not."""
     return _canonical(one) == _canonical(other)
 
 
 def _canonical(value: Any) -> str:
+    # A browser writes 1.0 as 1.
+    value = json.loads(json.dumps(value), parse_float=_whole_if_it_is)
     # Lone surrogates are replaced as they are on the way to the hub, or they would pass for an edit.
     return json.dumps(value, sort_keys=True, ensure_ascii=False).encode(errors="replace").decode()
+
+
+def _whole_if_it_is(text: str) -> float:
+    number = float(text)
+    return int(number) if number.is_integer() else number
 
 
 def _plain(value: Any) -> Any:
