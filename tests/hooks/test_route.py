@@ -7,6 +7,7 @@ import pytest
 from tests.hooks.events import AGENTS, SHELL, denial, shell, use
 from tests.support.waiting import wait_until
 from toolhub import Plugin, global_plugin_registry, tool
+from toolhub.core import limits
 
 NO_OPINION = {"claude-code": {}, "codex": {}, "cursor": {"permission": "allow"}, "gemini": {}}
 WAITING = "waiting for approval; try the same call again"
@@ -135,6 +136,28 @@ def test_cursor_may_send_one_call_to_its_own_hook_and_to_claude_codes(hooks):
         hooks.send(route, retry.after(route))
     assert [call["result"] for call in hooks.calls()] == ["cursor"]
     assert "started already" in hooks.denial(retry)
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body"),
+    [
+        ("POST", "pause", {"reason": "Stop."}),
+        ("PATCH", "namespaces/coding", {"enabled": False}),
+        ("POST", "rules", {"effect": "deny"}),
+    ],
+)
+def test_a_stop_holds_for_a_second_hook_of_one_use(hooks, method, path, body):
+    listing = shell("cursor", "ls")
+    assert hooks.denial(listing) is None
+    hooks.admin.request(method, f"/api/v1/{path}", json=body).raise_for_status()
+    assert hooks.denial(listing) == hooks.denial(shell("cursor", "ls")) is not None
+
+
+def test_a_tool_that_cannot_be_added_is_denied_in_the_agents_format(hooks, api, monkeypatch):
+    monkeypatch.setattr(limits, "APP_TOOLS", 0)
+    assert "limit of 0 tools" in hooks.denial(shell("claude-code", "ls"))
+    hooks.laptop = api("agent", app="coding", namespaces=["shop"])
+    assert "limited to namespaces" in hooks.denial(shell("claude-code", "ls"))
 
 
 def test_geminis_outcomes_find_their_calls_by_their_arguments(hooks, api):

@@ -9,7 +9,7 @@ from ninja import Body, Query, Router
 
 from toolhub.api.doors import Request, any_key
 from toolhub.core import limits
-from toolhub.core.errors import AlreadyDecidedError
+from toolhub.core.errors import AlreadyDecidedError, ForbiddenError, InUseError, TooLargeError
 from toolhub.core.history.status import WAITING, Status
 from toolhub.core.hooks.agents import read_event
 from toolhub.core.hooks.event import ToolEvent
@@ -61,12 +61,17 @@ async def _before(request: Request, agent: HookFormat, event: ToolEvent, seconds
         joins_waiting=True,
         remarks=event.remarks,
     )
-    ticket = await hub.apps.ask(asked, seconds)
+    try:
+        ticket = await hub.apps.ask(asked, seconds)
+    except (ForbiddenError, InUseError, TooLargeError) as error:  # the tool could not be added
+        return agent.deny(error.for_a_model)
     call, arguments = ticket.call, ticket.go
     is_edited = call.original_arguments is not None
     # Two hooks may fire for one use of a tool, which runs once, and only if both let it.
     is_twin = call.status == Status.RUNNING and call.key_hash == hub.database.vault.key_hash(actor.id, key)
     if arguments is None and is_twin and not (is_edited and holds_mask(call.arguments)):
+        if ticket.refusal:  # a stop has come between the two
+            return agent.deny(ticket.refusal.for_a_model)
         arguments = call.arguments
     if arguments is None:
         return agent.deny(_why_not(call))

@@ -92,6 +92,8 @@ class Pipeline:
             job = await self.database.writer.acommit(Job(as_work(admission)))
             if admitted := job.result():
                 ticket.call, ticket.replayed = admitted
+                if refusal := admission.verdict.refusal:
+                    ticket.refusal = refusal.error
                 if not admitted.replayed:
                     attempt.call = admitted.call
                     attempt.is_probe = admitted.call.tool in catalog.tripped

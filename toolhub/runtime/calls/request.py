@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from toolhub.core.errors import RefusalError
 from toolhub.core.policy.callers import Caller
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.tools.results import ToolResult
@@ -42,6 +43,7 @@ class Ticket:
 
     call: Call
     replayed: bool = False
+    refusal: RefusalError | None = None  # what the gates would say now, though a retry is answered anyway
     on_progress: OnProgress | None = None
     for_caller: bool = True  # False for an onlooker, whose reading collects nothing
     task: "asyncio.Task[None] | None" = None  # set while this process carries the call to its end
