@@ -67,9 +67,8 @@ def test_text_that_a_database_rejects_does_not_lose_an_outcome(app):
     path = f"/api/v1/app/calls/{app.go('close')}/outcome"
     assert app.client.post(path, content=rb'{"error": "a\u0000\ud800"}').json()["status"] == "failed"
     path = f"/api/v1/app/calls/{app.go('close')}/outcome"
-    assert (
-        app.client.post(path, content=rb'{"result": ["a\u0000\ud800", NaN]}').json()["status"] == "succeeded"
-    )
+    call = app.client.post(path, content=rb'{"result": {"\ud800": ["a\u0000\ud800", NaN]}}').json()
+    assert (call["status"], call["result"]) == ("succeeded", {"\ufffd": ["a\0\ufffd", None]})
 
 
 def test_errors_open_the_breaker_and_a_tools_own_answers_do_not(app, operator):

@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 
 from toolhub.core import limits
 from toolhub.core.errors import RefusalError
-from toolhub.core.values.jsonvalues import checked_copy, storable
+from toolhub.core.values.jsonvalues import checked_copy, storable, without_surrogates
 
 _SKETCH = reprlib.Repr()
 _SKETCH.maxstring = _SKETCH.maxother = 100_000
@@ -77,20 +77,25 @@ def to_json(value: Any) -> Any:
         pass
     try:
         plain = to_jsonable_python(
-            _with_base64(value), bytes_mode="base64", inf_nan_mode="null", serialize_unknown=True
+            _encodable(value), bytes_mode="base64", inf_nan_mode="null", serialize_unknown=True
         )
         return checked_copy(plain)
     except Exception:
         return storable(_SKETCH.repr(value))
 
 
-def _with_base64(value: Any) -> Any:
-    """Pydantic would write the URL-safe alphabet, which most decoders reject or misread."""
+def _encodable(value: Any) -> Any:
     if isinstance(value, dict):
-        return {name: _with_base64(item) for name, item in value.items()}
+        return {_whole(name): _encodable(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_with_base64(item) for item in value]
-    return b64encode(value).decode() if isinstance(value, bytes | bytearray | memoryview) else value
+        return [_encodable(item) for item in value]
+    # Pydantic would write the URL-safe alphabet, which most decoders reject or misread.
+    return b64encode(value).decode() if isinstance(value, bytes | bytearray | memoryview) else _whole(value)
+
+
+def _whole(value: Any) -> Any:
+    """JavaScript leaves half an emoji where it cuts a text, which must not cost a result its shape."""
+    return without_surrogates(value) if type(value) is str else value
 
 
 def start_if_too_large(value: Any) -> str | None:

@@ -36,6 +36,10 @@ def storable(text: str) -> str:
     return _UNSTORABLE.sub("\ufffd", text)
 
 
+def without_surrogates(text: str) -> str:
+    return _SURROGATE.sub("\ufffd", text)
+
+
 def shorten(text: str, length: int) -> str:
     """Cut the middle, since a message's cause is as often at its end as at its start."""
     return text if len(text) <= length else f"{text[: length // 2]}…{text[1 - length // 2 :]}"
