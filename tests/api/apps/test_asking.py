@@ -5,6 +5,9 @@ import pytest
 from tests.support.apps import App, refusal
 from tests.support.waiting import wait_until
 from toolhub.core import limits
+from toolhub.core.policy.callers import SYSTEM
+from toolhub.runtime.calls.request import CallRequest
+from toolhub.runtime.controls import keys
 from toolhub.store.models import Call
 
 SECRET = "hunter2-hunter2"
@@ -120,3 +123,22 @@ def test_why_answers_for_an_apps_keys_alone(api, app, operator):
     ]
     assert [each.json()["outcome"] for each in asked] == ["runs", "refused"]
     assert "runs in the app 'crm'" in asked[1].json()["summary"]
+
+
+def test_why_does_not_say_that_arguments_fit_a_schema_that_is_not_enforced(app, operator):
+    app.declare({"name": "close", "parameters": {"type": "object", "required": ["id"]}})
+    gates = operator.post("/api/v1/tools/crm__close/why", json={"arguments": {}}).json()["gates"]
+    assert "not checked" in next(each["detail"] for each in gates if each["gate"] == "arguments")
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(
+    ("was", "now", "tool"),
+    [({}, {"app": "shop"}, "shop__close"), ({"namespaces": []}, {"namespaces": ["crm"]}, "crm__close")],
+)
+async def test_a_change_to_the_key_holds_in_a_process_that_has_yet_to_hear_of_it(hub, was, now, tool):
+    spec = {"name": "k", "role": "agent", "app": "crm"} | was
+    stale = keys.create_key(hub.database, SYSTEM, spec)[0].as_caller()
+    keys.change_key(hub.database, SYSTEM, "k", now)
+    ticket = await hub.apps.ask(CallRequest("close", {}, stale, idempotency_key="k"), 0)
+    assert (ticket.go, ticket.call.tool) == ({}, tool)

@@ -116,3 +116,18 @@ def test_a_bad_declaration_names_its_fault_and_stores_nothing(hub, app, tool, st
     answer = app.declare({"name": "first"}, tool)
     assert (answer.status_code, words in answer.json()["detail"]) == (status, True)
     assert "crm__first" not in hub.refresh().tools
+
+
+def test_two_names_that_the_hub_would_spell_alike_are_refused(app):
+    rewritten = app.declare({"name": "look up"}).json()["items"][0]["tool"].removeprefix("crm__")
+    answer = app.declare({"name": "look up"}, {"name": rewritten})
+    assert (answer.status_code, "listed twice" in answer.text) == (422, True)
+
+
+def test_an_apps_namespace_can_be_guarded_before_its_first_call(api, app, operator):
+    assert operator.post("/api/v1/rules", json={"effect": "ask", "namespace": "crm"}).status_code == 201
+    assert app.ask("close").status_code == 202
+    moved = App(api("agent", name="moved"))
+    operator.patch("/api/v1/keys/moved", json={"app": "shop"})
+    assert operator.patch("/api/v1/namespaces/shop", json={"enabled": False}).status_code == 200
+    assert refusal(moved.ask("close")) == (403, "disabled")

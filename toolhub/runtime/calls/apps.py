@@ -1,7 +1,6 @@
 """`hub.apps`: tools that run in another program. It asks, is told "go" once, and reports the outcome."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,7 +9,13 @@ from typing import Any
 from django.utils import timezone
 
 from toolhub.core import limits
-from toolhub.core.errors import AlreadyDecidedError, ForbiddenError, InvalidInputError, TooLargeError
+from toolhub.core.errors import (
+    AlreadyDecidedError,
+    ForbiddenError,
+    InvalidInputError,
+    TooLargeError,
+    UnknownToolError,
+)
 from toolhub.core.history.status import Status
 from toolhub.core.policy.apps import AppTool, app_tool_name
 from toolhub.core.policy.callers import Caller, Permission
@@ -53,15 +58,24 @@ class Apps:
         app = await self.app_of(caller)
         if len(tools) > limits.APP_TOOLS:
             raise TooLargeError(f"That is more than the limit of {limits.APP_TOOLS:,} tools for an app.")
-        if twice := [name for name, count in Counter(tool.name for tool in tools).items() if count > 1]:
-            raise InvalidInputError(f"The tool {twice[0]!r} is listed twice.")
-        named = {app_tool_name(app, tool.name): tool for tool in tools}
+        named: dict[str, AppTool] = {}
+        for tool in tools:
+            if named.setdefault(app_tool_name(app, tool.name), tool) is not tool:
+                raise InvalidInputError(f"The tool {tool.name!r} is listed twice.")
         if news := await asyncio.to_thread(_news, self._database.catalog, app, named):
             await self._store(caller, app, news)
         return await asyncio.to_thread(_objections, self._database.catalog, caller, list(named))
 
     async def ask(self, request: CallRequest, seconds: float) -> Ticket:
         """Put a call through the gates, and wait for a decision. Cancel this when the app leaves."""
+        ticket = await self._ask(request, seconds)
+        if ticket.call.error_code == UnknownToolError.code and not ticket.call.held_by:
+            # This process had yet to hear that the key is for another app, or that the tool was forgotten.
+            caller = self._database.catalog.current(request.caller)
+            return await self._ask(replace(request, caller=caller), seconds)
+        return ticket
+
+    async def _ask(self, request: CallRequest, seconds: float) -> Ticket:
         app = await self.app_of(request.caller)
         with checking("The tool"):
             tool = AppTool(name=request.tool)
@@ -105,7 +119,7 @@ class Apps:
         return await self._calls.finish_for_app(outcome)
 
     async def _store(self, caller: Caller, app: str, tools: dict[str, AppTool]) -> None:
-        caller.require_over(Permission.CALL, app)
+        (await self._database.fresh()).current(caller).require_over(Permission.CALL, app)
         await self._database.acommit(caller, lambda tx: declarations.declare_for_app(tx, app, tools))
         await self._database.fresh()  # a peer may have been first, so that this commit changed nothing
 

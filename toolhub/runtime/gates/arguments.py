@@ -29,7 +29,7 @@ class ArgumentsGate(Gate):
             raise InvalidArgumentsError(f"The arguments could not be checked: {error!r}") from error
 
     def why_passed(self, question: Question) -> str:
-        return "They fit the schema."
+        return "An app's arguments are not checked." if question.tool.app else "They fit the schema."
 
 
 def _heed(answer: object) -> None:

@@ -16,6 +16,7 @@ from toolhub.store.models import ApiKey, Person
 from toolhub.store.queries.people import has_admin, names_like
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes.rules import note_departure
+from toolhub.store.writes.switches import namespace_row
 
 
 def _described(key: ApiKey) -> dict[str, Any]:
@@ -31,7 +32,14 @@ def create_key(tx: Transaction, fields: Mapping[str, Any]) -> ApiKey:
         )
     key = ApiKey.objects.create(**fields, created_by=tx.actor.name, created_at=tx.now)
     tx.record(EventKind.KEY_CREATED, key.name, after=_described(key))
+    _make_namespace_of_app(tx, key)
     return key
+
+
+def _make_namespace_of_app(tx: Transaction, key: ApiKey) -> None:
+    """So that a rule or a switch can guard the app's very first call."""
+    if key.app:
+        namespace_row(tx, key.app)
 
 
 def _live_key(name: str) -> ApiKey:
@@ -54,6 +62,8 @@ def change_key(tx: Transaction, name: str, fields: Mapping[str, Any]) -> ApiKey:
     if changed:
         key.save()
         tx.record(EventKind.KEY_CHANGED, name, *sides_of(changed, before, after))
+    if "app" in changed:
+        _make_namespace_of_app(tx, key)
     return key
 
 
