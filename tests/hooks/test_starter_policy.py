@@ -42,6 +42,8 @@ def test_reads_are_free_and_edits_ask_unless_the_file_holds_secrets(fate):
         ("Grep", {"pattern": "process.env"}, "free"),
         ("Read", {"file_path": "/project/.env"}, "denied"),
         ("read_many_files", {"include": ["a.py", "a/.env"]}, "denied"),
+        ("read_many_files", {"include": [".env", "a.py"]}, "denied"),
+        ("mcp__sheets__append", {"cells": ["a"] * 12_000}, "free"),
         ("Write", {"file_path": "/project/.env", "content": ""}, "denied"),
         ("Write", {"file_path": "/project/.gitignore", "content": ".env"}, "asked"),
         ("apply_patch", {"command": "git status"}, "asked"),
