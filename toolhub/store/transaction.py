@@ -9,7 +9,7 @@ from django.db import connections, transaction
 from django.utils import timezone
 
 from toolhub.core.history.kinds import EventKind, EventTopic, kinds_about
-from toolhub.core.history.latency import bucket_of, fine_bucket_of
+from toolhub.core.history.latency import UNTIMED, bucket_of, fine_bucket_of
 from toolhub.core.policy.callers import SYSTEM, Caller
 from toolhub.store.models import CallTotal, Event, Revision
 
@@ -40,7 +40,7 @@ class Transaction:
         self._first_revision, self.gate = self.cursor.fetchone()
         self.now = timezone.now()
         self.events: list[Event] = []
-        self._ended: list[tuple[str, str, float]] = []
+        self._ended: list[tuple[str, str, float | None]] = []
 
     @property
     def revision(self) -> int:
@@ -70,7 +70,7 @@ class Transaction:
     def check_writable(self) -> None:
         self.cursor.execute("UPDATE toolhub_revision SET gate = gate")
 
-    def count(self, tool: str, status: str, seconds: float = 0) -> None:
+    def count(self, tool: str, status: str, seconds: float | None = 0) -> None:
         """Add an ended call to the totals. An empty `tool` counts only toward all tools together."""
         self._ended.append((tool, status, seconds))
 
@@ -97,9 +97,12 @@ class Transaction:
         """Those of all time feed /metrics, and have its buckets. The others feed percentiles."""
         coarse, fine = defaultdict(list), defaultdict(list)
         for tool, status, seconds in self._ended:
+            wide, narrow = (
+                (UNTIMED, UNTIMED) if seconds is None else (bucket_of(seconds), fine_bucket_of(seconds))
+            )
             for subject in {tool, ""}:
-                coarse[subject, str(status), bucket_of(seconds)].append(seconds)
-                fine[subject, str(status), fine_bucket_of(seconds)].append(seconds)
+                coarse[subject, str(status), wide].append(seconds or 0)
+                fine[subject, str(status), narrow].append(seconds or 0)
         moment = int(self.now.timestamp())
         spans = [(0, 0, coarse), *((span, moment - moment % span, fine) for span in CallTotal.SPANS)]
         return [

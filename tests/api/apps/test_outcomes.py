@@ -1,10 +1,12 @@
 import pytest
+from django.utils import timezone
 
 import toolhub
 from tests.support.apps import App, refusal
 from tests.support.waiting import wait_until
 from toolhub.core import limits
 from toolhub.store.models import Call
+from toolhub.store.queries.totals import PERIODS, combined, series
 
 SECRET = "hunter2-hunter2"
 
@@ -99,6 +101,10 @@ def test_with_no_outcome_in_time_a_call_is_unreported_and_a_late_one_is_a_note(h
         "unreported",
         "closed",
     )
+    metrics = operator.get("/metrics").text
+    assert 'toolhub_calls_total{status="interrupted",tool="crm__close"} 1.0' in metrics
+    assert 'toolhub_call_seconds_sum{tool="crm__close"} 0.0\n' in metrics
+    assert combined(series("crm__close", PERIODS["hour"], timezone.now())).percentile(0.5) is None
     assert "kept only as a note" in app.report(call_id, result=f"late, with {SECRET}").text
     assert refusal(app.report(call_id, result="later")) == (409, "already_decided")
     noted = row(call_id)

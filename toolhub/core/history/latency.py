@@ -9,6 +9,7 @@ from typing import NamedTuple
 BOUNDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, math.inf)
 # Each fine bucket ends a tenth above the last. Their numbers are stored too, and start past the coarse ones.
 _FIRST_FINE, _LEAST_SECONDS, _GROWTH = 100, 1e-6, 1.1
+UNTIMED = -1  # the bucket of a call whose length nobody knows
 # A value within this factor of both ends of a fine bucket is as near to every call in it.
 _REACH = math.sqrt(_GROWTH)
 

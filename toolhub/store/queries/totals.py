@@ -75,7 +75,7 @@ def series(tool: str, period: Period, now: datetime) -> list[Tally]:
     for start, status, bucket, count, seconds, fastest, slowest in rows.values_list(*columns):
         tally = tallies[min((start - first) // period.step, period.points - 1)]
         tally.statuses[status] += count
-        if status in RAN:
+        if status in RAN and bucket != latency.UNTIMED:
             if fastest is None:  # the mean is all that older totals know of their calls
                 fastest = slowest = seconds / count
             tally.add(bucket, latency.Bin(count, fastest, slowest))
@@ -90,7 +90,7 @@ def lifetime(tools: Collection[str] | None = None) -> dict[str, Lifetime]:
         "tool", "status", "bucket", "count", "seconds"
     ):
         found[tool].statuses[status] += count
-        if status in RAN:
+        if status in RAN and bucket != latency.UNTIMED:
             found[tool].buckets[bucket] += count
             found[tool].seconds += seconds
     return found

@@ -140,5 +140,5 @@ def interrupt(
         call.error_code = code
         call.error_message = f"{cause} The call may or may not have taken effect."
         call.save(update_fields=["status", "ended_at", "error_code", "error_message"])
-        tx.count(call.tool, call.status, call.duration or 0)
+        tx.count(call.tool, call.status, None if call.app else call.duration or 0)
         cancel_all(tx, "The call that asked for this has ended.", parent_id=call.id)
