@@ -65,3 +65,17 @@ def test_it_governs_one_app_and_leaves_the_hubs_other_settings(hooks, cli, api):
     assert "secrets" in hooks.denial(shell("codex", "rm .env"))
     assert "waiting" in hooks.denial(shell("codex", "rm x"))
     assert hooks.denial(shell("codex", "ls")) is None
+
+
+def test_its_tools_are_known_before_their_first_use_and_a_typo_is_not(hooks, cli):
+    policy = cli("hook", "policy").stdout
+    hooks.admin.post("/api/v1/state", content=policy).raise_for_status()
+    checked = hooks.admin.post("/api/v1/state?check=true", content=policy).json()
+    assert (checked["matches"], checked["notes"]) == (True, [])
+    misspelt = hooks.admin.post("/api/v1/state?check=true", content=policy.replace("__Edit", "__Edti"))
+    assert misspelt.json()["unknown"] == ["tool 'coding__Edti'"]
+
+
+def test_a_rule_can_guard_a_shell_before_its_first_use(hooks):
+    hooks.rule("deny", tool="coding__Bash")
+    assert "A rule denies" in hooks.denial(shell("claude-code", "ls"))

@@ -7,7 +7,8 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal
 
-from toolhub.core.policy.apps import app_of
+from toolhub.core.hooks.tools import RISKY
+from toolhub.core.policy.apps import app_of, app_tool_name
 from toolhub.core.policy.callers import Caller, CallerKind, kind_of, local_caller, without_rights
 from toolhub.core.policy.rules import Rule
 from toolhub.core.tools.breaker import BreakerState, Circuit
@@ -130,6 +131,12 @@ class Catalog:
     @cached_property
     def keys_by_id(self) -> dict[str, Caller]:
         return {caller.id: caller for caller in self.keys.values()}
+
+    @cached_property
+    def expected_tools(self) -> frozenset[str]:
+        """Names that are no typos, though no app may have used them yet."""
+        apps = {key.app for key in self.keys.values() if key.app}
+        return frozenset(app_tool_name(app, name) for app in apps for name in RISKY)
 
     def caller(self, caller_id: str, name: str) -> Caller:
         """Whoever has this id, with the rights that they have now. One who is gone has none."""

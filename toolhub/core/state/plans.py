@@ -85,7 +85,7 @@ def _unknown_names(catalog: Catalog, incoming: State, after: State) -> dict[str,
     used |= {tool.declaration["settings"]["namespace"] for tool in catalog.tools.values() if tool.declaration}
     declared = {name for name, tool in catalog.tools.items() if tool.declaration}
     return {
-        "tool": {*incoming.tools, *_in_rules(incoming, "tool")} - declared,
+        "tool": {*incoming.tools, *_in_rules(incoming, "tool")} - declared - catalog.expected_tools,
         "namespace": {*incoming.namespaces, *_in_rules(incoming, "namespace")} - used - {*catalog.namespaces},
         "plugin": {name for name in incoming.plugins if f"plugin:{name}" not in catalog.providers},
         "upstream": {name for name in incoming.upstreams if f"upstream:{name}" not in catalog.providers},

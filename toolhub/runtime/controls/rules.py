@@ -148,7 +148,7 @@ def _checked(catalog: Catalog, actor: Caller, old: Rule | None, given: Mapping[s
     fields = {name: value for name, value in fields.items() if not old or value != getattr(old, name)}
     if fields.get("test"):
         expressions.compiled(spec.test, "rule")
-    if fields.get("tool") and spec.tool not in catalog.tools:
+    if fields.get("tool") and not (spec.tool in catalog.tools or spec.tool in catalog.expected_tools):
         seen = (name for name, entry in catalog.tools.items() if actor.reaches(entry.settings.namespace))
         raise unknown_tool(spec.tool, seen)
     if fields.get("namespace") and spec.namespace not in (known := known_namespaces(catalog)):
