@@ -1,11 +1,13 @@
 """The manual is complete, its links lead somewhere, and its first steps work as written."""
 
+import json
 import re
 import sys
 from pathlib import Path
 
 import pytest
 
+from tests.hooks.events import Hooks, shell
 from toolhub.api.routes import PREFIX, document
 from toolhub.cli.main import COMMANDS, load_command
 
@@ -59,3 +61,24 @@ def test_links_lead_somewhere(path):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", PAGES[target])
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_the_readmes_lines_for_a_coding_agent_work_as_written(cli, api):
+    (block,) = [
+        each
+        for each in re.findall(r"```sh\n(.*?)```", PAGES[ROOT / "README.md"], re.DOTALL)
+        if "hook" in each
+    ]
+    printed = []
+    for line in block.splitlines():
+        output = None
+        for command in line.partition("#")[0].split("|"):
+            done = cli(*command.split()[1:], input=output)
+            assert done.exit_code == 0, done.output
+            output = done.stdout
+        printed.append(output)
+    key, _, settings = printed
+    laptop = api("agent")
+    laptop.headers["Authorization"] = f"Bearer {key.strip()}"
+    assert "secrets" in Hooks(laptop, None).denial(shell("claude-code", "cat .env"))
+    assert "PreToolUse" in json.loads(settings)["hooks"]
