@@ -71,12 +71,11 @@ def test_the_readmes_lines_for_a_coding_agent_work_as_written(cli, api):
     ]
     printed = []
     for line in block.splitlines():
-        output = None
         for command in line.partition("#")[0].split("|"):
-            done = cli(*command.split()[1:], input=output)
+            done = cli(*["piped" if word == "-" else word for word in command.split()[1:]])
             assert done.exit_code == 0, done.output
-            output = done.stdout
-        printed.append(output)
+            Path("piped").write_text(done.stdout)
+        printed.append(done.stdout)
     key, _, settings = printed
     laptop = api("agent")
     laptop.headers["Authorization"] = f"Bearer {key.strip()}"
