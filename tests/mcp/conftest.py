@@ -17,7 +17,7 @@ def plugins():
 @pytest.fixture(scope="session")
 def shop(tmp_path_factory, plugins):
     """One server for all these tests. A test that switches something off switches it on again."""
-    with Servers(tmp_path_factory.getbasetemp()) as servers:
+    with Servers(tmp_path_factory.getbasetemp(), forks=True) as servers:
         yield servers(plugins=plugins)
 
 

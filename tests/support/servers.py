@@ -18,6 +18,7 @@ from pathlib import Path
 import httpx2
 
 from tests.support.databases import fresh_database
+from tests.support.forks import Fork
 from tests.support.waiting import wait_until
 
 TOOLHUB = [sys.executable, "-m", "toolhub"]
@@ -110,6 +111,7 @@ class Server(Project):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.process = None
+        self.forks = False
         self._arguments = arguments
         self._log = folder / f"server-{self.port}.log"
         self._clients = []
@@ -120,16 +122,20 @@ class Server(Project):
         return self._log.read_text()
 
     def start(self, wait=True, command=None):
+        serve = ["serve", "--port", str(self.port), *self._arguments]
         with self._log.open("a") as log:
-            self.process = subprocess.Popen(
-                command or [*TOOLHUB, "serve", "--port", str(self.port), *self._arguments],
-                cwd=self.folder,
-                env=self.env,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
+            if self.forks and not command:
+                self.process = Fork(serve, self.folder, self.env, log)
+            else:
+                self.process = subprocess.Popen(
+                    command or [*TOOLHUB, *serve],
+                    cwd=self.folder,
+                    env=self.env,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    start_new_session=True,
+                )
         if wait:
             wait_until(self.is_ready, 90)
         return self
@@ -204,11 +210,15 @@ def _template(folder):
 
 
 class Servers(ExitStack):
-    """Starts servers, and ends them all when it closes."""
+    """Starts servers, and ends them all when it closes.
 
-    def __init__(self, root):
+    With `forks`, a server is a `Fork`, unless it has `arguments` or the test starts it itself.
+    """
+
+    def __init__(self, root, forks=False):
         super().__init__()
         self._root = root
+        self._forks = forks and sys.platform == "linux"
 
     def _new_folder(self):
         return Path(tempfile.mkdtemp(prefix="project", dir=self._root))
@@ -232,5 +242,6 @@ class Servers(ExitStack):
         env = project.env | (env or {})
         server = Server(project.folder, env["TOOLHUB_DATABASE_URL"], plugins, env, arguments)
         server.admin_key = project.admin_key
+        server.forks = self._forks and start and not arguments
         self.callback(server.close)
         return server.start(wait) if start else server
