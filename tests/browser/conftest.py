@@ -3,6 +3,8 @@
 import os
 import re
 import shutil
+from contextlib import ExitStack
+from functools import cache
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -20,18 +22,33 @@ QUIET = [
 ]
 # Chromium and htmx both log a refused request, which the page shows and the test may be about.
 REFUSAL = re.compile(r"(status of|Status Error Code) (400|401|403|409|413|429)")
+_running = ExitStack()
 
 expect.set_options(timeout=20_000)
 
 
-@pytest.fixture(scope="module")
+@cache
+def _launch(path):
+    return _running.enter_context(sync_playwright()).chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture
 def browser():
-    """For each module, since Playwright keeps an event loop running on the thread of the tests."""
     path = next(filter(None, map(shutil.which, BROWSERS)), None)
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Browser tests need Chromium on PATH.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+    return _launch(path)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(nextitem):
+    """Keep the browser only for its own tests: Playwright keeps an event loop running on this thread."""
+    try:
+        return (yield)
+    finally:
+        if nextitem is None or "browser" not in nextitem.fixturenames:
+            _launch.cache_clear()
+            _running.close()
 
 
 def watched_page(context, server):

@@ -38,7 +38,10 @@ SHOP_PAGES = (f"/tools/{'flaky' * 20}/", "/tools/held/")
 NOT_PAGES = ("/whoami/", "/export", "/result/", "/edit/")
 AXE_FAULTS = """async () => {
     const part = document.querySelector("dialog[open]") ?? document;
-    const { violations } = await axe.run(part, { resultTypes: ["violations"], preload: false });
+    // A violation has the impact of its rule, so whatever these found would be dropped below.
+    const mild = axe._audit.rules.filter((rule) => ["minor", "moderate"].includes(rule.impact));
+    const rules = Object.fromEntries(mild.map((rule) => [rule.id, { enabled: false }]));
+    const { violations } = await axe.run(part, { rules, resultTypes: ["violations"], preload: false });
     return violations
         .filter((each) => ["serious", "critical"].includes(each.impact))
         .map((each) => `${each.id}: ${each.nodes[0].html.slice(0, 200)}`);
