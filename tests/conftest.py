@@ -45,7 +45,15 @@ def pytest_collection_modifyitems(items):
 def _likely_length(tests):
     """A file that raises its time limit is long. So is one that needs a browser, or has many tests."""
     limits = [mark.args[0] for test in tests for mark in test.iter_markers("timeout")]
-    return max(limits, default=0), "browser" in tests[0].fixturenames, len(tests)
+    return max(limits, default=0), "browser" in tests[0].fixturenames, not _can_go_last(tests), len(tests)
+
+
+def _can_go_last(tests):
+    """A server for the whole session polls from its first use on, so its quick tests come at the end."""
+    if any(test.get_closest_marker("slow") for test in tests):
+        return False
+    fixtures = (each[-1] for test in tests for each in test._fixtureinfo.name2fixturedefs.values())
+    return any(each.scope == "session" and "tmp_path_factory" in each.argnames for each in fixtures)
 
 
 def pytest_collection_finish():

@@ -1,5 +1,6 @@
 """A throwaway PostgreSQL cluster on loopback. As a program, it runs a command with its address set."""
 
+import atexit
 import glob
 import os
 import shutil
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from tests.support.programs import required
@@ -26,6 +28,23 @@ def _listens(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def _new_folder(user):
+    folder = Path(tempfile.mkdtemp(prefix="toolhub-postgres-"))
+    if user:
+        shutil.chown(folder, user)
+    return folder
+
+
+@cache
+def _new_data(user):
+    """What `initdb` makes, which is quicker to copy than to make again."""
+    atexit.register(shutil.rmtree, folder := _new_folder(user))
+    options = ["--pgdata=data", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-sync"]
+    command = [programs() / "initdb", *options]
+    subprocess.run(command, cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
+    return folder / "data"
+
+
 class Cluster:
     def __init__(self):
         self.port = free_port()
@@ -34,10 +53,8 @@ class Cluster:
 
     def __enter__(self):
         assert programs(), "Install PostgreSQL's server first."
-        self._folder = Path(tempfile.mkdtemp(prefix="toolhub-postgres-"))
-        if self._user:
-            shutil.chown(self._folder, self._user)
-        self._run("initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-sync")
+        self._folder = _new_folder(self._user)
+        subprocess.run(["cp", "-a", _new_data(self._user), self._folder], check=True)
         self.start()
         return self
 

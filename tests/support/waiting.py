@@ -4,10 +4,11 @@ import time
 
 def wait_until(probe, seconds=30):
     """Ask `probe` until it gives something truthy, and give that."""
-    deadline = time.monotonic() + seconds
+    start = time.monotonic()
     while not (value := probe()):
-        assert time.monotonic() < deadline, f"Still {value!r} after {seconds} s."
-        time.sleep(0.02)
+        waited = time.monotonic() - start
+        assert waited < seconds, f"Still {value!r} after {seconds} s."
+        time.sleep(0.02 if waited < 3 else 0.1)  # asking often through a long wait takes a fifth of a core
     return value
 
 
