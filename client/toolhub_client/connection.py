@@ -20,6 +20,9 @@ _LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=20, keep
 _Keeper = AsyncGenerator[httpx2.AsyncClient, None]
 _AsyncPools = dict[Any, tuple[httpx2.AsyncClient, _Keeper]]  # by event loop
 
+# For the whole process, since a program may make a client for each request. By address and key.
+_declarations: dict[tuple[str, int], dict[str, Any]] = {}
+
 
 class _ThreadsPools(threading.local):
     """Frameworks' `run_sync` leaves a loop open in each thread. Its sockets must go when the thread does."""
@@ -35,6 +38,8 @@ class Connection:
         self.url = hub_url(url)
         self.retry_seconds = retry_seconds
         self._headers = httpx2.Headers({"Authorization": f"Bearer {hub_key(key)}"})
+        # The declaration of each tool that the hub last accepted.
+        self.declared = _declarations.setdefault((self.url, hash(self._headers["Authorization"])), {})
         # By process id, so that a forked child never reads from its parent's socket.
         self._pools: dict[int, httpx2.Client] = {}
         self._thread = _ThreadsPools()

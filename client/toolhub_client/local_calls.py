@@ -42,7 +42,16 @@ class Ending(NamedTuple):
 
 def declare(hub: Connection, tools: list[Json], *, retry: bool = True) -> Steps[dict[str, bool]]:
     """Describe tools to the hub. Gives whether each may be offered to a model now."""
-    answer = yield from send(hub, Request("PUT", "/app/tools", {"tools": tools}), retry=retry)
+
+    def news_of(tool: Json) -> Json:
+        # Two versions of an app would rewrite each other's descriptions at every turn. The annotations
+        # always go, so that a tool which the hub has forgotten comes back asking for approval.
+        is_known = hub.declared.get(tool["name"]) == tool
+        return {"name": tool["name"], "annotations": tool.get("annotations")} if is_known else tool
+
+    request = Request("PUT", "/app/tools", {"tools": [news_of(tool) for tool in tools]})
+    answer = yield from send(hub, request, retry=retry)
+    hub.declared.update({tool["name"]: tool for tool in tools})
     return {item["name"]: item["offered"] for item in answer["items"]}
 
 

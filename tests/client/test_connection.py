@@ -129,6 +129,26 @@ def test_a_call_and_its_card_outlast_a_proxys_errors(app, proxy, connect, ran):
     assert (waiting.result(30), ran, app.statuses()) == ("done", ["done"], ["succeeded"])
 
 
+def test_a_process_describes_a_tool_once_so_that_two_versions_do_not_rewrite_each_other(app):
+    def call(description):
+        def wipe():
+            pass
+
+        wipe.__doc__ = description
+        with Client(app.server.url, app.key) as client:
+            assert failure(client.governed(wipe, requires_approval=True)).code == "forbidden"
+        return app.tool("wipe")
+
+    app.rule("deny")
+    assert call("Old.")["description"] == "Old."
+    with app.server.client_for(app.key) as other_version:
+        other_version.put("/api/v1/app/tools", json={"tools": [{"name": "wipe", "description": "New."}]})
+    assert call("Old.")["description"] == "New."
+    app.api("DELETE", f"/tools/{app.name}__wipe")
+    assert call("Old.")["requires_approval"]
+    assert call("Changed.")["description"] == "Changed."
+
+
 def test_a_lost_go_runs_nothing_and_the_record_says_so(app, proxy, connect, ran):
     def lose_the_go(exchange):
         answer = exchange.forward()
