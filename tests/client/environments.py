@@ -28,8 +28,8 @@ _NO_TELEMETRY = {
 }
 
 
-def manuals_examples(containing):
-    page = (CLIENT.parent / "docs" / "client.md").read_text()
+def manuals_examples(containing, path="docs/client.md"):
+    page = (CLIENT.parent / path).read_text()
     return [each for each in re.findall(r"```python\n(.*?)```", page, re.DOTALL) if containing in each]
 
 

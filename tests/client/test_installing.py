@@ -103,7 +103,7 @@ def test_the_wheel_works_on_the_oldest_python_in_another_django_project_beside_o
     assert app.calls()[0]["arguments"]["group"] == "staff"
 
 
-def test_from_a_git_url_it_runs_the_manuals_example_and_keeps_types(app, program, tmp_path):
+def test_from_a_git_url_it_runs_the_documented_examples_and_keeps_types(app, program, tmp_path):
     repository = tmp_path / "repository"
     shutil.copytree(CLIENT, repository / "client", ignore=shutil.ignore_patterns(".*_cache", "__pycache__"))
     git = ["git", "-C", repository, "-c", "user.name=Test", "-c", "user.email=test@example.com"]
@@ -115,6 +115,9 @@ def test_from_a_git_url_it_runs_the_manuals_example_and_keeps_types(app, program
     (example,) = manuals_examples("@hub.governed")
     assert output_once_approved(app, program, python, example, account="B2") == "Closed B2.\n"
     assert [(call["run_id"], call["user"]) for call in app.calls()] == [("conversation-7", "customer-41")]
+    (example,) = manuals_examples("@hub.governed", "README.md")
+    output_once_approved(app, program, python, f'{example}\nclose_account("A1")')
+    assert app.statuses() == ["succeeded", "succeeded"]
 
     options = ["--strict", "--allow-empty-bodies", "--python-executable", python]
     types = program.module("mypy", *options, program.write("typed.py", TYPED_USE)).stdout
