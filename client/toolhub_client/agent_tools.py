@@ -6,6 +6,7 @@ from typing import Any
 
 from toolhub_client.api import Json
 from toolhub_client.client import BaseClient
+from toolhub_client.edits import merge_edit, unfit_edit
 from toolhub_client.errors import ToolhubError
 from toolhub_client.local_calls import Ending, LocalCall, call_local_tool, declare
 from toolhub_client.outcomes import logger
@@ -24,6 +25,7 @@ class AgentTools:
             raise TypeError(f"Give a toolhub_client.Client or AsyncClient, not a {type(client).__name__}.")
         self.hub = client.connection
         self._offered: dict[str, bool] = {}  # as the hub last said
+        self._awaited: set[str] = set()  # those for which a turn has waited for the hub's word
 
     def knows(self, name: str) -> bool:
         return name in self._offered
@@ -36,7 +38,8 @@ class AgentTools:
         tools = {each["name"]: each for each in declarations}
         try:
             if tools:
-                is_new = not all(map(self.knows, tools))
+                is_new = not self._awaited.issuperset(tools)
+                self._awaited.update(tools)
                 self._offered |= yield from declare(self.hub, list(tools.values()), retry=is_new)
         except ToolhubError as error:
             if error.code != "unavailable":
@@ -79,13 +82,16 @@ def declaration(name: str, description: str | None, schema: Any, hints: Mapping[
 
 def as_the_tool_reads(arguments: Mapping[str, Any], schema: Json) -> Json:
     """With defaults, and with "5" or "yes" converted as the framework will, or a rule would miss them."""
-    defaults = {
-        name: each["default"]
-        for name, each in schema.get("properties", {}).items()
-        if isinstance(each, dict) and "default" in each
-    }
-    shown: Json = _converted(defaults | to_json(arguments), schema, schema)
+    shown: Json = _converted(to_json(arguments), schema, schema)
     return shown
+
+
+def as_edited(arguments: Mapping[str, Any], shown: Json, edit: Json, schema: Json) -> Json:
+    """A framework drops a name that it does not know, so a misspelt edit would run the call unchanged."""
+    known = schema.get("properties")
+    if known and not schema.get("additionalProperties") and (unknown := edit.keys() - {*shown, *known}):
+        raise unfit_edit(f"it takes no {min(unknown)!r}.")
+    return merge_edit(arguments, shown, edit)
 
 
 def _converted(value: Any, schema: Any, root: Json) -> Any:
@@ -93,8 +99,15 @@ def _converted(value: Any, schema: Any, root: Json) -> Any:
 
     options = _options(schema, root)
     if isinstance(value, dict):
-        properties: Json = next((each["properties"] for each in options if "properties" in each), {})
-        return {name: _converted(item, properties.get(name), root) for name, item in value.items()}
+        shapes: list[Json] = [each["properties"] for each in options if "properties" in each] or [{}]
+        defaults = {
+            name: each["default"]
+            for name, each in shapes[0].items()
+            # Of several shapes, the framework may choose another.
+            if len(shapes) == 1 and isinstance(each, dict) and "default" in each
+        }
+        given = {name: _converted(item, shapes[0].get(name), root) for name, item in value.items()}
+        return defaults | given
     if isinstance(value, list):
         items = next((each["items"] for each in options if "items" in each), None)
         return [_converted(item, items, root) for item in value]

@@ -1,8 +1,10 @@
 """An approver's edit is JSON. These turn it back into the objects that the tool expects."""
 
 import dataclasses
+import inspect
 import typing
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -17,6 +19,8 @@ from toolhub_client.hints import class_of, hints_of, options_of
 from toolhub_client.values import is_model, is_same, key_text, to_json
 
 _JSON_CLASSES = (NoneType, bool, int, float, str)
+# How pydantic shows a SecretStr and a SecretBytes.
+_STARS = ("**********", "b'**********'")
 
 
 def unfit_edit(cause: object) -> ToolhubError:
@@ -40,6 +44,61 @@ def merge_edit(
     return kept | {name: convert(name, edit[name]) for name in edited_names(shown, edit)}
 
 
+def overlay(own: Any, shown: Any, edit: Any) -> Any:
+    """The edit, for pydantic to validate, with the tool's own object wherever it was left as shown."""
+    if own is not None and is_same(edit, shown):
+        return own
+    if getattr(own, "__pydantic_root_model__", False):
+        return overlay(own.root, shown, edit)
+    if isinstance(edit, dict) and isinstance(shown, dict):
+        fields = _fields_of(own)
+        return merge_edit(
+            fields, shown, edit, lambda name, item: overlay(fields.get(name), shown.get(name), item)
+        )
+    if isinstance(edit, list) and isinstance(shown, list) and isinstance(own, Collection):
+        olds = list(own)
+        return [
+            _as_written(item) if place is None else overlay(olds[place], to_json(olds[place]), item)
+            for item, place in zip(edit, _old_places(edit, olds), strict=True)
+        ]
+    return _as_written(edit)
+
+
+def _fields_of(own: Any) -> Json:
+    if is_model(own):
+        return dict(own)
+    if dataclasses.is_dataclass(own):
+        return {each.name: getattr(own, each.name) for each in dataclasses.fields(own)}
+    return {key_text(key): item for key, item in own.items()} if isinstance(own, Mapping) else {}
+
+
+def _as_written(value: Any) -> Any:
+    """JSON that no object of the tool's stands behind."""
+    if value in _STARS:
+        raise ValueError("stars stand for a secret, and there is no telling which one these are")
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        _as_written(item)
+    return value
+
+
+def _old_places(items: list[Any], olds: list[Any]) -> list[int | None]:
+    """Which old item each one is, so that what the approver was not shown stays with its own item."""
+    before, after = ([key_text([each]) for each in side] for side in (olds, items))
+    places: dict[str, list[int]] = {}
+    for place, text in enumerate(before):
+        places.setdefault(text, []).append(place)
+    if len(after) == len(before) and all(
+        text == before[place] or text not in places for place, text in enumerate(after)
+    ):
+        return list(range(len(after)))
+    for text, count in Counter(after).items():
+        if (alike := places.get(text)) and count != len(alike):
+            if any(olds[place] != olds[alike[0]] for place in alike[1:]):
+                raise ValueError("some items only look alike, and there is no telling which are meant")
+            places[text] = alike[:1] * count
+    return [places[text].pop(0) if text in places else None for text in after]
+
+
 def rebuild(value: Any, old: Any, hint: Any) -> Any:
     """`value` in the type that the hint names, or else in that of `old`, the object that it replaces."""
     if old is not None and is_same(value, to_json(old)):
@@ -61,7 +120,7 @@ def _rebuild_as(value: Any, old: Any, hint: Any) -> Any:
     if kind is None:
         is_reshaped = type(old) in (list, dict) and type(value) is not type(old)
         if value is None or type(old) in _JSON_CLASSES or is_reshaped:
-            return float(value) if type(old) is float and type(value) is int else value
+            return float(value) if type(old) is float and type(value) is int else _as_written(value)
         kind = type(old)
     elif typing.is_typeddict(kind):
         hints = hints_of(kind)
@@ -81,7 +140,7 @@ def _rebuild_as(value: Any, old: Any, hint: Any) -> Any:
         return _mapping(value, old, kind, key_hint, lambda _: value_hint)
     if isinstance(value, list) and issubclass(kind, Iterable) and not issubclass(kind, str | bytes):
         return _collection(value, old, kind, inner)
-    return _scalar(value, kind)
+    return _scalar(_as_written(value), kind)
 
 
 def _one_of(value: Any, choices: Iterable[Any]) -> Any:
@@ -117,17 +176,19 @@ def _object(value: Any) -> Json:
 
 
 def _model(value: Any, old: Any, kind: Any) -> Any:
-    if kind.__pydantic_root_model__:
-        return kind.model_validate(value, strict=False)
-    # What was not edited stays as it is: a SecretStr, for one, was shown as stars.
-    fields = merge_edit(dict(old), to_json(old), _object(value)) if is_model(old) else _object(value)
+    fields = overlay(old, to_json(old), value)
+    # Fields are shown by name. Before pydantic 2.11, only the outer model can be made to take them so.
+    if "by_name" in inspect.signature(kind.model_validate).parameters:
+        return kind.model_validate(fields, strict=False, by_name=True)
     aliases = {name: field.alias for name, field in kind.model_fields.items() if field.alias}
-    return kind.model_validate({aliases.get(name, name): item for name, item in fields.items()}, strict=False)
+    if aliases:
+        fields = {aliases.get(name, name): item for name, item in _object(fields).items()}
+    return kind.model_validate(fields, strict=False)
 
 
 def _dataclass(value: Any, old: Any, kind: Any) -> Any:
     hints, fields = hints_of(kind), dataclasses.fields(kind)
-    own = {each.name: getattr(old, each.name) for each in fields} if isinstance(old, kind) else {}
+    own = _fields_of(old) if isinstance(old, kind) else {}
     shown = to_json(old) if own else {}
     new = merge_edit(
         own, shown, _object(value), lambda name, item: rebuild(item, own.get(name), hints.get(name))
@@ -153,18 +214,18 @@ def _mapping(value: Any, old: Any, kind: Any, key_hint: Any, hint_for: Callable[
 
 def _collection(value: list[Any], old: Any, kind: Any, inner: tuple[Any, ...]) -> Any:
     olds = list(old) if isinstance(old, kind) and isinstance(to_json(old), list) else []
-    unchanged = {key_text([each]): each for each in olds}
     is_record = issubclass(kind, tuple) and len(inner) == len(value) and ... not in inner
     items = []
-    for place, item in enumerate(value):
-        # An item that only moved is still the tool's own object. A new one takes after its neighbour.
-        like = unchanged.get(key_text([item]), olds[min(place, len(olds) - 1)] if olds else None)
+    for place, (item, old_place) in enumerate(zip(value, _old_places(value, olds), strict=True)):
         hint = inner[place if is_record else 0] if inner else Any
-        is_in_its_place = len(value) == len(olds) or key_text([item]) in unchanged
-        if not is_in_its_place and (is_model(like) or dataclasses.is_dataclass(like)):
-            # It must not inherit the fields of another item that the approver was not shown.
+        if old_place is not None:
+            items.append(rebuild(item, olds[old_place], hint))
+            continue
+        # A new item takes its type from its neighbour, but nothing that the approver was not shown.
+        like = olds[min(place, len(olds) - 1)] if olds else None
+        if is_model(like) or dataclasses.is_dataclass(like):
             like, hint = None, hint if class_of(hint) or typing.get_args(hint) else type(like)
-        items.append(rebuild(item, like, hint))
+        items.append(rebuild(_as_written(item), like, hint))
     if hasattr(kind, "_make"):
         return kind._make(items)
     return items if issubclass(list, kind) else kind(items)

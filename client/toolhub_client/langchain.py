@@ -12,10 +12,16 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command
 
 from toolhub_client import outcomes
-from toolhub_client.agent_tools import AgentTools, as_text, as_the_tool_reads, declaration, with_note
+from toolhub_client.agent_tools import (
+    AgentTools,
+    as_edited,
+    as_text,
+    as_the_tool_reads,
+    declaration,
+    with_note,
+)
 from toolhub_client.api import Json
 from toolhub_client.client import BaseClient
-from toolhub_client.edits import merge_edit
 from toolhub_client.local_calls import LocalCall
 from toolhub_client.steps import Invoke, Steps
 
@@ -65,10 +71,11 @@ class ToolhubMiddleware(AgentMiddleware[Any, Any, Any]):
             # The model made the name up. LangGraph tells it so, and the hub gains no tool.
             return (yield Invoke(lambda: handler(request)))
         described: Json = _declaration(request.tool) if request.tool else {"name": name}
-        shown = as_the_tool_reads(call["args"], described.get("parameters", {}))
+        schema = described.get("parameters", {})
+        shown = as_the_tool_reads(call["args"], schema)
 
         def invoke(edit: Json | None) -> Any:
-            arguments = call["args"] if edit is None else merge_edit(call["args"], shown, edit)
+            arguments = call["args"] if edit is None else as_edited(call["args"], shown, edit, schema)
             return handler(request.override(tool_call={**call, "args": arguments}))
 
         def outcome_of(output: Any) -> Json:

@@ -18,10 +18,16 @@ from agents.tool import (
 from agents.tool_context import ToolContext
 
 from toolhub_client import outcomes
-from toolhub_client.agent_tools import AgentTools, as_text, as_the_tool_reads, declaration, with_note
+from toolhub_client.agent_tools import (
+    AgentTools,
+    as_edited,
+    as_text,
+    as_the_tool_reads,
+    declaration,
+    with_note,
+)
 from toolhub_client.api import Json
 from toolhub_client.client import BaseClient
-from toolhub_client.edits import merge_edit
 from toolhub_client.errors import ToolhubError
 from toolhub_client.local_calls import Ending, LocalCall
 
@@ -153,7 +159,8 @@ async def _call(tools: AgentTools, tool: FunctionTool, context: ToolContext[Any]
     async def invoke(edit: Json | None) -> Any:
         approved = text
         if edit is not None:
-            approved = context.tool_arguments = json.dumps(merge_edit(arguments, shown, edit))
+            edited = as_edited(arguments, shown, edit, tool.params_json_schema)
+            approved = context.tool_arguments = json.dumps(edited)
         watched = set_function_tool_failure_error_function(copy.copy(tool), note_failure)
         if tool.timeout_seconds is None:
             return await watched.on_invoke_tool(context, approved)

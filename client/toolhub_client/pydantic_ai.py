@@ -13,10 +13,10 @@ from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
 from toolhub_client import outcomes
-from toolhub_client.agent_tools import AgentTools, as_text, declaration, with_note
+from toolhub_client.agent_tools import AgentTools, as_text, as_the_tool_reads, declaration, with_note
 from toolhub_client.api import Json
 from toolhub_client.client import BaseClient
-from toolhub_client.edits import edited_names, merge_edit, unfit_edit
+from toolhub_client.edits import edited_names, overlay, unfit_edit
 from toolhub_client.local_calls import Ending, LocalCall
 from toolhub_client.values import to_json
 
@@ -58,6 +58,8 @@ class _GovernedToolset(WrapperToolset[Any]):
     ) -> Any:
         whole = _whole_argument(tool_args, tool.tool_def)
         shown = to_json(tool_args if whole is None else whole)
+        if _is_json(tool_args):  # as an MCP server's are, which it has yet to convert and complete
+            shown = as_the_tool_reads(shown, tool.tool_def.parameters_json_schema)
 
         async def invoke(edit: Json | None) -> Any:
             try:
@@ -78,6 +80,12 @@ def _declaration(name: str, tool: ToolDefinition) -> Json:
     return declaration(name, tool.description, tool.parameters_json_schema, hints)
 
 
+def _is_json(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return all(map(_is_json, value.values() if isinstance(value, dict) else value))
+    return value is None or isinstance(value, str | int | float)
+
+
 def _whole_argument(arguments: dict[str, Any], tool: ToolDefinition) -> Any:
     """A tool whose one parameter is a model takes that model's fields as its arguments."""
     if len(arguments) != 1:
@@ -91,14 +99,17 @@ async def _edited(
     arguments: dict[str, Any], shown: Json, edit: Json, ctx: RunContext[Any], tool: ToolsetTool[Any]
 ) -> dict[str, Any]:
     whole = _whole_argument(arguments, tool.tool_def)
-    own = arguments if whole is None else whole if isinstance(whole, dict) else vars(whole)
     try:
+        merged = overlay(arguments if whole is None else whole, shown, edit)
+        # A model's fields are shown by name, and not by alias.
         valid: Json = tool.args_validator.validate_python(
-            _overlaid(own, shown, edit), context=ctx.validation_context
+            merged, context=ctx.validation_context, by_name=True
         )
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors())
         raise unfit_edit(" ".join(faults)) from error
+    except ValueError as error:
+        raise unfit_edit(f"{error}.") from error
     if whole is None:
         # A validator that changes its value must not do so twice.
         changed = edited_names(shown, edit)
@@ -106,18 +117,6 @@ async def _edited(
     if tool.args_validator_func and inspect.isawaitable(check := tool.args_validator_func(ctx, **valid)):
         await check
     return valid
-
-
-def _overlaid(own: Json, shown: Json, edit: Json) -> Json:
-    """At each depth, what was not edited stays as it is: a SecretStr, for one, was shown as stars."""
-
-    def convert(name: str, value: Any) -> Any:
-        old = own.get(name)
-        fields = old if isinstance(old, dict) else getattr(old, "__dict__", None)
-        is_nested = fields is not None and isinstance(value, dict) and isinstance(shown.get(name), dict)
-        return _overlaid(fields or {}, shown[name], value) if is_nested else value
-
-    return merge_edit(own, shown, edit, convert)
 
 
 def _outcome_of(output: Any) -> Json:

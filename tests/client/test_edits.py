@@ -37,6 +37,11 @@ class Payee(BaseModel):
     since: date
 
 
+class Batch(BaseModel):
+    first: Payee
+    rest: list[Payee]
+
+
 class Window(TypedDict):
     start: date
 
@@ -57,6 +62,15 @@ def approved_with(app, client, function, edit, /, *args, **kwargs):
 NOON = datetime(2030, 1, 2, 12, tzinfo=UTC)
 ORIGIN = object()
 PAYEE = Payee(IBAN="DE1", pin="1234", since=date(2020, 1, 1))
+TWIN = Payee(IBAN="DE1", pin="5678", since=date(2020, 1, 1))  # it is shown just as PAYEE is
+OTHER = Payee(IBAN="DE2", pin="9", since=date(2020, 1, 1))
+STARS = "**********"
+
+
+def payee(iban, pin=STARS):
+    return {"iban": iban, "pin": pin, "since": "2020-01-01"}
+
+
 # The hint, the caller's value, as the card shows it, the edit, and what must run.
 CASES = {
     "decimal": (Decimal, Decimal("19.99"), 19.99, 5.1, Decimal("5.1")),
@@ -96,6 +110,20 @@ CASES = {
         {"iban": "DE1", "pin": "**********", "since": "2020-01-01"},
         {"iban": "DE2", "pin": "**********", "since": "2021-01-01"},
         Payee(IBAN="DE2", pin="1234", since=date(2021, 1, 1)),
+    ),
+    "twins": (
+        list[Payee],
+        [PAYEE, TWIN],
+        [payee("DE1")] * 2,
+        [payee("DE2", "9"), payee("DE1"), payee("DE1")],
+        [OTHER, PAYEE, TWIN],
+    ),
+    "batch": (
+        Batch,
+        Batch(first=OTHER, rest=[OTHER, TWIN]),
+        {"first": payee("DE2"), "rest": [payee("DE2"), payee("DE1")]},
+        {"first": payee("DE3"), "rest": [payee("DE1")]},
+        Batch(first=OTHER.model_copy(update={"iban": "DE3"}), rest=[TWIN]),
     ),
 }
 
@@ -153,3 +181,23 @@ def test_an_edit_that_does_not_fit_runs_nothing(app, client, edit, cause):
     assert (error.code, ran) == ("invalid_arguments", [])
     assert cause in str(error)
     assert cause in app.calls("failed")[0]["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    ("own", "edit"),
+    [
+        ([PAYEE, OTHER], [payee("DE3")]),
+        ([PAYEE, OTHER], [payee("DE2"), payee("DE3")]),
+        ([PAYEE, TWIN], [payee("DE1")]),
+        ([{"to": "a", "pin": PAYEE.pin}, {"to": "b", "pin": TWIN.pin}], [{"to": "c", "pin": STARS}]),
+        ({"pin": PAYEE.pin}, {"code": STARS}),
+    ],
+    ids=["shorter", "moved", "one of two alike", "dicts", "renamed"],
+)
+def test_stars_whose_secret_cannot_be_told_run_nothing(app, client, own, edit):
+    def pay(payees):
+        pytest.fail(f"It ran with {payees}.")
+
+    error = approved_with(app, client, pay, {"payees": edit}, own)[1].exception(30)
+    assert isinstance(error, ToolhubError)
+    assert (error.code, "no telling which" in str(error)) == ("invalid_arguments", True)

@@ -82,6 +82,28 @@ def test_an_edit_that_does_not_fit_runs_nothing(app, agent):
     assert (agent.ran, app.statuses()) == ([], ["failed"])
 
 
+@only("langchain", "pydantic_ai", "openai_agents")
+def test_a_misspelt_edit_does_not_run_the_call_unchanged(app, agent):
+    app.rule("ask")
+    answer = agent.start(REFUND)
+    app.decide("approve", arguments=REFUND[1] | {"notifi": False})
+    (read,) = answer.result(60)["read"]
+    assert (agent.ran, "does not fit" in read, "notifi" in read) == ([], True, True)
+
+
+@pytest.mark.parametrize(
+    ("agent", "call", "shown"),
+    [
+        ("langchain", ("ship", {"parcel": {"to": "A"}}), {"parcel": {"to": "A", "express": True}}),
+        ("pydantic_ai", ("erase", {"depth": "9"}), {"depth": 9, "force": True}),
+    ],
+    indirect=["agent"],
+)
+def test_rules_see_inner_defaults_and_those_of_a_tool_that_has_only_a_schema(app, agent, call, shown):
+    agent.run(call)
+    assert app.calls()[0]["arguments"] == shown
+
+
 def test_the_model_reads_why_a_person_or_a_rule_said_no(app, agent):
     app.rule("ask")
     app.rule("deny", "args.notify == false", reason="Customers must be told.")
@@ -144,6 +166,15 @@ def test_with_the_hub_down_the_model_is_told_and_with_a_wrong_key_the_run_stops(
     assert agent.ran == []
 
 
+@only("pydantic_ai")
+def test_only_the_first_turn_waits_for_a_hub_that_is_down(proxy, agent):
+    requests = []
+    proxy.intercept = lambda exchange: requests.append(exchange) or (502, b"")
+    # A name that the model made up asks the hub nothing, so all of the requests are declarations.
+    agent.run(("made_up", {}), url=proxy.url, retry_seconds=0.04)
+    assert len(requests) <= 3
+
+
 def test_a_hub_that_dies_while_a_tool_runs_does_not_cost_the_model_its_result(proxy, agent):
     proxy.intercept = lambda exchange: None if agent.ran else exchange.forward()
     assert "Refunded 500" in agent.run(REFUND, url=proxy.url, retry_seconds=0)["read"][0]
@@ -174,6 +205,19 @@ def test_a_model_as_the_one_argument_is_edited_by_field_and_a_retry_reaches_the_
     app.decide("approve", arguments=app.card()["arguments"] | {"day": "2032-02-03"})
     assert answer.result(60)["read"] == ["That day has passed.", "datetime.date(2032, 2, 3) with 4321"]
     assert app.statuses() == ["failed", "succeeded"]
+
+
+@only("pydantic_ai")
+def test_an_edited_list_keeps_its_secrets_or_does_not_run(app, agent):
+    app.rule("ask")
+    doors = [{"Name": "a", "pin": "1"}, {"Name": "b", "pin": "2"}]
+    answer = agent.start(*[("unlock", {"doors": doors, "floors": {"1": "x", "2": "y"}})] * 2)
+    first, second = app.card()["arguments"]["doors"]
+    app.decide("approve", arguments={"doors": [first | {"name": "c"}, second], "floors": {"2": "y"}})
+    app.decide("approve", arguments={"doors": [second | {"name": "c"}], "floors": {}})
+    kept, refused = answer.result(60)["read"]
+    assert kept == "[('c', '1'), ('b', '2')] {2: 'y'}"
+    assert "no telling which" in refused
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 from langgraph.types import Command, interrupt
+from pydantic import BaseModel
 from worker import serve
 
 from toolhub_client.langchain import middleware
@@ -22,6 +23,11 @@ MEMORY = InMemorySaver()
 
 class State(AgentState):
     level: int
+
+
+class Parcel(BaseModel):
+    to: str
+    express: bool = True
 
 
 class Model(BaseChatModel):
@@ -60,7 +66,12 @@ def tools_for(job):
             update={"level": level, "messages": [ToolMessage("Up.", tool_call_id=runtime.tool_call_id)]}
         )
 
-    return [refund, log_in, confirm, promote]
+    @tool
+    def ship(parcel: Parcel) -> str:
+        """Ship a parcel."""
+        return "Shipped."
+
+    return [refund, log_in, confirm, promote, ship]
 
 
 def graph_for(job, saver):

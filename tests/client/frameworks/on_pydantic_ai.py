@@ -2,8 +2,8 @@ import asyncio
 from datetime import date
 from pathlib import Path
 
-from pydantic import BaseModel, SecretStr
-from pydantic_ai import Agent, ApprovalRequired, DeferredToolRequests, ModelRetry, RunContext
+from pydantic import BaseModel, Field, SecretStr
+from pydantic_ai import Agent, ApprovalRequired, DeferredToolRequests, ModelRetry, RunContext, Tool
 from pydantic_ai.messages import (
     ModelMessagesTypeAdapter,
     ModelResponse,
@@ -19,6 +19,11 @@ import toolhub_client
 
 class Booking(BaseModel):
     day: date
+    pin: SecretStr
+
+
+class Door(BaseModel):
+    name: str = Field("front", alias="Name")
     pin: SecretStr
 
 
@@ -50,7 +55,13 @@ def tools_for(job):
             raise ModelRetry("That day has passed.")
         return f"{booking.day!r} with {booking.pin.get_secret_value()[::-1]}"
 
-    return [refund, log_in, confirm, book]
+    def unlock(doors: list[Door], floors: dict[int, str]) -> str:
+        return f"{[(each.name, each.pin.get_secret_value()) for each in doors]} {floors}"
+
+    # Its arguments are not validated, just as those of an MCP server's tool are not.
+    schema = {"properties": {"depth": {"type": "integer"}, "force": {"type": "boolean", "default": True}}}
+    erase = Tool.from_schema(job.note, "erase", "Erase.", {"type": "object"} | schema)
+    return [refund, log_in, confirm, book, unlock, erase]
 
 
 async def converse(job):
