@@ -22,7 +22,7 @@ from importlib import import_module
 # Only what every server imports as it starts, and what neither reads a setting nor starts a thread.
 PRELOADED = """
     channels.consumer cryptography.fernet django.contrib.admin django.core.handlers.asgi
-    django.db.backends.sqlite3.base django.db.migrations.loader environ filelock httpx2 jsonschema mcp
+    django.db.migrations.loader environ filelock httpx2 jsonschema mcp
     prometheus_client regex servestatic toolhub.core.policy.catalog toolhub.core.state.schema
     toolhub.core.upstreams.import_record typer uvicorn uvicorn.protocols.http.auto
     uvicorn.protocols.websockets.auto uvloop
