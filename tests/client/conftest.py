@@ -27,7 +27,7 @@ SHOP = '''
 @pytest.fixture(scope="session")
 def shop(tmp_path_factory):
     """One hub for these tests. Each has an app of its own."""
-    with Servers(tmp_path_factory.getbasetemp()) as servers:
+    with Servers(tmp_path_factory.getbasetemp(), forks=True) as servers:
         yield servers({"shop.py": SHOP})
 
 
