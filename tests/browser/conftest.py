@@ -22,6 +22,7 @@ QUIET = [
 ]
 # Chromium and htmx both log a refused request, which the page shows and the test may be about.
 REFUSAL = re.compile(r"(status of|Status Error Code) (400|401|403|409|413|429)")
+_NEXT_NEEDS_BROWSER = pytest.StashKey()
 _running = ExitStack()
 
 expect.set_options(timeout=20_000)
@@ -33,22 +34,20 @@ def _launch(path):
 
 
 @pytest.fixture
-def browser():
+def browser(request):
     path = next(filter(None, map(shutil.which, BROWSERS)), None)
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Browser tests need Chromium on PATH.")
-    return _launch(path)
+    yield _launch(path)
+    # Playwright keeps an event loop running on this thread, under which Django refuses to query.
+    if not request.node.stash[_NEXT_NEEDS_BROWSER]:
+        _launch.cache_clear()
+        _running.close()
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_teardown(nextitem):
-    """Keep the browser only for its own tests: Playwright keeps an event loop running on this thread."""
-    try:
-        return (yield)
-    finally:
-        if nextitem is None or "browser" not in nextitem.fixturenames:
-            _launch.cache_clear()
-            _running.close()
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_teardown(item, nextitem):
+    item.stash[_NEXT_NEEDS_BROWSER] = nextitem is not None and "browser" in nextitem.fixturenames
 
 
 def watched_page(context, server):
