@@ -13,6 +13,7 @@ from pydantic_core import to_json
 
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.policy.callers import Caller, local_caller
+from toolhub.core.policy.catalog import Catalog
 from toolhub.core.values.durations import parse_duration
 from toolhub.core.values.jsonvalues import parse
 from toolhub.runtime import opening
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+WithTools = bool | Callable[[Catalog], bool]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Duration = Annotated[
     float | None,
@@ -34,14 +36,14 @@ Duration = Annotated[
 ]
 
 
-def session(*, with_tools: bool = False) -> tuple["Hub", Caller]:
+def session(*, with_tools: WithTools = False) -> tuple["Hub", Caller]:
     """The hub, and this machine's user as an admin. `with_tools` loads the plugins unless a server has."""
     from toolhub.store.queries.processes import a_server_runs
 
     configure_logging(logging.WARNING)
     hub = opening.open()
     hub.tidy()
-    if with_tools and not a_server_runs():
+    if (with_tools(hub.catalog) if callable(with_tools) else with_tools) and not a_server_runs():
         load_tools(hub)
     try:
         user = getpass.getuser()
@@ -50,9 +52,9 @@ def session(*, with_tools: bool = False) -> tuple["Hub", Caller]:
     return hub, local_caller(f"cli:{user}", f"{user} (command line)")
 
 
-def database_session(*, with_tools: bool = False) -> tuple["Database", Caller]:
+def database_session() -> tuple["Database", Caller]:
     """As `session`, for the controls that take only the database."""
-    hub, actor = session(with_tools=with_tools)
+    hub, actor = session()
     return hub.database, actor
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from toolhub.core.errors import NotFoundError, ToolhubError, error_class
 
 if TYPE_CHECKING:
+    from toolhub.cli.common import WithTools
     from toolhub.core.policy.catalog import Catalog
 
 Json = dict[str, Any]
@@ -61,7 +62,7 @@ class Connection(ABC):
         """Whether no process is there to run an approved call."""
 
 
-def connect(*, with_tools: bool | Callable[["Catalog"], bool] = False) -> Connection:
+def connect(*, with_tools: "WithTools" = False) -> Connection:
     """`with_tools` says whether a hub with no server must first load its plugins, to know their tools."""
     if is_remote.get():
         from toolhub.cli.remote_connection import RemoteConnection

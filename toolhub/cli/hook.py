@@ -8,11 +8,10 @@ import typer
 from pydantic import TypeAdapter
 
 from toolhub.core import limits
-from toolhub.core.errors import InvalidInputError
 from toolhub.core.hooks.agents import AGENTS, agent_named
 from toolhub.core.hooks.settings import WAIT_SECONDS, settings_text
 from toolhub.core.policy.apps import AppName
-from toolhub.core.values.addresses import is_web_address
+from toolhub.core.values.addresses import hub_address
 from toolhub.core.values.fields import checking
 from toolhub.store import home
 
@@ -38,9 +37,8 @@ def print_settings(
     ] = WAIT_SECONDS,
 ) -> None:
     """Print an agent's settings. They hold no key: the hook reads TOOLHUB_KEY."""
-    if not is_web_address(url):
-        raise InvalidInputError(f"The hub's address must look like https://tools.example.com, not {url!r}.")
-    print(settings_text(agent_named(agent), url.rstrip("/"), wait))
+    address = hub_address(url)
+    print(settings_text(agent_named(agent), address, wait))
 
 
 @app.command()

@@ -13,7 +13,7 @@ from toolhub.api import shapes
 from toolhub.api.dispatch import dispatch
 from toolhub.api.doors import Request
 from toolhub.api.routes import PREFIX
-from toolhub.cli.common import load_tools, session
+from toolhub.cli.common import WithTools, load_tools, session
 from toolhub.cli.connection import Connection, Json
 from toolhub.core.history.status import Status
 from toolhub.core.policy.catalog import Catalog
@@ -25,10 +25,8 @@ from toolhub.store.queries.processes import a_server_runs
 class LocalConnection(Connection):
     program = "toolhub"
 
-    def __init__(self, with_tools: bool | Callable[[Catalog], bool]) -> None:
-        self._hub, self._actor = session()
-        if (with_tools(self._hub.catalog) if callable(with_tools) else with_tools) and not a_server_runs():
-            load_tools(self._hub)
+    def __init__(self, with_tools: WithTools) -> None:
+        self._hub, self._actor = session(with_tools=with_tools)
 
     def _exchange(self, method: str, path: str, query: Json, content: bytes) -> tuple[int, bytes]:
         scope = {"method": method, "path": PREFIX + path, "query_string": urlencode(query, doseq=True)}

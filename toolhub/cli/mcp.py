@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.values.addresses import is_web_address
+from toolhub.core.values.addresses import hub_address
 
 app = typer.Typer()
 
@@ -31,6 +31,4 @@ def bridge(
 
 
 def _endpoint(url: str) -> str:
-    if not is_web_address(url):
-        raise InvalidInputError(f"The hub's address must look like https://tools.example.com, not {url!r}.")
-    return url.rstrip("/").removesuffix("/mcp") + "/mcp"
+    return hub_address(url).removesuffix("/mcp") + "/mcp"
