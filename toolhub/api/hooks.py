@@ -7,7 +7,7 @@ from uuid import uuid4
 from django.http import HttpResponse
 from ninja import Body, Query, Router
 
-from toolhub.api.doors import Request, any_key
+from toolhub.api.doors import Request, app_key
 from toolhub.core import limits
 from toolhub.core.errors import AlreadyDecidedError, ForbiddenError, InUseError, TooLargeError
 from toolhub.core.history.status import WAITING, Status
@@ -24,7 +24,7 @@ from toolhub.runtime.calls.request import CallRequest
 from toolhub.store.models import Call
 from toolhub.store.queries.hooks import running_with_arguments, running_with_key
 
-router = Router(tags=["apps"], auth=any_key)
+router = Router(tags=["apps"], auth=app_key)
 
 _NO_OPINION = Go(is_approved=False, edit=None, note="")
 _NOTE_LENGTH = 4000
@@ -38,10 +38,9 @@ async def hook(
     wait: Annotated[float | None, Query(ge=0, le=limits.LONGEST_WAIT_SECONDS)] = None,
 ) -> HttpResponse:
     """`claude-code`, `codex`, `cursor` or `gemini`: that agent's own JSON. A denial is a 200 too."""
-    app = await request.hub.apps.app_of(request.actor)
     speaker, event = read_event(agent, body)
     if event.hook_event_name != speaker.before:
-        answer = await _after(request, app, speaker, event)
+        answer = await _after(request, speaker, event)
     elif is_hubs_own(speaker, event, request.META.get("HTTP_HOST", ""), request.hub.registry.loaded):
         answer = speaker.allow(_NO_OPINION)
     else:
@@ -86,13 +85,13 @@ async def _before(request: Request, agent: HookFormat, event: ToolEvent, seconds
     return agent.allow(Go(call.held_by is not None, arguments if is_edited else None, _note(call)))
 
 
-async def _after(request: Request, app: str, agent: HookFormat, event: ToolEvent) -> Json:
+async def _after(request: Request, agent: HookFormat, event: ToolEvent) -> Json:
     hub, actor = request.hub, request.actor
     if event.key:
         key_hash = hub.database.vault.key_hash(actor.id, event.key)
         running = await hub.aread(lambda: running_with_key(key_hash))
     else:
-        tool = app_tool_name(app, event.tool_name)
+        tool = app_tool_name(await hub.apps.app_of(actor), event.tool_name)
         running = await hub.aread(lambda: running_with_arguments(actor.id, tool, event))
     if running is None:
         return {}
