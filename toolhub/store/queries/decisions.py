@@ -21,8 +21,8 @@ class Decided(NamedTuple):
 
 def statuses(ids: Collection[str]) -> set[str]:
     """Of the calls that may move on by themselves. One that its app has left stays as it is."""
-    is_awaited = Q(awaited_until__isnull=False, awaited_until__gt=timezone.now())
-    moving = Call.objects.filter(is_awaited | Q(owner=None) | ~Q(owner__startswith=app_id()), id__in=ids)
+    is_awaited = Q(awaited_until__gt=timezone.now())
+    moving = Call.objects.filter(is_awaited | ~Q(owner__startswith=app_id()), id__in=ids)
     return set(moving.values_list("status", flat=True).distinct())
 
 
