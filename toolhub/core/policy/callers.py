@@ -86,6 +86,14 @@ class Caller:
     rate_limit: str | None = None
     budget: str | None = None
     app: str | None = None  # the program whose own tools this key asks about
+    groups: frozenset[str] = frozenset()  # a person's
+    owner: str | None = None  # the name of the person whose key this is
+    owner_id: str | None = None
+
+    @property
+    def person_id(self) -> str | None:
+        """The person who acts: whoever is logged in, or a key's owner."""
+        return self.id if self.kind == CallerKind.PERSON else self.owner_id
 
     @property
     def is_remote(self) -> bool:

@@ -1,4 +1,4 @@
-from toolhub.store.models.access import ApiKey, CallerName, Person
+from toolhub.store.models.access import ApiKey, CallerName, GroupRole, Person
 from toolhub.store.models.breakers import Breaker
 from toolhub.store.models.calls import Call, CallTotal, Decision, KeyAlias, OnceRecord
 from toolhub.store.models.events import Event, Revision
@@ -23,6 +23,7 @@ __all__ = [
     "Decision",
     "Destination",
     "Event",
+    "GroupRole",
     "KeyAlias",
     "Namespace",
     "OnceRecord",

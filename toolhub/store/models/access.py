@@ -22,6 +22,10 @@ class ApiKey(models.Model):
     rate_limit = Text()
     budget = Text()
     app = optional_text()
+    owner = optional_text()  # a person's name
+    owner_id = (
+        optional_text()
+    )  # as in `user:7`; no foreign key, since a key must not outlive its owner's rights
     expires_at = models.DateTimeField(null=True)
     created_by = Text()
     created_at = models.DateTimeField()
@@ -52,20 +56,42 @@ class ApiKey(models.Model):
             rate_limit=self.rate_limit or None,
             budget=self.budget or None,
             app=self.app,
+            owner=self.owner,
+            owner_id=self.owner_id,
         )
 
 
 class Person(models.Model):
-    """The role of someone who logs in."""
+    """What Toolhub knows of someone who logs in, beside Django's user."""
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="person")
-    role = Text(choices=_ROLES, blank=False)
+    role = Text(choices=_ROLES)  # empty for someone from the identity provider, whose groups decide it
+    groups = JSONText(default=list)  # those that an admin gave
+    namespaces = JSONText(null=True)  # NULL is every namespace; an empty list is none
+
+    link_hash = optional_text()  # of the one-time link with which they set a password
+    link_expires_at = models.DateTimeField(null=True)
+
+    issuer = optional_text()  # with `subject`, who they are at the identity provider
+    subject = optional_text()
+    provider_groups = JSONText(default=list)  # as of their last login
 
     class Meta:
         verbose_name_plural = "people"
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_person_per_subject")]
 
     def __str__(self) -> str:
         return f"{self.user} ({self.role})"
+
+
+class GroupRole(models.Model):
+    """The role that a group gives to people from the identity provider."""
+
+    group = Text(primary_key=True)
+    role = Text(choices=_ROLES)
+
+    def __str__(self) -> str:
+        return f"{self.group} ({self.role})"
 
 
 class CallerName(models.Model):

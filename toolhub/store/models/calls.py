@@ -13,6 +13,7 @@ from toolhub.core.errors import DeniedError, ToolhubError, error_class, with_adv
 from toolhub.core.history.status import OPEN, WAITING, Status
 from toolhub.core.policy.apps import app_of
 from toolhub.core.policy.callers import CallerKind, kind_of
+from toolhub.core.policy.users import CallUser
 from toolhub.store.models.fields import JSONText, Text, optional_text
 
 
@@ -36,7 +37,8 @@ class Call(models.Model):
     door = Text()
     caller_id = Text()
     caller = Text()
-    user = optional_text()  # for whom the caller says that it is made
+    user = optional_text()  # for whom it is made
+    user_id = optional_text()  # NULL while the user is only the caller's word
     run_id = optional_text()
     budget_id = optional_text()
     parent_id = optional_text()
@@ -51,7 +53,8 @@ class Call(models.Model):
     definition = Text()  # a digest of the tool as it was when the call was held
 
     key_hash = optional_text()
-    fingerprint = Text()  # a keyed hash of caller, tool and arguments
+    fingerprint = Text()  # a keyed hash of caller, tool, arguments and the user that was named
+    custom_hash = optional_text()  # a keyed hash of the `custom` that was sent
     join_until = models.DateTimeField(null=True)  # until then, a retry without a key joins this call
     repeat_until = models.DateTimeField(null=True)  # until then, it does so even after delivery
 
@@ -62,6 +65,10 @@ class Call(models.Model):
     expires_at = models.DateTimeField(null=True)
     awaited_until = models.DateTimeField(null=True)  # the caller is known to wait until then
     approval_reason = optional_text()  # what its approver, and those of its steps, tell the caller
+    # These two are kept in step with its decisions, so that showing a call takes no second query.
+    sign_offs = JSONText(null=True)  # each with `approvers`, `approvals` and `given`; NULL for a plain ask
+    approved_by = JSONText(null=True)  # the names of those whose approval stands
+    edits = models.IntegerField(null=True)  # how often approvers have changed its arguments
 
     owner = optional_text()  # the process or app that runs it; NULL lets any server claim it
     revision = models.BigIntegerField(default=0)  # when it started, to tell it from a later breaker state
@@ -86,6 +93,7 @@ class Call(models.Model):
             models.Index(fields=["status", "id"], name="call_by_status"),
             models.Index(fields=["caller", "id"], name="call_by_caller"),
             models.Index(fields=["run_id", "id"], name="call_by_run", condition=Q(run_id__isnull=False)),
+            models.Index(fields=["user", "id"], name="call_by_user", condition=Q(user__isnull=False)),
             models.Index(fields=["parent_id"], name="call_by_parent", condition=Q(parent_id__isnull=False)),
             models.Index(fields=["fingerprint"], name="call_joinable", condition=Q(join_until__isnull=False)),
         ]
@@ -115,6 +123,19 @@ class Call(models.Model):
     @property
     def caller_kind(self) -> CallerKind | None:
         return kind_of(self.caller_id)
+
+    @property
+    def made_for(self) -> CallUser:
+        return CallUser(self.user or "", self.user_id)
+
+    @property
+    def user_verified(self) -> bool:
+        return self.user_id is not None
+
+    @property
+    def decision(self) -> "Decision | None":
+        """The one that settled it."""
+        return self.decisions.filter(final=True).first()
 
     @property
     def app(self) -> str:
@@ -161,12 +182,30 @@ def _call_defaults() -> dict[str, Any]:
 
 
 class Decision(models.Model):
-    call = models.OneToOneField(Call, models.CASCADE, primary_key=True, related_name="decision")
+    """An approval or a denial. A sign-off takes several."""
+
+    call = models.ForeignKey(Call, models.CASCADE, related_name="decisions")
     approved = models.BooleanField()
     by = Text()
     by_id = optional_text()  # NULL in rows from before ids were stored
     reason = Text()
     at = models.DateTimeField()
+    person = optional_text()  # whom it counts as: whoever was logged in, or the key's owner
+    person_id = optional_text()
+    edited = models.BooleanField(default=False)
+    final = models.BooleanField(default=False)  # it settled the call
+    void = Text()  # why an approval no longer counts
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["call"], name="one_final_decision", condition=Q(final=True)),
+            models.UniqueConstraint(
+                fields=["call", "person_id"],
+                name="one_approval_per_person",
+                condition=Q(approved=True, void=""),
+            ),
+        ]
 
     @property
     def by_kind(self) -> CallerKind | None:

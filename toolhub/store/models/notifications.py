@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from toolhub.store.models.fields import JSONText, Text
+from toolhub.store.models.fields import JSONText, Text, optional_text
 
 
 class Destination(models.Model):
@@ -13,6 +13,7 @@ class Destination(models.Model):
     hint = Text()  # enough of the address to recognise it by
     sealed = Text()  # the address, and a webhook's signing secret
     topics = JSONText(default=list)
+    group = optional_text()  # it takes only the requests that wait for this group
     enabled = models.BooleanField(default=True)
     created_by = Text()
     created_at = models.DateTimeField()

@@ -3,7 +3,7 @@
 from django.db import models
 
 from toolhub.core.policy import catalog, rules
-from toolhub.store.models.fields import Text
+from toolhub.store.models.fields import JSONText, Text
 
 
 class Rule(models.Model):
@@ -14,6 +14,8 @@ class Rule(models.Model):
     run_id = Text()
     test = Text()
     reason = Text()
+    approvers = JSONText(default=list)
+    approvals = models.IntegerField(default=1)
     expires_at = models.DateTimeField(null=True)
     created_by = Text()
     created_at = models.DateTimeField()

@@ -68,7 +68,7 @@ def find_calls(reader: Caller, wanted: CallFilter, cursor: str | None = None, li
         raise InvalidInputError(f"The cursor {cursor[:40]!r} is not one that a list of calls gave.")
     calls = matching_calls(reader, wanted, cursor)
     ids, following = fitting_keys(calls, ("arguments", "result"), limit, PAGE_LENGTH)
-    return Page(list(calls.filter(id__in=ids).select_related("decision")), following)
+    return Page(list(calls.filter(id__in=ids)), following)
 
 
 def readable_call(caller: Caller, call_id: str) -> Call:

@@ -29,7 +29,7 @@ def statuses(ids: Collection[str]) -> set[str]:
 def decided(ids: Collection[str]) -> list[Decided]:
     """Oldest first."""
     calls = briefs_by_id(ids)
-    decisions = Decision.objects.in_bulk(ids)
+    decisions = {each.call_id: each for each in Decision.objects.filter(call__in=ids, final=True)}
     edited = set(Call.objects.filter(id__in=ids, original_arguments__isnull=False).values_list("id"))
     return [Decided(calls[each], decisions.get(each), (each,) in edited) for each in sorted(calls)]
 

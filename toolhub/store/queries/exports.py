@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import FilteredRelation, Q, QuerySet
 
 from toolhub.core.limits import MIB
 from toolhub.core.policy.callers import Caller
@@ -27,12 +27,12 @@ _CALL_COLUMNS = {
         for name in ("run_id", "budget_id", "parent_id", "action", "arguments", "original_arguments")
     },
     **{name: name for name in ("result", "truncated", "error_code", "error_message", "hold_reason", "rule")},
-    "approved": "decision__approved",
-    "decided_by": "decision__by",
-    "decided_at": "decision__at",
-    "decision_reason": "decision__reason",
+    "approved": "final__approved",
+    "decided_by": "final__by",
+    "decided_at": "final__at",
+    "decision_reason": "final__reason",
     **{name: name for name in ("started_at", "ended_at", "caller_id")},
-    "decided_by_id": "decision__by_id",
+    "decided_by_id": "final__by_id",
 }
 
 
@@ -47,7 +47,9 @@ class Format(StrEnum):
 
 def export_calls(reader: Caller, wanted: CallFilter, format: Format) -> Iterator[str]:
     batches = _batches(
-        lambda cursor: matching_calls(reader, wanted, cursor),
+        lambda cursor: matching_calls(reader, wanted, cursor).annotate(
+            final=FilteredRelation("decisions", condition=Q(decisions__final=True))
+        ),
         [*_CALL_COLUMNS.values()],
         ("arguments", "result"),
     )

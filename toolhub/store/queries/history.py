@@ -86,7 +86,7 @@ def search_calls(wanted: CallFilter, cursor: str | None, limit: int) -> Page[Bri
 
 
 def call_with_decision(call_id: str) -> Call | None:
-    return Call.objects.select_related("decision").defer("sealed").filter(id=call_id).first()
+    return Call.objects.defer("sealed").filter(id=call_id).first()
 
 
 def nested_calls(parent_id: str, limit: int) -> list[Brief]:

@@ -23,7 +23,13 @@ def caller_for(user: User) -> Caller | None:
         return None
     role = Role(person.role) if person else Role.ADMIN
     return Caller(
-        kind=CallerKind.PERSON, id=_id(user), name=user.username, role=role, namespaces=None, trusted=True
+        kind=CallerKind.PERSON,
+        id=_id(user),
+        name=user.username,
+        role=role,
+        namespaces=frozenset(person.namespaces) if person and person.namespaces is not None else None,
+        trusted=True,
+        groups=frozenset([*person.groups, *person.provider_groups] if person else ()),
     )
 
 

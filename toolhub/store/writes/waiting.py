@@ -64,7 +64,13 @@ def decide(
     if call.status != Status.PENDING:
         return already_decided(call)
     Decision.objects.create(
-        call=call, approved=approved, by=tx.actor.name, by_id=tx.actor.id, reason=reason, at=tx.now
+        call=call,
+        approved=approved,
+        by=tx.actor.name,
+        by_id=tx.actor.id,
+        reason=reason,
+        at=tx.now,
+        final=True,
     )
     if approved:
         if edit:
