@@ -1,13 +1,24 @@
-"""People, as callers."""
+"""People, as callers. The role of someone from the identity provider is worked out from their groups."""
+
+from collections.abc import Collection, Mapping
 
 from django.contrib.auth.models import User
 from django.db.models import Q
 
 from toolhub.core.policy.callers import Caller, CallerKind, Role, without_rights
+from toolhub.store.models import GroupRole, Person
+
+GroupRoles = Mapping[str, Role]
 
 
 def has_admin() -> bool:
-    return User.objects.filter(Q(person__role=Role.ADMIN) | Q(person=None, is_superuser=True)).exists()
+    """A suspended one counts."""
+    local = Q(person__role=Role.ADMIN, person__issuer=None) | Q(person=None, is_superuser=True)
+    if User.objects.filter(local).exists():
+        return True
+    users = User.objects.filter(person__issuer__isnull=False).select_related("person")
+    roles = group_roles_for(users)
+    return any(role_of(user, roles) == Role.ADMIN for user in users)
 
 
 def names_like(name: str) -> list[str]:
@@ -16,30 +27,61 @@ def names_like(name: str) -> list[str]:
     return [each for each in names if each.casefold() == name.casefold()]
 
 
-def caller_for(user: User) -> Caller | None:
-    """A person as an actor, or None when they are inactive or have no role. A superuser is an admin."""
+def group_roles() -> dict[str, Role]:
+    return {group: Role(role) for group, role in GroupRole.objects.values_list("group", "role")}
+
+
+def group_roles_for(users: Collection[User]) -> GroupRoles:
+    """To pass on as `roles`, so that many people cost one query, and local people none."""
+    return group_roles() if any(map(is_from_provider, users)) else {}
+
+
+def is_from_provider(user: User) -> bool:
     person = getattr(user, "person", None)
-    if not user.is_active or not (person or user.is_superuser):
+    return bool(person and person.issuer)
+
+
+def role_of(user: User, roles: GroupRoles | None = None) -> str:
+    """Also of someone who is suspended. It is empty when they have none. A superuser is an admin."""
+    person = getattr(user, "person", None)
+    if person is None:
+        return Role.ADMIN.value if user.is_superuser else ""
+    if not person.issuer:
+        return str(person.role)
+    roles = group_roles() if roles is None else roles
+    given = {roles[group] for group in groups_of(person) if group in roles}
+    return next((role.value for role in reversed(Role) if role in given), "")
+
+
+def groups_of(person: Person) -> frozenset[str]:
+    return frozenset([*person.groups, *person.provider_groups])
+
+
+def caller_for(user: User, roles: GroupRoles | None = None) -> Caller | None:
+    """A person as an actor, or None when they are inactive or have no role."""
+    if not user.is_active or not (role := role_of(user, roles)):
         return None
-    role = Role(person.role) if person else Role.ADMIN
+    person = getattr(user, "person", None)
     return Caller(
         kind=CallerKind.PERSON,
         id=_id(user),
         name=user.username,
-        role=role,
+        role=Role(role),
         namespaces=frozenset(person.namespaces) if person and person.namespaces is not None else None,
         trusted=True,
-        groups=frozenset([*person.groups, *person.provider_groups] if person else ()),
+        groups=groups_of(person) if person else frozenset(),
     )
 
 
-def as_caller(user: User) -> Caller:
+def as_caller(user: User, roles: GroupRoles | None = None) -> Caller:
     """As `caller_for`, but one who may not log in is a caller with no rights."""
-    return caller_for(user) or without_rights(_id(user), user.username)
+    return caller_for(user, roles) or without_rights(_id(user), user.username)
 
 
 def everyone() -> dict[str, Caller]:
-    return {_id(user): as_caller(user) for user in User.objects.select_related("person")}
+    users = User.objects.select_related("person")
+    roles = group_roles_for(users)
+    return {_id(user): as_caller(user, roles) for user in users}
 
 
 def _id(user: User) -> str:
