@@ -24,14 +24,18 @@ from toolhub.web.failures import failure, from_script
 View = Callable[..., HttpResponseBase]
 
 
-def page(permission: Permission = Permission.READ) -> Callable[[View], View]:
-    """A GET view `f(request, hub, actor, **path_arguments)`. The hub's catalog is current."""
-    return lambda view: _guarded(view, permission, require_safe)
+def page(permission: Permission = Permission.READ, *, scoped: bool = False) -> Callable[[View], View]:
+    """A GET view `f(request, hub, actor, **path_arguments)`. The hub's catalog is current.
+
+    `scoped` promises that it keeps to the actor's namespaces. Any other view is about the whole hub, and is
+    refused to a person who is limited to some.
+    """
+    return lambda view: _guarded(view, permission, scoped, require_safe)
 
 
-def action(permission: Permission) -> Callable[[View], View]:
+def action(permission: Permission, *, scoped: bool = False) -> Callable[[View], View]:
     """A POST view, with the same arguments. A ToolhubError that it raises is shown to the person."""
-    return lambda view: _guarded(view, permission, require_POST)
+    return lambda view: _guarded(view, permission, scoped, require_POST)
 
 
 def done(
@@ -68,7 +72,7 @@ def actor_of(request: HttpRequest) -> Caller | None:
     return caller_for(user) if isinstance(user, User) else None
 
 
-def _guarded(view: View, permission: Permission, methods: Callable[[View], View]) -> View:
+def _guarded(view: View, permission: Permission, scoped: bool, methods: Callable[[View], View]) -> View:
     checked = methods(view)
 
     @wraps(view)
@@ -91,6 +95,7 @@ def _guarded(view: View, permission: Permission, methods: Callable[[View], View]
             return failure(request, unavailable(error))
 
     guard.permission = permission  # type: ignore[attr-defined]
+    guard.scoped = scoped  # type: ignore[attr-defined]
     guard.method = "POST" if methods is require_POST else "GET"  # type: ignore[attr-defined]
     return never_cache(guard)
 

@@ -1,5 +1,6 @@
 """What every page's template knows: who is looking, what they may do, and where they can go."""
 
+import hashlib
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -46,6 +47,12 @@ def abilities(actor: Caller | None) -> dict[str, bool]:
     return {each.name.lower(): bool(actor and actor.may(each)) for each in Permission}
 
 
+def rights(actor: Caller) -> str:
+    """A digest of the rights that a page was drawn for. It loads itself again when they have changed."""
+    namespaces = None if actor.namespaces is None else sorted(actor.namespaces)
+    return hashlib.sha256(ascii((actor.role, namespaces, sorted(actor.groups))).encode()).hexdigest()[:16]
+
+
 @cache
 def _sections(role: Role) -> list[tuple[str, list[Link]]]:
     sections = []
@@ -66,6 +73,7 @@ def shell(request: HttpRequest) -> dict[str, Any]:
     return {
         "actor": actor,
         "may": abilities(actor),
+        "rights": rights(actor) if actor else "",
         "nav_sections": _sections(actor.role) if actor else [],
         "nav_current": {"": "overview", "namespaces": "tools"}.get(first, first),
     }

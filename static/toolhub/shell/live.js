@@ -85,7 +85,7 @@ async function reconnect() {
   const reply = await fetch("/whoami/", { headers: { "HX-Request": "true" }, signal: AbortSignal.timeout(10000) }).catch(() => null);
   if (reply?.status === 401 || reply?.status === 403) showLoggedOut();
   else if (!reply?.ok) retry();
-  else if ((await reply.json()).role !== document.body.dataset.role) location.reload();
+  else if (reply.headers.get("Toolhub-Rights") !== document.body.dataset.rights) location.reload();
   else connect();
 }
 

@@ -15,12 +15,11 @@ from django.core.signing import BadSignature
 from django.http.request import split_domain_port, validate_host
 from pydantic import Field, RootModel, ValidationError
 
-from toolhub.core.policy.callers import Permission
 from toolhub.runtime import opening
 from toolhub.web.live.broadcast import FRAME_SECONDS, Broadcaster
 from toolhub.web.live.logins import Login, login_of
 from toolhub.web.live.patches import Piece, patch
-from toolhub.web.live.regions import View
+from toolhub.web.live.regions import View, declared_regions
 
 _DISMISSED = 4401
 _BAD_MESSAGE = 4400
@@ -51,9 +50,10 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         hub, user, login = opening.open(), self.scope["user"], None
         if self.scope["path"] == "/live/" and _same_origin(self.scope) and user.is_authenticated:
             login = await hub.aread(lambda: login_of(self.scope["session"].session_key, user))
-        if login is None or not login.role.may(Permission.READ):
+        if login is None:
             await self.close()
             return
+        await hub.aread(declared_regions)  # the first import is too slow for the event loop
         self.login = login
         self._broadcaster = _broadcaster_of(hub)
         self._tokens: dict[View, str] = {}
@@ -71,7 +71,7 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             return
         try:
             tokens = _Tokens.model_validate_json(text_data or "").root
-            self._tokens = {View.from_token(token, self.login.role): token for token in tokens}
+            self._tokens = {View.from_token(token, self.login.person): token for token in tokens}
         except (ValidationError, BadSignature):
             await self.close(_BAD_MESSAGE)
         else:

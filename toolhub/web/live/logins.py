@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from toolhub.core.policy.callers import Role
+from toolhub.core.policy.callers import Permission
 from toolhub.store.queries.people import caller_for
 from toolhub.store.queries.shell import live_sessions, people_by_id
+from toolhub.web.live.viewers import Viewer
 
 
 @dataclass(frozen=True)
@@ -16,16 +17,19 @@ class Login:
     session: str = field(repr=False)
     user_id: int
     password_hash: str = field(repr=False)
-    role: Role
+    person: Viewer
 
 
 def login_of(session: str, user: User) -> Login | None:
+    """None for someone who may not read the hub."""
     caller = caller_for(user)
-    return Login(session, user.pk, user.password, caller.role) if caller and caller.role else None
+    if caller is None or not caller.may(Permission.READ):
+        return None
+    return Login(session, user.pk, user.password, Viewer.of(caller))
 
 
 def ended(logins: Collection[Login]) -> set[Login]:
-    """Those logged out or expired, or whose person's password, role or access has changed. Two queries."""
+    """Those logged out or expired, or whose person's password, role, namespaces or groups have changed."""
     sessions = live_sessions({login.session for login in logins}, timezone.now())
     people = people_by_id({login.user_id for login in logins})
     return {

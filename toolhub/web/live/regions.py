@@ -7,7 +7,8 @@
     {% live "breakers/_table.html" state="open" %}
 
 The page and every later push render the same partial, with what the function returns and `may`.
-People of one role share a rendering, so a region knows the role, and neither request nor person.
+People with one role and one set of namespaces share a rendering, so `viewer` has those and no more.
+With `personal=True` it is the person, with their id, name and groups, and only their own tabs share it.
 """
 
 import json
@@ -21,8 +22,9 @@ from django.core.signing import Signer
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
-from toolhub.core.policy.callers import Caller, CallerKind, Permission, Role
+from toolhub.core.policy.callers import Permission
 from toolhub.runtime.hub import Hub
+from toolhub.web.live.viewers import Viewer
 from toolhub.web.navigation import abilities
 
 Reader = TypeVar("Reader", bound=Callable[..., Mapping[str, Any]])
@@ -34,39 +36,61 @@ class Region:
     read: Callable[..., Mapping[str, Any]]
     permission: Permission
     calls: bool
+    scoped: bool
+    personal: bool
 
 
 _regions: dict[str, Region] = {}
 
 
 def region(
-    template: str, *, permission: Permission = Permission.READ, calls: bool = False
+    template: str,
+    *,
+    permission: Permission = Permission.READ,
+    calls: bool = False,
+    scoped: bool = False,
+    personal: bool = False,
 ) -> Callable[[Reader], Reader]:
-    """Render `template` again after any event, every few seconds and, with `calls`, as calls come and go."""
+    """Render `template` again after any event, every few seconds and, with `calls`, as calls come and go.
+
+    `scoped` is as for a page: the region keeps to the viewer's namespaces, and so a limited person gets it.
+    """
 
     def declare(read: Reader) -> Reader:
-        _regions[template] = Region(read, permission, calls)
+        _regions[template] = Region(read, permission, calls, scoped, personal)
         return read
 
     return declare
 
 
+def declared_regions() -> Mapping[str, Region]:
+    # The views declare them, and a worker may get a socket before it has served any page.
+    import_module(settings.ROOT_URLCONF)
+    return _regions
+
+
 @dataclass(frozen=True)
 class View:
-    """A region with its parameters, as one role sees it."""
+    """A region with its parameters, as one viewer sees it."""
 
     template: str
     parameters: str  # JSON, so that a view can be a key
-    role: Role
+    viewer: Viewer
 
     @classmethod
-    def from_token(cls, token: str, role: Role) -> "View":
+    def of(cls, template: str, parameters: str, person: Viewer) -> "View":
+        declared = declared_regions().get(template)
+        return cls(template, parameters, person if declared and declared.personal else person.nameless())
+
+    @classmethod
+    def from_token(cls, token: str, person: Viewer) -> "View":
+        """A token names no one, so one from another's page gives no more than this person may see."""
         template, parameters = Signer(salt=_SALT).unsign_object(token)
-        return cls(template, parameters, role)
+        return cls.of(template, parameters, person)
 
     @property
     def token(self) -> str:
-        """What a page sends to watch this view. It is signed, so the parameters are the page's own."""
+        """What a page sends to watch this view. It is signed, so the parameters are a page's own."""
         return Signer(salt=_SALT).sign_object([self.template, self.parameters])
 
     @property
@@ -74,17 +98,8 @@ class View:
         return self.template in _regions and _regions[self.template].calls
 
     def render(self, hub: Hub) -> SafeString:
-        # The views declare the regions, and a worker may get a socket before it has served any page.
-        import_module(settings.ROOT_URLCONF)
         declared = _regions[self.template]
-        viewer = Caller(
-            kind=CallerKind.PERSON,
-            id=f"role:{self.role}",
-            name="you",
-            role=self.role,
-            namespaces=None,
-            trusted=False,
-        )
+        viewer = self.viewer.as_caller()
         viewer.require(declared.permission)
         context = declared.read(hub, viewer, **json.loads(self.parameters))
         return render_to_string(self.template, {"may": abilities(viewer), **context})

@@ -12,6 +12,7 @@ from django.utils.safestring import SafeString
 
 from toolhub.runtime import opening
 from toolhub.web.live.regions import View
+from toolhub.web.live.viewers import Viewer
 
 register = template.Library()
 
@@ -27,7 +28,7 @@ _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words}
 @register.simple_tag(takes_context=True)
 def live(context: template.Context, partial: str, /, **parameters: Any) -> SafeString:
     """A region declared with `@region(partial)`. Parameters must be plain JSON."""
-    view = View(partial, json.dumps(parameters, sort_keys=True), context["actor"].role)
+    view = View.of(partial, json.dumps(parameters, sort_keys=True), Viewer.of(context["actor"]))
     html = view.render(opening.open())
     return format_html(
         '<div class="live" data-region="{}" data-live="{}">{}</div>', partial, view.token, html

@@ -13,6 +13,7 @@ from toolhub.runtime.hub import Hub
 from toolhub.store.queries.shell import pending_count
 from toolhub.web.doors import action, done, page
 from toolhub.web.live.regions import region
+from toolhub.web.navigation import rights
 from toolhub.web.warnings import warn_first
 
 
@@ -25,7 +26,7 @@ def status(hub: Hub, viewer: Caller) -> dict[str, Any]:
 @page()
 def whoami(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     """A page whose socket closed asks here whether the server or the login has gone."""
-    return JsonResponse({"role": actor.role})
+    return JsonResponse({"role": actor.role}, headers={"Toolhub-Rights": rights(actor)})
 
 
 @action(Permission.OPERATE)
