@@ -72,6 +72,9 @@ class NewCall(Input):
 class Decision(Input):
     reason: str | None = None
     arguments: Any = Field(default=None, description="With an approval: run these in place of the caller's")
+    edits: int | None = Field(
+        default=None, description="With an approval: the call's `edits` when you read it"
+    )
 
 
 _NOTHING_MORE = Decision()
@@ -126,9 +129,12 @@ async def get_call(
 
 @router.post("/calls/{id}/approve", auth=needs(Permission.DECIDE), response=shapes.Call)
 def approve(request: Request, id: str, body: Body[Decision] = _NOTHING_MORE) -> shapes.Call:
-    """The reason reaches the caller, as `approval_reason`. 409 when someone has decided already."""
+    """The reason reaches the caller, as `approval_reason`. A sign-off may leave the call pending.
+
+    403 for someone who does not count. 409 if it is decided, approved by this person, or edited since.
+    """
     call = request.hub.approvals.approve(
-        request.actor, id, reason=body.reason or "", arguments=body.arguments
+        request.actor, id, reason=body.reason or "", arguments=body.arguments, edits=body.edits
     )
     return shapes.Call.of(call)
 

@@ -12,7 +12,8 @@ from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.replay import USUAL_CALLS, Replay
 from toolhub.core.policy.rule_specs import RuleChange, RuleSpec
 from toolhub.core.policy.rules import Effect
-from toolhub.runtime.controls import rules
+from toolhub.core.policy.shortfalls import rule_shortfall
+from toolhub.runtime.controls import allowances, rules
 from toolhub.store import models
 
 router = Router(tags=["rules"], auth=needs(Permission.OPERATE))
@@ -27,10 +28,12 @@ class Rule(BaseModel):
     run_id: str
     test: str
     reason: str
+    approvers: list[str]
+    approvals: int
     expires_at: datetime | None
     expired: bool
     text: str = Field(description="The rule in words, as a call records it")
-    warning: str | None = Field(description="Why an `allow` rule waives nothing as it stands")
+    warning: str | None = Field(description="Why an `allow` rule waives nothing, or a sign-off cannot be met")
     created_by: str
     created_at: datetime
 
@@ -38,7 +41,8 @@ class Rule(BaseModel):
     def of(cls, row: models.Rule, catalog: Catalog) -> Self:
         rule = row.as_rule()
         derived = {"expired": rule.has_expired(timezone.now()), "text": str(rule)}
-        return cls.model_validate(vars(row) | derived | {"warning": ambiguity(rule, catalog) or None})
+        warning = ambiguity(rule, catalog) or rule_shortfall(catalog, rule) or None
+        return cls.model_validate(vars(row) | derived | {"warning": warning})
 
 
 class Draft(Input):
@@ -50,7 +54,7 @@ class Draft(Input):
 
 
 class Allowance(Input):
-    span: rules.Span
+    span: allowances.Span
 
 
 @router.get("/rules", auth=needs(Permission.READ), response=Page[Rule])
@@ -86,6 +90,6 @@ def remove_rule(request: Request, id: int) -> Rule:
 
 @router.post("/calls/{id}/allow", response={201: Rule})
 def allow_like(request: Request, id: str, body: Allowance) -> Status[Rule]:
-    """Let a held call's caller use its tool without approval, in its run or for an hour."""
-    row = rules.allow_like(request.hub.database, request.actor, id, body.span)
+    """Let a held call's caller use its tool for its user without approval, in its run or for an hour."""
+    row = allowances.allow_like(request.hub.database, request.actor, id, body.span)
     return Status(201, Rule.of(row, request.hub.catalog))

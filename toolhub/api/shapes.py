@@ -1,26 +1,47 @@
-"""Calls, tools, namespaces, breakers and keys as JSON. The command line prints the same shapes."""
+"""Calls, tools, namespaces, breakers, keys and people as JSON. The command line prints the same shapes."""
 
 from collections import Counter
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from django.utils import timezone
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from toolhub.core.history.status import Status
-from toolhub.core.policy.callers import Caller, CallerKind, Role
+from toolhub.core.policy.callers import Caller, CallerKind, Permission, Role
 from toolhub.core.policy.catalog import UNSET, Catalog
 from toolhub.core.policy.governed import Governed, govern
+from toolhub.core.policy.shortfalls import tool_shortfall
+from toolhub.core.policy.sign_offs import still_needed
 from toolhub.core.tools.breaker import BreakerState
 from toolhub.core.tools.options import Settings
 from toolhub.store import models
+from toolhub.store.queries.accounts import Account, all_accounts, keys_by_owner
 from toolhub.store.queries.breakers import all_breaker_metrics
+from toolhub.store.queries.keys import key_callers
 from toolhub.store.queries.tool_pages import namespace_descriptions
 
 
 class Error(BaseModel):
     code: str
     message: str
+
+
+class SignOff(BaseModel):
+    approvers: list[str] = Field(description="Groups, any of which will do; with none, any approver")
+    approvals: int
+    given: list[str]
+
+
+class Approvals(BaseModel):
+    needed: int = Field(description="How many approvals it takes, the given ones included; 0 if never held")
+    given: list[str] = Field(description="Those whose approval stands")
+
+    @classmethod
+    def of(cls, call: models.Call) -> Self:
+        given = call.approved_by or []
+        needed = len(given) + still_needed(call.tallies) if call.sign_offs else int(bool(call.hold_reason))
+        return cls(needed=needed, given=given)
 
 
 class Call(BaseModel):
@@ -38,12 +59,16 @@ class Call(BaseModel):
     caller_id: str = Field(description="Tells apart callers that share a name")
     caller_kind: CallerKind | None
     door: str
-    user: str | None = Field(description="For whom the caller says that the call is made")
+    user: str | None = Field(description="For whom the call is made")
+    user_verified: bool = Field(description="False while the user is only the caller's word")
     run_id: str | None
     budget_id: str | None
     parent_id: str | None
     action: str | None = Field(description="Set when this is a running tool's own request for approval")
     hold_reason: str | None
+    approvals: Approvals
+    sign_offs: list[SignOff] = Field(description="Each must be met. Empty where any one approver decides")
+    edits: int = Field(description="How often approvers have changed its arguments")
     approval_reason: str | None = Field(description="What the approver wrote with the approval")
     rule: str | None = Field(description="The rule that decided this call")
     caller_waiting: bool
@@ -58,8 +83,14 @@ class Call(BaseModel):
         texts = {name: getattr(call, name) or None for name in ("action", "hold_reason", "rule", "note")}
         awaited = call.status == Status.PENDING and call.awaited_until and call.awaited_until > timezone.now()
         error = Error(code=raised.code, message=raised.message) if (raised := call.error) else None
-        derived = {"error": error, "replayed": replayed, "caller_waiting": bool(awaited)}
-        return cls.model_validate(vars(call) | texts | derived | {"caller_kind": call.caller_kind})
+        derived: dict[str, Any] = {"error": error, "replayed": replayed, "caller_waiting": bool(awaited)}
+        derived |= {"caller_kind": call.caller_kind, "user_verified": call.user_verified}
+        signing = {
+            "approvals": Approvals.of(call),
+            "sign_offs": call.sign_offs or [],
+            "edits": call.edits or 0,
+        }
+        return cls.model_validate(vars(call) | texts | derived | signing)
 
 
 class Tool(Settings):
@@ -75,9 +106,10 @@ class Tool(Settings):
     loaded: bool
     breaker_state: BreakerState
     overridden: list[str] = Field(description="The settings that operators have set")
+    warning: str | None = Field(description="Set when too few people could meet its sign-off")
 
     @classmethod
-    def of(cls, catalog: Catalog, tool: Governed, now: datetime) -> Self:
+    def of(cls, catalog: Catalog, tool: Governed, now: datetime, reader: Caller) -> Self:
         entry, off = catalog.tools[tool.name], tool.off(now)
         declaration = tool.tool.declaration if tool.tool else entry.declaration or {}
         settings = {name: getattr(tool.settings, name) for name in Settings.model_fields}
@@ -94,6 +126,7 @@ class Tool(Settings):
             loaded=entry.loaded,
             breaker_state=catalog.breaker_state(tool.name, now),
             overridden=[*["enabled"] * (entry.switch.read(now) is not None), *entry.overrides],
+            warning=(reader.may(Permission.READ) and tool_shortfall(catalog, tool.name)) or None,
         )
 
 
@@ -102,7 +135,7 @@ def tools(catalog: Catalog, actor: Caller, *, scripts: bool = False) -> list[Too
     now = timezone.now()
     known = [each for each in catalog.tools.values() if each.declaration and (each.provider or scripts)]
     return [
-        Tool.of(catalog, govern(catalog, entry.name), now)
+        Tool.of(catalog, govern(catalog, entry.name), now, actor)
         for entry in sorted(known, key=lambda entry: entry.position)
         if actor.reaches(entry.settings.namespace)
     ]
@@ -160,8 +193,6 @@ def breakers(catalog: Catalog, actor: Caller, only: str | None = None) -> list[B
 
 
 class Key(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
-
     name: str
     prefix: str
     role: Role
@@ -172,6 +203,10 @@ class Key(BaseModel):
     rate_limit: str
     budget: str
     app: str | None
+    owner: str | None
+    effective_role: Role | None = Field(description="What its owner's role leaves of `role`; null is nothing")
+    effective_namespaces: list[str] | None = Field(description="What its owner's leave of `namespaces`")
+    owner_note: str | None = Field(description="How its owner narrows or stops it")
     created_by: str
     created_at: datetime
     expires_at: datetime | None
@@ -184,8 +219,41 @@ class NewKey(Key):
 
     @classmethod
     def of(cls, row: models.ApiKey, key: str) -> Self:
-        return cls.model_validate(vars(row) | {"key": key})
+        return cls(**dict(keys([row])[0]), key=key)
 
 
-def keys() -> list[Key]:
-    return [Key.model_validate(row) for row in models.ApiKey.objects.order_by("id")]
+def keys(only: list[models.ApiKey] | None = None) -> list[Key]:
+    rows = only or list(models.ApiKey.objects.order_by("id"))
+    return [
+        Key.model_validate(
+            vars(row)
+            | {
+                "owner": caller.owner,
+                "effective_role": caller.role,
+                "effective_namespaces": None if caller.namespaces is None else sorted(caller.namespaces),
+                "owner_note": None if row.revoked_at else caller.owner_note or None,
+            }
+        )
+        for row, caller in zip(rows, key_callers(rows), strict=True)
+    ]
+
+
+class Person(BaseModel):
+    name: str
+    role: Role | None
+    groups: list[str] = Field(description="Those that an admin gave")
+    provider_groups: list[str] = Field(description="Those from the identity provider, at their last login")
+    namespaces: list[str] | None
+    active: bool
+    login: Literal["password", "provider", "none"] = Field(description="`none` until they set a password")
+    link_expires_at: datetime | None
+    last_login: datetime | None
+    keys: list[str] = Field(description="The names of their keys in use")
+
+
+def people(only: list[Account] | None = None) -> list[Person]:
+    owned = keys_by_owner()
+    return [
+        Person(**vars(each), login=each.login, keys=[key.name for key in owned.get(each.id, ())])
+        for each in only or all_accounts()
+    ]

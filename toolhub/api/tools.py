@@ -55,7 +55,7 @@ async def list_tools(
             return shapes.tools(catalog, actor, scripts=scripts)
         context = SelectionContext(mode=mode, current_task=current_task)
         return [
-            shapes.Tool.of(catalog, each, now)
+            shapes.Tool.of(catalog, each, now, actor)
             for each in select(hub.registry.all(catalog), actor, context, now)
         ]
 
@@ -74,7 +74,7 @@ def _entry(request: Request, name: str) -> ToolEntry:
 @router.get("/tools/{name}", auth=needs(Permission.READ), response=shapes.Tool)
 def get_tool(request: Request, name: str) -> shapes.Tool:
     catalog = request.hub.catalog
-    return shapes.Tool.of(catalog, govern(catalog, _entry(request, name).name), timezone.now())
+    return shapes.Tool.of(catalog, govern(catalog, _entry(request, name).name), timezone.now(), request.actor)
 
 
 @router.patch("/tools/{name}", response=shapes.Tool)

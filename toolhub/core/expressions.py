@@ -32,7 +32,7 @@ def _environment(dialect: Dialect) -> Any:
         "caller": text,
     }
     if dialect == "rule":
-        variables |= {"args": mapping, "tool": text}
+        variables |= {"args": mapping, "tool": text, "user": text, "groups": cel.Type.List(text)}
     return cel.NewEnv(variables=variables, extensions=[ext_strings.ExtStrings()], functions=_functions())
 
 

@@ -37,6 +37,7 @@ class Database:
         self.process_id = process_id
         self.closed = False
         self.vault = Vault(settings.SECRET_KEY)
+        self.after_change: Callable[[Sequence[Event]], None] = lambda events: None  # it may commit more
         self._announce = announce
         self._readers = DaemonPool("toolhub-reader", 4)
         self._long_reader = DaemonPool("toolhub-long-reader", 1)
@@ -99,6 +100,7 @@ class Database:
         job = self.writer.commit(Job(write, actor))
         if job.events:
             self.read(self._catch_up_if_possible)
+            self.after_change(job.events)
             self._announce(job.events if announce else ())
         return job.result()
 

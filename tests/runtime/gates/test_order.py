@@ -10,7 +10,7 @@ from toolhub import DisabledError, ForbiddenError, InvalidInputError
 from toolhub.core.policy.callers import SYSTEM
 from toolhub.runtime.calls.request import CallRequest
 from toolhub.runtime.calls.result_steps import RESULT_STEPS, cut_to_size
-from toolhub.runtime.controls.rules import allow_like
+from toolhub.runtime.controls.allowances import allow_like
 from toolhub.runtime.controls.states import import_state
 from toolhub.runtime.controls.tools import change_tools
 from toolhub.runtime.gates.gate import Gate, Hold

@@ -25,6 +25,8 @@ class EventTopic(StrEnum):
 
 class EventKind(StrEnum):
     APPROVAL_REQUESTED = "approval:requested"
+    APPROVAL_SIGNED = "approval:signed"  # one approval of several, after which the call still waits
+    APPROVAL_CHANGED = "approval:changed"  # its sign-off got stricter, or an approval stopped counting
     APPROVAL_DECIDED = "approval:decided"
     APPROVAL_REVEALED = "approval:revealed"
     APPROVAL_EXPIRED = "approval:expired"
@@ -69,6 +71,7 @@ class EventKind(StrEnum):
     PERSON_CREATED = "person:created"
     PERSON_CHANGED = "person:changed"
     PERSON_PASSWORD_CHANGED = "person:password_changed"
+    PERSON_LINK_MADE = "person:link_made"
     PERSON_REMOVED = "person:removed"
 
     PLUGIN_LOADED = "plugin:loaded"

@@ -7,6 +7,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal
 
+from toolhub.core.errors import ToolhubError, UnauthorizedError
 from toolhub.core.hooks.tools import RISKY
 from toolhub.core.policy.apps import app_of, app_tool_name
 from toolhub.core.policy.callers import Caller, CallerKind, kind_of, local_caller, without_rights
@@ -133,6 +134,10 @@ class Catalog:
         return {caller.id: caller for caller in self.keys.values()}
 
     @cached_property
+    def sign_off_rules(self) -> list[Rule]:
+        return [rule for rule in self.rules if rule.sign_off]
+
+    @cached_property
     def expected_tools(self) -> frozenset[str]:
         """Names that are no typos, though no app may have used them yet."""
         apps = {key.app for key in self.keys.values() if key.app}
@@ -145,6 +150,12 @@ class Catalog:
         if kind_of(caller_id) in (CallerKind.SCRIPT, CallerKind.SYSTEM):
             return local_caller(caller_id, name)
         return without_rights(caller_id, name)
+
+    def key_refusal(self, key: Caller, now: datetime) -> ToolhubError | None:
+        """Why a key that was let in earlier must go now."""
+        if current := self.keys_by_id.get(key.id):
+            return current.refusal(now)
+        return UnauthorizedError(f"The key {key.name!r} has been revoked.")
 
     def current(self, caller: Caller) -> Caller:
         """As `caller`, for one that is in hand."""

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any, Literal
 
 from toolhub.core.policy.catalog import UNSET, Catalog, Switch, ToolEntry, overridden
+from toolhub.core.policy.sign_offs import SignOff, strictest
 from toolhub.core.tools.conditions import Condition
 from toolhub.core.tools.options import Settings
 from toolhub.core.tools.tool import Tool, token_cost
@@ -57,6 +58,7 @@ class Governed:
     tool: Tool | None = None  # None when the function lives in another process
     upstream: str = ""  # the one that provides it, if any
     app: str = ""  # the one that runs it, if any
+    sign_offs: tuple[SignOff, ...] = ()  # an agent may add its own to the operators'
 
     @cached_property
     def effective_tool(self) -> Tool:
@@ -118,6 +120,7 @@ def govern(catalog: Catalog, name: str, tool: Tool | None = None, layer: Layer |
         tool=tool,
         upstream=entry.provider.partition("upstream:")[2],
         app=entry.app,
+        sign_offs=strictest([ceiling.sign_off, settings.sign_off]),
     )
 
 

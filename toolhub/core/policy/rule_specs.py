@@ -6,7 +6,7 @@ from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Fiel
 
 from toolhub.core import limits
 from toolhub.core.policy.rules import Effect
-from toolhub.core.values.fields import Prose, Seconds
+from toolhub.core.values.fields import Approvals, Groups, Prose, Seconds
 
 _Trimmed = BeforeValidator(
     lambda text: text.strip() if isinstance(text, str) else "" if text is None else text
@@ -28,6 +28,8 @@ class RuleChange(BaseModel):
         "", description="CEL, such as `has(args.amount) && args.amount > 100`"
     )
     reason: Annotated[Prose, _Trimmed] = Field("", description="Shown on the card, or told to the model")
+    approvers: Groups = Field([], description="With `ask`: the groups that may approve, any of which will do")
+    approvals: Approvals = Field(1, description="With `ask`: how many different people must approve")
     expires_at: AwareDatetime | None = None
     seconds: Seconds | None = Field(None, description="Sets `expires_at` this far ahead")
 

@@ -1,15 +1,18 @@
 """Rules that allow, hold or deny a call by its tool, caller and arguments."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 from toolhub.core import expressions
 from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.sign_offs import SignOff
 
 MOST_RULES = 1_000
+_A_STRANGER = "(unverified)"  # not empty, so that a rule may still demand that some user is named
 
 
 class Effect(StrEnum):
@@ -31,11 +34,32 @@ class Rule:
     test: str = ""
     reason: str = ""
     expires_at: datetime | None = None
+    approvers: Sequence[str] = ()
+    approvals: int = 1
 
     def __str__(self) -> str:
         scope = {"": self.tool, "in ": self.namespace, "for ": self.caller, "in run ": self.run_id}
         words = [self.effect, *(lead + value for lead, value in scope.items() if value)]
-        return " ".join(words) + (f" when {self.test}" if self.test else "")
+        when = f" when {self.test}" if self.test else ""
+        return " ".join(words) + when + (f" (sign-off by {self.sign_off})" if self.sign_off else "")
+
+    @cached_property
+    def sign_off(self) -> SignOff:
+        return SignOff(tuple(self.approvers), self.approvals)
+
+    @property
+    def fault(self) -> str:
+        """Why its parts do not go together, or nothing."""
+        misplaced = self.sign_off and self.effect != Effect.ASK
+        return f"'approvers' and 'approvals' go with the effect ask, not {self.effect}" if misplaced else ""
+
+    def reaches_as_far_as(self, other: "Rule") -> bool:
+        """It certainly matches every call that the other does, and for as long."""
+        lasts = self.expires_at is None or (
+            other.expires_at is not None and self.expires_at >= other.expires_at
+        )
+        fields = ("tool", "namespace", "caller", "run_id", "test")
+        return lasts and all(getattr(self, name) in ("", getattr(other, name)) for name in fields)
 
     def has_expired(self, now: datetime) -> bool:
         return self.expires_at is not None and now >= self.expires_at
@@ -54,14 +78,18 @@ class Rule:
     def outcome(self, facts: Callable[[], Mapping[str, Any]]) -> bool | str:
         return expressions.evaluate(self.test, "rule", facts()) if self.test else True
 
-    def matches(self, facts: Callable[[], Mapping[str, Any]]) -> bool:
+    def matches(self, facts: Callable[[], Mapping[str, Any]], *, doubts_user: bool = False) -> bool:
+        """With `doubts_user`, naming a user gets a caller no further than it would get without that name."""
         outcome = self.outcome(facts)
         # A test that errors fails closed.
-        return outcome if isinstance(outcome, bool) else self.effect != Effect.ALLOW
+        matches = outcome if isinstance(outcome, bool) else self.effect != Effect.ALLOW
+        if doubts_user and matches == (self.effect == Effect.ALLOW) and "user" in self.test:
+            return self.matches(lambda: {**facts(), "user": "" if matches else _A_STRANGER})
+        return matches
 
 
-def deciding_rule(rules: Iterable[Rule], facts: Callable[[], Mapping[str, Any]]) -> Rule | None:
-    """The strictest rule that matches: deny beats ask, and ask beats allow."""
+def deciding_rule(rules: Iterable[Rule], matches: Callable[[Rule], bool]) -> Rule | None:
+    """The strictest rule that matches: deny beats a sign-off, which beats ask, which beats allow."""
     order = list(Effect)
-    ranked = sorted(rules, key=lambda rule: order.index(rule.effect))
-    return next((rule for rule in ranked if rule.matches(facts)), None)
+    ranked = sorted(rules, key=lambda rule: (order.index(rule.effect), not rule.sign_off))
+    return next(filter(matches, ranked), None)

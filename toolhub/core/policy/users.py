@@ -27,8 +27,6 @@ NO_USER = CallUser()
 
 def user_for(caller: Caller, stated: str | None) -> CallUser:
     """A person acts for themselves, and a key for its owner, whomever they name."""
-    return (
-        CallUser(caller.owner or caller.name, caller.person_id)
-        if caller.person_id
-        else CallUser(stated or "")
-    )
+    if caller.person_id:
+        return CallUser(caller.owner or caller.name, caller.person_id)
+    return CallUser((stated or "").strip())

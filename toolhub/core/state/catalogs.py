@@ -100,11 +100,12 @@ def conditions_of(entry: Entry) -> tuple[Condition, ...]:
 def rule_entry(rule: Rule) -> Entry:
     texts = {name: text for name in _RULE_TEXTS if (text := getattr(rule, name))}
     expiry = {"expires_at": written(rule.expires_at)} if rule.expires_at else {}
-    return {"effect": rule.effect.value, **texts, **expiry}
+    approvers = {"approvers": list(rule.approvers)} if rule.approvers else {}
+    approvals = {"approvals": rule.approvals} if rule.approvals > 1 else {}
+    return {"effect": rule.effect.value, **texts, **approvers, **approvals, **expiry}
 
 
 def rule_of(entry: Entry) -> Rule:
     expiry = datetime.fromisoformat(entry["expires_at"]) if "expires_at" in entry else None
-    return Rule(
-        Effect(entry["effect"]), expires_at=expiry, **{name: entry.get(name, "") for name in _RULE_TEXTS}
-    )
+    given = {name: entry[name] for name in (*_RULE_TEXTS, "approvers", "approvals") if name in entry}
+    return Rule(Effect(entry["effect"]), expires_at=expiry, **given)

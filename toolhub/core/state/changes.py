@@ -60,7 +60,7 @@ def declared(catalog: Catalog, section: str, name: str) -> Entry:
     if section != "tools":
         return {"enabled": True}
     tool = catalog.tools.get(name)
-    return tool.declaration["settings"] if tool and tool.declaration else DEFAULTS
+    return DEFAULTS | tool.declaration["settings"] if tool and tool.declaration else DEFAULTS
 
 
 def _as_it_holds(entry: Entry, unset: Entry) -> Entry:

@@ -10,7 +10,7 @@ from typing import Any
 from toolhub.core.tools.options import Settings
 
 FORMAT = "toolhub-state"
-VERSION = 1
+VERSION = 2  # version 1 is the same, without `approvers` and `approvals`
 SECTIONS = ("tools", "namespaces", "plugins", "upstreams")
 NOW = "now"  # stands for the current settings wherever a saved state's name does
 
@@ -81,8 +81,9 @@ def without_ended_timer(entry: Entry, now: datetime) -> Entry:
 
 
 def rule_key(rule: Entry) -> tuple[str, ...]:
-    """What makes a rule the same rule, whatever its reason and expiry."""
-    return tuple(rule.get(name, "") for name in ("tool", "namespace", "caller", "run_id", "effect", "test"))
+    """What makes a rule the same rule, whatever its reason, expiry and count of approvals."""
+    texts = (rule.get(name, "") for name in ("tool", "namespace", "caller", "run_id", "effect", "test"))
+    return (*texts, *rule.get("approvers", ()))
 
 
 def as_text(document: Mapping[str, Any]) -> str:

@@ -75,7 +75,7 @@ def _check_heading(value: Mapping[str, Any]) -> None:
         )
     version = value.get("version")
     if type(version) is not int or version < 1:
-        raise InvalidInputError(f"The state: 'version' must be {VERSION} (got {_quoted(version)}).")
+        raise InvalidInputError(f"The state: 'version' must be 1 to {VERSION} (got {_quoted(version)}).")
     if version > VERSION:
         raise InvalidInputError(
             f"The state's 'version' is {_quoted(version)}, and this Toolhub reads up to {VERSION}. "

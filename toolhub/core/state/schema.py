@@ -15,11 +15,11 @@ from pydantic import (
 
 from toolhub.core import expressions, limits
 from toolhub.core.errors import InvalidInputError, ToolhubError
-from toolhub.core.policy.rules import Effect
+from toolhub.core.policy.rules import Effect, Rule
 from toolhub.core.state.document import SECTIONS, Entry, State, rule_key
 from toolhub.core.tools.conditions import ConditionType
 from toolhub.core.tools.options import Settings
-from toolhub.core.values.fields import Flag, Label, Name, Prose, ToolName
+from toolhub.core.values.fields import Approvals, Flag, Groups, Label, Name, Prose, ToolName
 from toolhub.core.values.jsonvalues import storable
 
 Id = Annotated[str, Field(max_length=limits.ID_LENGTH), AfterValidator(storable)]
@@ -94,6 +94,8 @@ class _Rule(_Part):
     run_id: Id = ""
     test: Annotated[str, _cel("rule")] = ""
     reason: Prose = ""
+    approvers: Groups = []
+    approvals: Approvals = 1
     expires_at: Moment | None = None
 
     @model_validator(mode="before")
@@ -129,8 +131,10 @@ def _distinct(rules: list[_Rule]) -> tuple[Entry, ...]:
         entry = rule.model_dump(mode="json", exclude_defaults=True)
         if seen.setdefault(rule_key(entry), entry) != entry:
             raise InvalidInputError(
-                f"The state: 'rules[{index}]' repeats a rule with another reason or expiry."
+                f"The state: 'rules[{index}]' repeats a rule with another reason, expiry or count."
             )
+        if fault := Rule(rule.effect, approvers=rule.approvers, approvals=rule.approvals).fault:
+            raise InvalidInputError(f"The state: in 'rules[{index}]', {fault}.")
     return tuple(seen.values())
 
 

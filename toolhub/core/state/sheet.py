@@ -10,15 +10,17 @@ from toolhub.core.text.spreadsheet import BOM, csv_text
 from toolhub.core.tools.breaker import BreakerConfig
 from toolhub.core.tools.options import Settings
 
+# They come last, so that every other column keeps its place.
+_LATER = ("not_sensitive", "enabled_after_timer", "approvers", "approvals")
 _COLUMNS = (
     *("kind", "name"),
-    *(name for name in Settings.model_fields if name not in ("breaker", "not_sensitive")),
+    *(name for name in Settings.model_fields if name not in ("breaker", *_LATER)),
     *(f"breaker.{name}" for name in vars(BreakerConfig())),
     *("conditions", "timer", "description", "overridden"),
     *(f"rule.{name}" for name in ("effect", "caller", "run_id", "test", "reason", "expires_at")),
-    *("not_sensitive", "enabled_after_timer"),  # last, so that every other column keeps its place
+    *_LATER,
 )
-_IN_WORDS = ("tags", "sensitive", "not_sensitive", "conditions", "timer", "overridden")
+_IN_WORDS = ("approvers", "tags", "sensitive", "not_sensitive", "conditions", "timer", "overridden")
 
 
 def as_csv(state: State, catalog: Catalog) -> str:
@@ -45,4 +47,5 @@ def _rows(state: State, catalog: Catalog) -> Iterator[dict[str, Any]]:
             )
     for rule in document["rules"]:
         fields = {f"rule.{field}": value for field, value in rule.items()}
+        fields |= {name: rule.get(name) for name in ("approvers", "approvals")}
         yield {"kind": "rule", "name": rule.get("tool"), "namespace": rule.get("namespace")} | fields

@@ -1,12 +1,22 @@
 """What a tool's function is handed beside its arguments."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 
 class ApprovalGate(Protocol):
-    async def request(self, action: str, details: Mapping[str, Any] | None = None) -> bool:
-        """Wait for an operator, with the call's timeout paused. Gives True, or raises `DeniedError`."""
+    async def request(
+        self,
+        action: str,
+        details: Mapping[str, Any] | None = None,
+        *,
+        approvers: Sequence[str] | None = None,
+        approvals: int | None = None,
+    ) -> Any:
+        """Wait for approval, with the call's timeout paused. Gives True, or raises `DeniedError`.
+
+        With `approvers` (groups) or `approvals` (a count), it gives the names of those who approved.
+        """
 
 
 class IdempotencyStore(Protocol):
@@ -27,6 +37,14 @@ class ToolContext(Protocol):
     @property
     def caller(self) -> str:
         """The name of the key, person, script or agent that made the call."""
+
+    @property
+    def user(self) -> str | None:
+        """For whom the call is made. Check `user_verified` before you rely on it."""
+
+    @property
+    def user_verified(self) -> bool:
+        """The user is the key's owner or the person who is logged in, and not only the caller's word."""
 
     @property
     def approval_gate(self) -> ApprovalGate: ...

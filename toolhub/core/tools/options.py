@@ -6,10 +6,21 @@ from typing import Annotated, Any, TypedDict
 from pydantic import BaseModel, ConfigDict, Field
 
 from toolhub.core import limits
+from toolhub.core.policy.sign_offs import SignOff
 from toolhub.core.tools.breaker import BreakerConfig
 from toolhub.core.tools.conditions import Condition
 from toolhub.core.tools.rates import RateText
-from toolhub.core.values.fields import Amount, Flag, Label, Name, Priority, Seconds, checking
+from toolhub.core.values.fields import (
+    Amount,
+    Approvals,
+    Flag,
+    Groups,
+    Label,
+    Name,
+    Priority,
+    Seconds,
+    checking,
+)
 
 
 class Settings(BaseModel):
@@ -24,6 +35,8 @@ class Settings(BaseModel):
     category: Label | None = None
     source: Label | None = None
     requires_approval: Flag = False
+    approvers: Groups = Field(default_factory=list)
+    approvals: Approvals = 1
     approval_timeout: Seconds = 900
     idempotent: Flag = True
     dedupe_seconds: Annotated[float, Field(strict=True, ge=0, le=limits.LONGEST_SECONDS)] | None = None
@@ -33,6 +46,10 @@ class Settings(BaseModel):
     sensitive: list[Label] = Field(default_factory=list, max_length=100)
     not_sensitive: list[Label] = Field(default_factory=list, max_length=100)
     breaker: BreakerConfig = BreakerConfig()
+
+    @property
+    def sign_off(self) -> SignOff:
+        return SignOff(tuple(self.approvers), self.approvals)
 
 
 DEFAULTS = Settings().model_dump(mode="json")
@@ -49,6 +66,8 @@ class Options(TypedDict, total=False):
     category: str | None
     source: str | None
     requires_approval: bool
+    approvers: Sequence[str]
+    approvals: int
     approval_timeout: float
     idempotent: bool
     dedupe_seconds: float | None

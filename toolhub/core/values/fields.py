@@ -42,6 +42,7 @@ Prose = Annotated[str, Field(max_length=2000), AfterValidator(storable)]
 Label = Annotated[str, AfterValidator(_label)]
 Name = Annotated[Label, AfterValidator(_name)]
 ToolName = Annotated[str, AfterValidator(_tool_name)]
+Approvals = Annotated[int, Field(strict=True, ge=1, le=20)]
 # Not `Name`: an identity provider may call a group `/finance/leads`.
 Groups = Annotated[list[Label], Field(max_length=100), AfterValidator(lambda names: sorted(set(names)))]
 

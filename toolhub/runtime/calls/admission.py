@@ -1,6 +1,6 @@
 """Committing a verdict. Under the revision lock, the gates that need the database have the last word."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,6 +10,7 @@ from toolhub.core.errors import RefusalError
 from toolhub.core.history.status import Status
 from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.rules import Effect, Rule
+from toolhub.core.policy.sign_offs import SignOff, Tally
 from toolhub.core.values.jsonvalues import storable
 from toolhub.runtime.calls.attempt import Attempt
 from toolhub.runtime.gates.order import GATES
@@ -18,7 +19,8 @@ from toolhub.runtime.gates.walk import Refusal, Verdict, conclude, judge
 from toolhub.store.models import Call
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import admission as rows
-from toolhub.store.writes import waiting
+from toolhub.store.writes import decisions, waiting
+from toolhub.store.writes.decisions import Required
 from toolhub.store.writes.retries import Retries, note_key_of_go
 
 
@@ -31,6 +33,7 @@ class Admission:
     verdict: Verdict
     sealed: str | None = None
     sealed_secrets: str | None = None
+    sign_offs: Sequence[SignOff] = ()
 
     def is_void(self, tx: Transaction) -> bool:
         """A change has overtaken it, or the app that it would tell to go has left."""
@@ -50,7 +53,9 @@ def judge_new(attempt: Attempt, catalog: Catalog) -> Admission:
 def judge_approved(attempt: Attempt, catalog: Catalog) -> Admission:
     question = attempt.question_approved(catalog)
     gates = [gate for gate in GATES if gate.after_approval]
-    return _admission(attempt, question, judge(question, gates, approved=True))
+    admission = _admission(attempt, question, judge(question, gates, approved=True))
+    admission.sign_offs = () if admission.verdict.refusal else question.sign_offs
+    return admission
 
 
 def _admission(attempt: Attempt, question: Question, verdict: Verdict) -> Admission:
@@ -58,7 +63,7 @@ def _admission(attempt: Attempt, question: Question, verdict: Verdict) -> Admiss
     if refusal := verdict.refusal:
         verdict = replace(verdict, refusal=Refusal(refusal.gate, refusal.scrubbed(attempt.secrets)))
     if verdict.hold:
-        return Admission(attempt, question, verdict, sealed=attempt.seal())
+        return Admission(attempt, question, verdict, sealed=attempt.seal(), sign_offs=question.sign_offs)
     return Admission(
         attempt, question, verdict, sealed_secrets=attempt.seal_secrets() if question.app else None
     )
@@ -82,16 +87,23 @@ def admit(tx: Transaction, admissions: list[Admission]) -> Iterator[Admitted | N
 
 
 def claim(tx: Transaction, admission: Admission) -> Admitted | None:
-    """Start an approved call, or refuse it. `replayed` means that another process got there first."""
+    """Start an approved call, refuse it, or let it wait for more approvals.
+
+    `replayed` means that the call has moved on since it was judged.
+    """
     question = admission.question
     if admission.is_void(tx):
         return None
     call = Call.objects.get(id=admission.attempt.call.id)
-    if call.status != Status.APPROVED:
+    if call.status != Status.APPROVED or call.edits != admission.attempt.call.edits:
         return Admitted(call, replayed=True)
     if call.is_overdue(tx.now):
         waiting.expire(tx, call)
         return Admitted(call)
+    if not admission.verdict.refusal:
+        decisions.review(tx, call, Required.of(question.tool, admission.sign_offs))
+        if call.status == Status.PENDING:
+            return Admitted(call)
     question.now = tx.now
     verdict = conclude(question, admission.verdict, approved=True)
     if verdict.refusal:
@@ -134,6 +146,7 @@ def _admit(tx: Transaction, admission: Admission, retries: Retries) -> Admitted:
         call.held_by = verdict.held_by
         call.hold_reason = storable(verdict.hold)
         call.definition = attempt.definition
+        call.sign_offs = [Tally(each).stored for each in admission.sign_offs] or None
         call.sealed = admission.sealed or attempt.seal()
         waiting.hold(tx, call, settings.approval_timeout, joinable=settings.idempotent or joins_waiting)
     else:

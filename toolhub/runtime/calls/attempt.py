@@ -14,6 +14,7 @@ from toolhub.core.errors import (
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.governed import Governed, govern
+from toolhub.core.policy.users import user_for
 from toolhub.core.schemas.schema import ANY_ARGUMENTS, Schema
 from toolhub.core.secrets.masking import mask
 from toolhub.core.secrets.scrubbing import NO_SECRETS, Secrets, find_secrets
@@ -58,7 +59,6 @@ class Attempt:
             door=request.door,
             caller_id=request.caller.id,
             caller=request.caller.name,
-            user=_label(request.user) or None,
             run_id=_label(request.run_id) or None,
             budget_id=_label(request.budget_id) or None,
             parent_id=request.parent.call.id if request.parent else None,
@@ -92,6 +92,7 @@ class Attempt:
         """About a new call."""
         caller = catalog.current(self.request.caller)
         context = caller.vouched(self.request.context)
+        self._note_user(caller)
         self._find_tool(catalog)
         # Nothing is worked out or stored for a caller that may not call at all.
         if (self.loaded or self.request.app) and caller.may(Permission.CALL):
@@ -138,6 +139,7 @@ class Attempt:
             now=timezone.now(),
             run_id=self.call.run_id,
             budget_id=self.call.budget_id,
+            user=self.call.made_for,
             toolset=None if self.request.app else self.toolset,
             app=self.request.app,
             unreadable=self._unreadable,
@@ -167,10 +169,21 @@ class Attempt:
         if request.remarks:
             identity = self._identity({name: sent[name] for name in sent.keys() - request.remarks})
         self.call.fingerprint = self._vault.keyed_hash(identity)
+        if request.context and request.context.custom:
+            self.call.custom_hash = self._vault.keyed_hash(_encode(request.context.facts["custom"]).encode())
         self.take_key()
 
     def _identity(self, arguments: dict[str, Any]) -> bytes:
-        return _encode([self.request.caller.id, self.call.tool, arguments]).encode()
+        named = [_label(self.request.user)] if self.request.user else []
+        return _encode([self.request.caller.id, self.call.tool, arguments, *named]).encode()
+
+    def _note_user(self, caller: Caller) -> None:
+        named, parent = _label(self.request.user), self.request.parent
+        user = parent.call.made_for if parent else user_for(caller, named)
+        self.call.user = user.name or None
+        self.call.user_id = user.id
+        if user.is_verified and named and named.casefold() != user.name.casefold():
+            self.call.note = f"The caller named the user {named!r}, but its calls are always for {user.name}."
 
     def _prepare_arguments(self, schema: Schema) -> None:
         """Before any gate reads them, so that rules, the card, a retry and the tool all see one value."""

@@ -1,7 +1,7 @@
 """The ToolContext of a running call. Its methods may be awaited on any loop."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +11,9 @@ from django.utils import timezone
 from toolhub.core import errors
 from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import SYSTEM
+from toolhub.core.policy.sign_offs import SignOff, Tally
 from toolhub.core.secrets.masking import mask
+from toolhub.core.tools.options import checked_settings
 from toolhub.core.tools.results import to_json
 from toolhub.core.values.jsonvalues import shorten, storable
 from toolhub.runtime.calls.attempt import Attempt
@@ -25,7 +27,10 @@ from toolhub.runtime.gates.order import GATES
 from toolhub.runtime.gates.walk import conclude, judge
 from toolhub.store.models import Call
 from toolhub.store.transaction import Transaction
-from toolhub.store.writes import waiting
+from toolhub.store.writes import decisions, waiting
+from toolhub.store.writes.decisions import Required
+
+_INHERITED = ("tool", "namespace", "door", "caller_id", "caller", "user", "user_id", "run_id", "context")
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,8 @@ class CallContext:
         self.run_id = running.call.run_id
         self.budget_id = running.call.budget_id
         self.caller = running.call.caller
+        self.user = running.call.user
+        self.user_verified = running.call.user_verified
 
     @property
     def approval_gate(self) -> "StepApproval":
@@ -90,17 +97,31 @@ class StepApproval:
         self._attempt = attempt
         self._running = running
 
-    async def request(self, action: str, details: Mapping[str, Any] | None = None) -> bool:
+    async def request(
+        self,
+        action: str,
+        details: Mapping[str, Any] | None = None,
+        *,
+        approvers: Sequence[str] | None = None,
+        approvals: int | None = None,
+    ) -> Any:
+        asked = {"approvers": approvers, "approvals": approvals}
+        asked = checked_settings(
+            "The request", {name: each for name, each in asked.items() if each is not None}
+        )
         _start_a_child(self._running)
         row, seconds = self._row(action, details or {}), self._running.settings.approval_timeout
+        if sign_off := SignOff.of(asked):
+            row.sign_offs = [Tally(sign_off).stored]
         with _waiting_for_a_person(self._database, self._running, row.id):
             await self._database.acommit(SYSTEM, lambda tx: waiting.hold_request(tx, row, seconds))
-            decided = await self._waiters.watch(row.id, until=lambda call: call.status != Status.PENDING)
-            while decided.status == Status.APPROVED:
-                decided = await self._settle(decided)
-        if error := decided.error:
+            while not row.has_ended:
+                row = await self._waiters.watch(row.id, until=lambda call: call.status != Status.PENDING)
+                if row.status == Status.APPROVED:
+                    row = await self._settle(row)
+        if error := row.error:
             raise error
-        return True
+        return list(row.approved_by) if asked else True
 
     async def _settle(self, request: Call) -> Call:
         await self._database.fresh()
@@ -112,10 +133,14 @@ class StepApproval:
         def write(tx: Transaction) -> Call:
             if question.catalog.revision < tx.gate:
                 return request  # to be judged again
-            refusal = conclude(question, verdict, approved=True).refusal
-            return waiting.settle_request(
-                tx, request.id, refusal.scrubbed(self._running.secrets) if refusal else None
-            )
+            row = Call.objects.get(id=request.id)
+            if row.status == Status.APPROVED:
+                decisions.review(tx, row, Required.of(question.tool, ()))
+            if row.status == Status.APPROVED:
+                refusal = conclude(question, verdict, approved=True).refusal
+                error = refusal.scrubbed(self._running.secrets) if refusal else None
+                waiting.end_waiting(tx, row, Status.REFUSED if error else Status.SUCCEEDED, error)
+            return row
 
         return await self._database.acommit(SYSTEM, write)
 
@@ -125,10 +150,7 @@ class StepApproval:
             mask(to_json(details), settings.sensitive, not_sensitive=settings.not_sensitive)
         )
         return Call(
-            **{
-                name: getattr(parent, name)
-                for name in ("tool", "namespace", "door", "caller_id", "caller", "run_id", "context")
-            },
+            **{name: getattr(parent, name) for name in _INHERITED},
             parent_id=parent.id,
             owner=parent.owner,
             action=storable(shorten(secrets.scrub(str(action)), 500)) or "continue",

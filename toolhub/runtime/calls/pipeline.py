@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
+from toolhub.core import limits
 from toolhub.core.errors import AlreadyDecidedError, UnavailableError
 from toolhub.core.history.status import Status
 from toolhub.core.policy.catalog import Catalog
@@ -22,7 +23,6 @@ from toolhub.store.transaction import Transaction
 from toolhub.store.writer import Bulk, Job, Write
 from toolhub.store.writes import outcomes, waiting
 
-_MOST_VERDICTS = 100
 T = TypeVar("T")
 
 
@@ -41,15 +41,16 @@ class Pipeline:
         is_ours = call.owner == self.database.process_id
         held_here = call.status == Status.PENDING and is_ours and not ticket.replayed
         on_admitted(started or held_here)
-        if held_here:
+        if started:
+            await self._run(attempt, ticket)
+        while held_here and ticket.call.status == Status.PENDING:  # an approval may stop counting
             await self._await_decision(attempt, ticket)
             await self.resume(attempt, ticket)
-        elif started:
-            await self._run(attempt, ticket)
 
     async def resume(self, attempt: Attempt, ticket: Ticket) -> None:
         """Claim a call if it is approved, asking the gates again, and run it."""
         while ticket.call.status == Status.APPROVED:
+            attempt.call = ticket.call
             try:
                 started = await self._commit_verdict(attempt, ticket, judge_approved, _claiming)
             except UnavailableError:
@@ -87,7 +88,7 @@ class Pipeline:
     ) -> bool:
         """Decide, and commit if nothing has changed since. True when the call is now this task's to run."""
         catalog = await self.database.catalog_for(attempt.request.caller)
-        for _ in range(_MOST_VERDICTS):
+        for _ in range(limits.MOST_VERDICTS):
             admission = await _compute(attempt, partial(judge, attempt, catalog))
             job = await self.database.writer.acommit(Job(as_work(admission)))
             if admitted := job.result():
@@ -107,7 +108,7 @@ class Pipeline:
     async def _await_decision(self, attempt: Attempt, ticket: Ticket) -> None:
         attempt.awaits_decision = True
         call = await self.waiters.watch(ticket.call.id, until=lambda call: call.status != Status.PENDING)
-        ticket.call = attempt.call = call
+        ticket.call = call
         attempt.awaits_decision = False
 
     async def _run(self, attempt: Attempt, ticket: Ticket) -> None:

@@ -1,17 +1,20 @@
 """Deciding on calls that wait."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from toolhub.core.errors import AlreadyDecidedError, ForbiddenError, InvalidArgumentsError
+from toolhub.core import limits
+from toolhub.core.errors import AlreadyDecidedError, ForbiddenError, InvalidArgumentsError, UnavailableError
 from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import Caller, CallerKind, Permission
 from toolhub.core.secrets.masking import MASK, holds_mask, unmask
 from toolhub.core.values.fields import Prose, checking
 from toolhub.core.values.jsonvalues import canonical, checked_copy
 from toolhub.runtime.calls.attempt import held_secrets
+from toolhub.runtime.controls.sign_offs import required_of, review_waiting
 from toolhub.runtime.database import Database
 from toolhub.runtime.gates.order import GATES
 from toolhub.runtime.gates.walk import conclude, judge
@@ -20,28 +23,54 @@ from toolhub.runtime.why.held import question_about
 from toolhub.store.models import Call
 from toolhub.store.queries.calls import readable_call
 from toolhub.store.transaction import Transaction
-from toolhub.store.writes import waiting
+from toolhub.store.writes import decisions, waiting
+from toolhub.store.writes.decisions import Edit, Required
 
 _REASON = TypeAdapter(Prose)
+T = TypeVar("T")
 
 
 class Approvals:
     def __init__(self, database: Database, registry: Toolset) -> None:
         self._database = database
         self._registry = registry
+        database.after_change = partial(review_waiting, database, registry)
 
-    def approve(self, actor: Caller, call_id: str, *, reason: str = "", arguments: Any = None) -> Call:
-        """Approve a call, with `arguments` in place of its own if they are given."""
-        call = decidable(self._database, actor, call_id)
+    def approve(
+        self,
+        actor: Caller,
+        call_id: str,
+        *,
+        reason: str = "",
+        arguments: Any = None,
+        edits: int | None = None,
+    ) -> Call:
+        """Approve a call, with `arguments` in place of its own if they are given.
+
+        `edits` is how often it had been edited when the approver read it. A sign-off may leave it pending.
+        """
+        call, text = decidable(self._database, actor, call_id), _reason(reason)
+        if edits is not None and edits != (call.edits or 0) and call.status == Status.PENDING:
+            raise self._database.read(lambda: decisions.edited_meanwhile(call))
         edit = None if arguments is None or call.status != Status.PENDING else self._edit(call, arguments)
-        text = _reason(reason)
-        return self._commit(
-            actor, lambda tx: waiting.decide(tx, call.id, approved=True, reason=text, edit=edit)
-        )
+
+        def write(revision: int, required: Required, tx: Transaction) -> Call | AlreadyDecidedError | None:
+            if revision < tx.gate:
+                return None
+            return decisions.approve(tx, call.id, required, edits=call.edits or 0, reason=text, edit=edit)
+
+        catalog = self._database.catalog
+        for _ in range(limits.MOST_VERDICTS):
+            seal = edit.sealed if edit else call.sealed
+            required = required_of(self._database, self._registry, catalog, call, seal)
+            if approved := self._commit(actor, partial(write, catalog.revision, required)):
+                return approved
+            catalog = self._database.refresh()
+        raise UnavailableError("The settings are changing too fast to decide on this call.", retry_after=1)
 
     def deny(self, actor: Caller, call_id: str, *, reason: str = "") -> Call:
         call, text = decidable(self._database, actor, call_id), _reason(reason)
-        return self._commit(actor, lambda tx: waiting.decide(tx, call.id, approved=False, reason=text))
+        return self._commit(actor, lambda tx: decisions.deny(tx, call.id, text))
 
     def cancel(self, actor: Caller, call_id: str, *, reason: str = "") -> Call:
         """Withdraw a call that has not started: one's own or, for an approver, anyone's."""
@@ -59,13 +88,13 @@ class Approvals:
         self._database.commit(actor, lambda tx: waiting.note_revealed(tx, call))
         return arguments
 
-    def _commit(self, actor: Caller, write: Callable[[Transaction], Call | AlreadyDecidedError]) -> Call:
+    def _commit(self, actor: Caller, write: Callable[[Transaction], T | AlreadyDecidedError]) -> T:
         outcome = self._database.commit(actor, write)
         if isinstance(outcome, AlreadyDecidedError):
             raise outcome
         return outcome
 
-    def _edit(self, call: Call, edited: Any) -> waiting.Edit | None:
+    def _edit(self, call: Call, edited: Any) -> Edit | None:
         """Check edited arguments now, so that a slip leaves the call pending. The claim asks again."""
         if not isinstance(edited, dict):
             raise InvalidArgumentsError("The edited arguments must be a JSON object.")
@@ -90,7 +119,7 @@ class Approvals:
 
         if canonical(arguments) == canonical(sealed["arguments"]):
             return None
-        return waiting.Edit(shown, self._database.vault.seal(sealed | {"arguments": arguments}))
+        return Edit(shown, self._database.vault.seal(sealed | {"arguments": arguments}))
 
 
 def decidable(

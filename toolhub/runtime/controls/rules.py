@@ -1,9 +1,9 @@
-"""Rules: writing them, trying them on the recorded calls first, and allowing a call's like from its card."""
+"""Rules: writing them, and trying them on the recorded calls first."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import timedelta
-from typing import Any, Literal
+from typing import Any
 
 from django.utils import timezone
 
@@ -13,31 +13,23 @@ from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.replay import USUAL_CALLS, Replay
 from toolhub.core.policy.rule_specs import RuleSpec
-from toolhub.core.policy.rules import Effect, Rule
+from toolhub.core.policy.rules import Rule
+from toolhub.core.policy.visible import rule_namespace, sees_rule
 from toolhub.core.values.fields import checking
-from toolhub.runtime.controls.approvals import decidable
 from toolhub.runtime.controls.groups import known_namespaces
 from toolhub.runtime.database import Database
-from toolhub.runtime.gates.approval import ApprovalGate
 from toolhub.runtime.whatif import replay as whatif
 from toolhub.store import models
 from toolhub.store.queries.rules import rule_row
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import rules
 
-Span = Literal["run", "hour"]
-
-# Nothing tells the hub that a run has ended, so a run's allowance ends after a day.
-_SPANS = {"run": (timedelta(days=1), "one run"), "hour": (timedelta(hours=1), "an hour")}
-
 
 def visible_rules(database: Database, actor: Caller) -> list[models.Rule]:
     """The rules that can reach a tool in the actor's scope, oldest first."""
     actor.require(Permission.READ)
     catalog, rows = database.refresh(), database.read(lambda: list(models.Rule.objects.all()))
-    return [
-        row for row in rows if (home := _namespace_of(catalog, row.as_rule())) is None or actor.reaches(home)
-    ]
+    return [row for row in rows if sees_rule(catalog, actor, row.as_rule())]
 
 
 def add_rule(database: Database, actor: Caller, spec: Mapping[str, Any]) -> models.Rule:
@@ -86,49 +78,6 @@ def drafted(catalog: Catalog, actor: Caller, spec: Mapping[str, Any], rule_id: i
     return replace(old, **fields) if old else Rule(**fields)
 
 
-def spans_for(call: models.Call) -> tuple[Span, ...]:
-    """The allowances that would work for this call: `allow` waives only `requires_approval`."""
-    if _why_not_waivable(call):
-        return ()
-    return ("run", "hour") if call.run_id else ("hour",)
-
-
-def allow_like(database: Database, actor: Caller, call_id: str, span: str) -> models.Rule:
-    """Let a held call's caller use its tool unasked, in its run or for an hour. This decides no card."""
-    call = decidable(database, actor, call_id, Permission.OPERATE)
-    if span not in spans_for(call):
-        raise InvalidInputError(_why_not_allowed(call, span))
-    length, words = _SPANS[span]
-    fields = {
-        "effect": Effect.ALLOW,
-        "tool": call.tool,
-        "caller": call.caller_id,  # a name could be another's later
-        "run_id": call.run_id if span == "run" else "",
-        "reason": f"{actor.name} allowed this to {call.caller} for {words}.",
-    }
-    return database.commit(actor, lambda tx: rules.add_or_extend(tx, fields, tx.now + length))
-
-
-def _why_not_allowed(call: models.Call, span: str) -> str:
-    if span not in _SPANS:
-        return f"An allowance is for a 'run' or an 'hour', not {span[:50]!r}."
-    return _why_not_waivable(call) or "This call names no run. Allow it for an hour instead."
-
-
-def _why_not_waivable(call: models.Call) -> str:
-    if call.action:
-        return "A running tool's own request cannot be waived by a rule."
-    if not call.hold_reason:
-        return "This call was not held for approval, so there is nothing to waive."
-    if call.held_by not in (None, ApprovalGate.name):
-        return f"The gate {call.held_by!r} held this call, and no rule waives that."
-    if call.rule:
-        return (
-            f"Rule {call.rule_id} decided this call, and `allow` does not beat it. Change that rule instead."
-        )
-    return ""
-
-
 def _stored(catalog: Catalog, rule_id: int) -> Rule:
     rule = next((each for each in catalog.rules if each.id == rule_id), None)
     if rule is None:
@@ -159,14 +108,8 @@ def _checked(catalog: Catalog, actor: Caller, old: Rule | None, given: Mapping[s
     return fields
 
 
-def _namespace_of(catalog: Catalog, rule: Rule) -> str | None:
-    """The one namespace that a rule can reach, or None for the whole hub."""
-    entry = catalog.tools.get(rule.tool)
-    return rule.namespace or (entry.settings.namespace if entry else None)
-
-
 def _authorise(catalog: Catalog, actor: Caller, rule: Rule) -> None:
-    actor.require_over(Permission.OPERATE, _namespace_of(catalog, rule))
+    actor.require_over(Permission.OPERATE, rule_namespace(catalog, rule))
 
 
 def _commit(

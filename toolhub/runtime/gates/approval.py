@@ -1,9 +1,10 @@
-"""The call waits for a person if a rule asks, or if its tool requires it and no rule waives that."""
+"""The call waits for a person if a rule asks, or if its tool requires it. No rule waives a sign-off."""
 
 from collections.abc import Iterator
 
 from toolhub.core.policy.ambiguity import ambiguity
 from toolhub.core.policy.rules import Effect
+from toolhub.core.policy.sign_offs import in_words
 from toolhub.runtime.gates.gate import Finding, Gate, Hold
 from toolhub.runtime.gates.question import Question
 
@@ -16,6 +17,8 @@ class ApprovalGate(Gate):
         rule = question.rule
         if rule and rule.effect == Effect.ASK:
             return Hold(f"A rule asks for approval: {question.reason_of(rule)}")
+        if question.tool.sign_offs:
+            return Hold("This tool requires a sign-off.")
         if rule is None and question.tool.settings.requires_approval:
             return Hold(" ".join(["This tool requires approval.", *_void_waivers(question)]))
         return None
@@ -26,6 +29,8 @@ class ApprovalGate(Gate):
             yield Finding("skipped", "A rule denies it first.")
         elif hold := self.ask(question):
             yield Finding("hold", hold.reason)
+            if question.sign_offs:
+                yield Finding("hold", f"It needs {in_words(question.sign_offs)}.")
         elif any(each.effect == Effect.ASK for each in untested):
             yield Finding("unknown", "A rule may ask for it.")
         elif question.tool.settings.requires_approval:

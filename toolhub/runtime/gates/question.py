@@ -1,7 +1,7 @@
 """What every gate is asked."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -15,6 +15,8 @@ from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.governed import Governed
 from toolhub.core.policy.meters import Meters, meters_for
 from toolhub.core.policy.rules import Effect, Rule
+from toolhub.core.policy.sign_offs import SignOff, strictest
+from toolhub.core.policy.users import NO_USER, CallUser
 from toolhub.core.schemas.schema import Schema, declared_schema
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.runtime.toolsets import Toolset
@@ -35,6 +37,7 @@ class Question:
     now: datetime
     run_id: str | None = None
     budget_id: str | None = None
+    user: CallUser = NO_USER
 
     has_arguments: bool = True  # Why? can be asked without any
     may_run_check: bool = True  # a reader's question runs none of the tool's code on the reader's arguments
@@ -60,16 +63,34 @@ class Question:
         """The variables of a rule's test."""
         # A tool that applies its own defaults acts on them all the same.
         arguments = self.arguments if self.schema.fill_defaults else self.schema.completed(self.arguments)
-        return self.context.facts | {"args": expressions.to_cel(arguments), "tool": self.tool.name}
+        person = self.catalog.people.get(self.user.id or "")
+        return self.context.facts | {
+            "args": expressions.to_cel(arguments),
+            "tool": self.tool.name,
+            "user": self.user.name,
+            "groups": sorted(person.groups) if person else [],
+        }
+
+    @cached_property
+    def sign_offs(self) -> tuple[SignOff, ...]:
+        """The tool's, and those of every rule that matches."""
+        rules = filter(self.can_test, self._covering(self.catalog.sign_off_rules))
+        return strictest([*self.tool.sign_offs, *(rule.sign_off for rule in filter(self.matches, rules))])
+
+    def matches(self, rule: Rule) -> bool:
+        return rule.matches(lambda: self.facts, doubts_user=self.user.is_stated and not self.caller.trusted)
 
     def covering_rules(self) -> list[Rule]:
         """The rules that are about this tool, caller and run, whatever their tests say."""
+        return self._covering(self.catalog.rules)
+
+    def _covering(self, rules: Iterable[Rule]) -> list[Rule]:
         tool = self.tool
         # An agent that moves a tool takes on the new namespace's guards, but not its waivers.
         guarded = (tool.namespace, tool.settings.namespace)
         return [
             rule
-            for rule in self.catalog.rules
+            for rule in rules
             if rule.covers(
                 tool.name,
                 guarded[:1] if rule.effect == Effect.ALLOW else guarded,
@@ -90,6 +111,8 @@ class Question:
         reason, outcome = rule.reason or str(rule), rule.outcome(lambda: self.facts)
         if outcome is True:
             return reason
+        if outcome is False:
+            return f"{reason} (only a trusted key's word on its user can lift this)"
         # Any other error may quote an argument, and so a secret.
         if isinstance(outcome, str) and outcome.startswith("the shell line "):
             return f"{reason} ({outcome}, which counts as a match)"

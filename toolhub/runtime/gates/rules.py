@@ -19,7 +19,7 @@ class RulesGate(Gate):
         if not question.catalog.rules:
             return
         rules = filter(question.can_test, question.rules_in_force())
-        question.rule = rule = deciding_rule(rules, lambda: question.facts)
+        question.rule = rule = deciding_rule(rules, question.matches)
         if rule and rule.effect == Effect.DENY:
             raise ForbiddenError(f"A rule denies this call: {question.reason_of(rule)}")
 

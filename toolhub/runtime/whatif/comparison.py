@@ -12,6 +12,7 @@ from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.governed import Governed, govern
 from toolhub.core.policy.replay import CallOutcome
 from toolhub.core.policy.rules import Effect
+from toolhub.core.policy.users import CallUser
 from toolhub.core.secrets.erased import depends_on_erased
 from toolhub.core.secrets.masking import holds_mask
 from toolhub.core.tools.conditions import Condition, SelectionContext
@@ -39,6 +40,7 @@ class Recorded:
     context: SelectionContext
     arguments: dict[str, Any]
     run_id: str | None
+    user: CallUser
     passed: Mapping[str, bool | None]  # by the name of each gate that needs the tool's code
 
 
@@ -88,6 +90,7 @@ class Comparison:
                 arguments=call.arguments,
                 now=self._now,
                 run_id=call.run_id,
+                user=call.user,
             )
             for catalog, tool in zip(self._catalogs, self._tools[call.tool], strict=True)
         ]

@@ -11,6 +11,7 @@ from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import Caller, Permission, Role
 from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.replay import USUAL_CALLS, CallOutcome, ChangedCall, Replay
+from toolhub.core.policy.visible import sees_tool
 from toolhub.core.secrets.masking import mask
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.runtime.database import Database
@@ -41,7 +42,7 @@ def _replay(actor: Caller, current: Catalog, draft: Catalog, last: int) -> Repla
     for call in replayable_calls(actor, last):
         if time.monotonic() > deadline:
             break  # the report says how many calls it covers
-        if call.tool not in current.tools:
+        if not sees_tool(current, actor, call.tool):
             continue
         replayed += 1
         recorded = _recorded(call, current)
@@ -65,7 +66,7 @@ def _recorded(call: Call, catalog: Catalog) -> Recorded:
     arguments = call.arguments if call.original_arguments is None else call.original_arguments
     context = SelectionContext(**call.context or {})
     passed = {gate.name: _passed(call, gate.name) for gate in GATES if gate.needs_code}
-    return Recorded(call.tool, caller, context, arguments, call.run_id, passed)
+    return Recorded(call.tool, caller, context, arguments, call.run_id, call.made_for, passed)
 
 
 def _passed(call: Call, gate: str) -> bool | None:

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from toolhub.core.errors import InvalidArgumentsError, RefusalError, unknown_tool
 from toolhub.core.policy.callers import Caller, CallerKind, Permission
+from toolhub.core.policy.users import user_for
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.values.jsonvalues import checked_copy, storable
 from toolhub.runtime.database import Database
@@ -55,6 +56,7 @@ def explain(
     arguments: Any = None,
     run_id: str | None = None,
     budget_id: str | None = None,
+    user: str | None = None,
 ) -> Explanation:
     """Without `arguments`, what depends on them is said to. Without `caller`, one with no limits asks."""
     actor.require(Permission.READ)
@@ -67,7 +69,7 @@ def explain(
     ]
     if tool not in visible:
         raise unknown_tool(tool, visible)
-    who = caller_named(catalog, caller)
+    who = caller_named(catalog, actor, caller)
     question = Question(
         catalog=catalog,
         caller=who,
@@ -77,6 +79,7 @@ def explain(
         now=timezone.now(),
         run_id=run_id and storable(run_id),
         budget_id=budget_id,
+        user=user_for(who, user and storable(user)),
         has_arguments=arguments is not None,
         may_run_check=actor.may(Permission.CALL),
     )

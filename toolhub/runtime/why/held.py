@@ -38,6 +38,7 @@ def question_about(
         now=timezone.now(),
         run_id=call.run_id,
         budget_id=call.budget_id,
+        user=call.made_for,
         has_arguments=sealed is not None,
         toolset=registry if loaded else None,
         app=call.app,

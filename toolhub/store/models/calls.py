@@ -13,6 +13,7 @@ from toolhub.core.errors import DeniedError, ToolhubError, error_class, with_adv
 from toolhub.core.history.status import OPEN, WAITING, Status
 from toolhub.core.policy.apps import app_of
 from toolhub.core.policy.callers import CallerKind, kind_of
+from toolhub.core.policy.sign_offs import SignOff, Tally
 from toolhub.core.policy.users import CallUser
 from toolhub.store.models.fields import JSONText, Text, optional_text
 
@@ -133,6 +134,10 @@ class Call(models.Model):
         return self.user_id is not None
 
     @property
+    def tallies(self) -> list[Tally]:
+        return [Tally(SignOff.of(each), each["given"]) for each in self.sign_offs or ()]
+
+    @property
     def decision(self) -> "Decision | None":
         """The one that settled it."""
         return self.decisions.filter(final=True).first()
@@ -210,6 +215,12 @@ class Decision(models.Model):
     @property
     def by_kind(self) -> CallerKind | None:
         return kind_of(self.by_id)
+
+    def in_words(self, signers: list[str] | None) -> str:
+        """As in `approved by ann and bob`, for a final one. `signers` are those who gave a sign-off."""
+        return (
+            f"approved by {' and '.join(signers or [self.by])}" if self.approved else f"denied by {self.by}"
+        )
 
 
 class KeyAlias(models.Model):

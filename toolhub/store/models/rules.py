@@ -37,6 +37,8 @@ class Rule(models.Model):
             self.test,
             self.reason,
             self.expires_at,
+            self.approvers,
+            self.approvals,
         )
 
 

@@ -3,20 +3,39 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from django.contrib.auth.models import User
 from django.db.models import Q
 from django.utils import timezone
 
 from toolhub.core.history.kinds import EventKind
 from toolhub.core.policy.apps import app_id
-from toolhub.store.models import Call, Decision, Event
+from toolhub.core.policy.callers import Caller, CallerKind, Permission, Role, without_rights
+from toolhub.store.models import ApiKey, Call, Decision, Event
 from toolhub.store.queries.calls import CallFilter
 from toolhub.store.queries.history import Brief, briefs_by_id
+from toolhub.store.queries.people import as_caller
 
 
 class Decided(NamedTuple):
     call: Brief
     decision: Decision | None
     is_edited: bool
+
+
+def approver_now(decision: Decision) -> Caller | None:
+    """The person behind an approval, as they are now. None once the key that gave it could not give it."""
+    assert decision.person_id
+    if decision.by_id and decision.by_kind == CallerKind.KEY:
+        live = ApiKey.objects.filter(revoked_at=None, owner_id=decision.person_id)
+        key = live.filter(pk=_number(decision.by_id)).first()
+        if not (key and Role(key.role).may(Permission.DECIDE)):
+            return None
+    user = User.objects.select_related("person").filter(pk=_number(decision.person_id)).first()
+    return as_caller(user) if user else without_rights(decision.person_id, decision.person or "")
+
+
+def _number(caller_id: str) -> int:
+    return int(caller_id.partition(":")[2])
 
 
 def statuses(ids: Collection[str]) -> set[str]:

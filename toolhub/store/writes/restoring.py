@@ -86,4 +86,4 @@ def _set_rules(tx: Transaction, plan: Plan) -> None:
 
 
 def _fields(entry: Entry) -> Entry:
-    return {"reason": "", **entry, "expires_at": rule_of(entry).expires_at}
+    return {"reason": "", "approvals": 1, **entry, "expires_at": rule_of(entry).expires_at}

@@ -48,14 +48,14 @@ class Retries:
             return None
         if (keyed := self._holders.get(key_hash)) and self._key_holds(keyed):
             if keyed.fingerprint != call.fingerprint:
-                other = "other arguments" if keyed.tool == call.tool else f"the tool {keyed.tool!r}"
+                other = _what_differs(keyed, call) if keyed.tool == call.tool else f"the tool {keyed.tool!r}"
                 raise IdempotencyConflictError(
                     f"This idempotency key was used with {other}, in call {keyed.id}."
                 )
             if keyed.status != Status.FAILED or keyed.app:  # an app's key never gets a second go
                 return keyed
         implicit = joins_waiting or (settings.idempotent and not key_hash)
-        same = (each for each in reversed(self._calls) if each.fingerprint == call.fingerprint)
+        same = (each for each in reversed(self._calls) if _identity(each) == _identity(call))
         joined = next((each for each in same if self._joins(call, each, settings, implicit, refused)), None)
         if joined and key_hash:
             self._hand_over(key_hash, joined)
@@ -104,6 +104,15 @@ class Retries:
         if earlier.status == Status.DENIED:
             return is_retry
         return now < earlier.ended_at + timedelta(seconds=settings.dedupe_seconds or 0)
+
+
+def _identity(call: Call) -> object:
+    """What a retry without a key must match. Many users may share one caller, and even one run."""
+    return call.fingerprint, call.made_for, call.custom_hash
+
+
+def _what_differs(earlier: Call, call: Call) -> str:
+    return "other arguments" if earlier.user == call.user else "another user"
 
 
 def _marks(values: list[str]) -> str:

@@ -11,6 +11,7 @@ from toolhub.core.history.differences import changed_fields, sides_of
 from toolhub.core.history.kinds import EventKind
 from toolhub.core.policy import rules
 from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.sign_offs import refuse_loosening
 from toolhub.store.models import CallerName, Rule
 from toolhub.store.queries.rules import rule_row
 from toolhub.store.transaction import Transaction
@@ -21,7 +22,8 @@ _EXPIRED_SHOWN_FOR = timedelta(days=1)
 
 def _described(row: Rule) -> dict[str, Any]:
     texts = {name: str(getattr(row, name)) for name in (*_IDENTITY, "reason")}
-    return texts | {"expires_at": row.expires_at and row.expires_at.isoformat()}
+    sign_off = {"approvers": row.approvers, "approvals": row.approvals}
+    return texts | sign_off | {"expires_at": row.expires_at and row.expires_at.isoformat()}
 
 
 def _record(tx: Transaction, kind: EventKind, row: Rule, before: Any = None, after: Any = None) -> None:
@@ -29,12 +31,12 @@ def _record(tx: Transaction, kind: EventKind, row: Rule, before: Any = None, aft
 
 
 def _stated(row: Rule) -> dict[str, Any]:
-    return {name: value for name, value in _described(row).items() if value}
+    return {name: value for name, value in _described(row).items() if value not in ("", None, [], 1)}
 
 
 def _twin(tx: Transaction, row: Rule) -> Rule | None:
     in_force = Rule.objects.filter(Q(expires_at=None) | Q(expires_at__gt=tx.now)).exclude(pk=row.pk)
-    return in_force.filter(**{name: getattr(row, name) for name in _IDENTITY}).first()
+    return in_force.filter(**{name: getattr(row, name) for name in (*_IDENTITY, "approvers")}).first()
 
 
 def _refuse_twin(tx: Transaction, row: Rule) -> None:
@@ -43,8 +45,20 @@ def _refuse_twin(tx: Transaction, row: Rule) -> None:
         raise InvalidInputError(f"Rule {twin.pk} says that already. Change it instead.")
 
 
+def _check_sign_off(row: Rule) -> None:
+    if fault := row.as_rule().fault:
+        raise InvalidInputError(f"The rule: {fault}.")
+
+
+def _guard_sign_off(tx: Transaction, old: rules.Rule, new: rules.Rule | None) -> None:
+    if not old.has_expired(tx.now):
+        kept = new.sign_off if new and new.reaches_as_far_as(old) else None
+        refuse_loosening(tx.actor, f"Rule {old.id}", old.sign_off, kept)
+
+
 def add(tx: Transaction, fields: Mapping[str, Any]) -> Rule:
     row = Rule(**fields, created_by=tx.actor.name, created_at=tx.now)
+    _check_sign_off(row)
     _refuse_twin(tx, row)
     _make_room(tx)
     row.save()
@@ -61,9 +75,11 @@ def add_or_extend(tx: Transaction, fields: Mapping[str, Any], until: datetime) -
 
 def change(tx: Transaction, rule_id: int, fields: Mapping[str, Any]) -> Rule:
     row = rule_row(rule_id)
-    before = _described(row)
+    old, before = row.as_rule(), _described(row)
     for name, value in fields.items():
         setattr(row, name, value)
+    _check_sign_off(row)
+    _guard_sign_off(tx, old, row.as_rule())
     after = _described(row)
     if changed := changed_fields(before, after):
         _refuse_twin(tx, row)
@@ -74,6 +90,7 @@ def change(tx: Transaction, rule_id: int, fields: Mapping[str, Any]) -> Rule:
 
 def remove(tx: Transaction, rule_id: int) -> Rule:
     row = rule_row(rule_id)
+    _guard_sign_off(tx, row.as_rule(), None)
     _record(tx, EventKind.RULE_REMOVED, row, before=_stated(row))
     Rule.objects.filter(pk=rule_id).delete()
     return row

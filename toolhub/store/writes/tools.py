@@ -8,9 +8,11 @@ from toolhub.core.errors import InUseError, NotFoundError, TooLargeError, unknow
 from toolhub.core.history.differences import sides_of
 from toolhub.core.history.kinds import EventKind
 from toolhub.core.history.status import OPEN
+from toolhub.core.policy.callers import Permission
 from toolhub.core.policy.catalog import UNSET
+from toolhub.core.policy.sign_offs import SignOff, refuse_loosening
 from toolhub.core.tools.options import DEFAULTS
-from toolhub.store.models import Breaker, Call, Condition, Namespace, Provision, Tool
+from toolhub.store.models import Breaker, Call, Condition, Namespace, Provision, Rule, Tool
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import breakers, switches
 
@@ -49,9 +51,19 @@ def stage_overrides(tx: Transaction, row: Tool, overrides: Mapping[str, Any]) ->
     before = effective(row)
     row.overrides = dict(overrides)
     after = effective(row)
+    _guard_sign_offs(tx, row.name, before, after)
     tx.record(EventKind.TOOL_CHANGED, row.name, *sides_of(touched, before, after))
     if shift := after["breaker"]["reset_timeout"] - before["breaker"]["reset_timeout"]:
         breakers.shift_retry(tx, row.name, shift)
+
+
+def _guard_sign_offs(tx: Transaction, name: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> None:
+    refuse_loosening(tx.actor, f"Tool {name!r}", SignOff.of(before), SignOff.of(after))
+    if before["namespace"] != after["namespace"] and not tx.actor.may(Permission.ADMINISTER):
+        for row in Rule.objects.filter(effect="ask", namespace=before["namespace"], tool__in=("", name)):
+            if not (rule := row.as_rule()).has_expired(tx.now):
+                subject = f"In the namespace {rule.namespace!r}, by rule {rule.id}, {name!r}"
+                refuse_loosening(tx.actor, subject, rule.sign_off, None)
 
 
 def change_tools(
@@ -130,6 +142,7 @@ def forget_tools(tx: Transaction, names: Collection[str]) -> None:
             raise InUseError(f"Tool {name!r} cannot be forgotten: {provision.process} has it loaded{origin}.")
         if name in busy:
             raise InUseError(f"Tool {name!r} cannot be forgotten: its call {busy[name]} has not ended.")
+        _guard_sign_offs(tx, name, effective(row), effective(Tool(declaration=row.declaration)))
         before = {"provider": row.provider or "script", "namespace": effective(row)["namespace"]}
         before |= row.overrides
         if (enabled := row.switch.read(tx.now)) is not None:

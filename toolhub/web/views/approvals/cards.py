@@ -10,7 +10,7 @@ from toolhub.core.policy.catalog import Catalog
 from toolhub.core.schemas.schema import declared_schema
 from toolhub.core.secrets.masking import MASK, mask
 from toolhub.core.values.jsonvalues import compact
-from toolhub.runtime.controls.rules import spans_for
+from toolhub.runtime.controls.allowances import spans_for
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.why.held import obstacle
 from toolhub.store.models import Call
@@ -62,7 +62,7 @@ def _card(hub: Hub, held: HeldCall, catalog: Catalog, now: datetime, whole: bool
         earlier=held.earlier,
         caller_waits=bool(call.parent_id or (call.awaited_until and call.awaited_until > now)),
         obstacle=obstacle(hub.database, hub.registry, catalog, call, held.seal),
-        spans=spans_for(call),
+        spans=spans_for(catalog, call),
     )
 
 

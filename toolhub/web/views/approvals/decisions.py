@@ -11,7 +11,7 @@ from django.utils import timezone
 from toolhub.core.errors import AlreadyDecidedError, InvalidInputError, ToolhubError
 from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import Caller, Permission
-from toolhub.runtime.controls import rules
+from toolhub.runtime.controls import allowances
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import Call
 from toolhub.store.queries.calls import readable_call
@@ -46,7 +46,7 @@ def allow(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpRe
     call, span, added = readable_call(actor, call_id), request.POST.get("span", ""), ""
     warn_of_refusals(request, hub, [call_id])
     if call.status == Status.PENDING and not call.is_overdue(timezone.now()):
-        rule = rules.allow_like(hub.database, actor, call_id, span)
+        rule = allowances.allow_like(hub.database, actor, call_id, span)
         within = "in this run" if span == "run" else "for an hour"
         added = f"\nRule {rule.pk} lets {call.caller} use {call.tool} {within}."
     try:
