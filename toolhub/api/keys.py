@@ -6,7 +6,6 @@ from toolhub.api import shapes
 from toolhub.api.doors import Page, Request, needs
 from toolhub.core.policy.callers import Permission
 from toolhub.runtime.controls import keys
-from toolhub.store.models import ApiKey
 
 router = Router(tags=["keys"], auth=needs(Permission.ADMINISTER))
 
@@ -23,11 +22,11 @@ def create_key(request: Request, body: keys.KeySpec) -> Status[shapes.NewKey]:
 
 
 @router.patch("/keys/{name}", response=shapes.Key)
-def change_key(request: Request, name: str, body: Body[dict[str, Any]]) -> ApiKey:
+def change_key(request: Request, name: str, body: Body[dict[str, Any]]) -> shapes.Key:
     """Takes any field of a new key but its name."""
-    return keys.change_key(request.hub.database, request.actor, name, body)
+    return shapes.keys([keys.change_key(request.hub.database, request.actor, name, body)])[0]
 
 
 @router.delete("/keys/{name}", response=shapes.Key)
-def revoke_key(request: Request, name: str) -> ApiKey:
-    return keys.revoke_key(request.hub.database, request.actor, name)
+def revoke_key(request: Request, name: str) -> shapes.Key:
+    return shapes.keys([keys.revoke_key(request.hub.database, request.actor, name)])[0]

@@ -33,6 +33,8 @@ _MODULES = (
     "plugins",
     "upstreams",
     "keys",
+    "people",
+    "sign_on",
     "notifications",
     "audit",
 )

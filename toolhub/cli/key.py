@@ -26,6 +26,10 @@ def create(
     rate_limit: Annotated[str | None, typer.Option(help="Such as 100/minute.")] = None,
     budget: Annotated[str | None, typer.Option(help="A budget that all its calls draw on.")] = None,
     app: Annotated[str | None, typer.Option(help="The program whose own tools it asks about.")] = None,
+    owner: Annotated[
+        str | None,
+        typer.Option(metavar="PERSON", help="Whom it acts for, and whose rights it never exceeds."),
+    ] = None,
     seconds: Duration = None,
     as_json: AsJson = False,
 ) -> None:
@@ -40,12 +44,13 @@ def create(
         "rate_limit": rate_limit,
         "budget": budget,
         "app": app,
+        "owner": owner,
         "expires_at": None if seconds is None else timezone.now() + timedelta(seconds=seconds),
     }
     row, key = keys.create_key(*database_session(), spec)
     if not as_json:
         typer.echo(f"Created the {role} key {name!r}. It is shown only this once:", err=True)
-    show(shapes.NewKey.of(row, key), as_json, key)
+    _show(shapes.NewKey.of(row, key), as_json, key)
 
 
 @app.command("list")
@@ -58,10 +63,11 @@ def list_keys(as_json: AsJson = False) -> None:
         {
             "NAME": lambda key: key.name,
             "KEY": lambda key: f"{key.prefix}…",
-            "ROLE": lambda key: key.role,
-            "NAMESPACES": lambda key: (
-                "all" if key.namespaces is None else ", ".join(key.namespaces) or "none"
+            "ROLE": lambda key: _narrowed(key, key.role, key.effective_role or "nothing"),
+            "NAMESPACES": lambda key: _narrowed(
+                key, _reach(key.namespaces), _reach(key.effective_namespaces)
             ),
+            "OWNER": lambda key: key.owner,
             "APP": lambda key: key.app,
             "LAST USED": lambda key: key.last_used_at,
             "EXPIRES": lambda key: key.expires_at,
@@ -78,12 +84,29 @@ def change(
     as_json: AsJson = False,
 ) -> None:
     """Change a key's settings, as in `rate_limit=100/minute` or `budget=null`."""
-    row = keys.change_key(*database_session(), name, assignments(settings))
-    show(shapes.Key.model_validate(row), as_json, f"Changed the key {name!r}.")
+    changes = assignments(settings)
+    if type(changes.get("owner")) is int:  # a person may be named 4711
+        changes["owner"] = str(changes["owner"])
+    row = keys.change_key(*database_session(), name, changes)
+    _show(shapes.keys([row])[0], as_json, f"Changed the key {name!r}.")
 
 
 @app.command()
 def revoke(name: str, as_json: AsJson = False) -> None:
     """Revoke a key. Its pending calls can no longer run."""
     row = keys.revoke_key(*database_session(), name)
-    show(shapes.Key.model_validate(row), as_json, f"Revoked the key {name!r}.")
+    _show(shapes.keys([row])[0], as_json, f"Revoked the key {name!r}.")
+
+
+def _show(key: shapes.Key, as_json: bool, words: str) -> None:
+    show(key, as_json, words)
+    if key.owner_note and not as_json:
+        typer.echo(key.owner_note, err=True)
+
+
+def _reach(namespaces: list[str] | None) -> str:
+    return "all" if namespaces is None else ", ".join(sorted(set(namespaces))) or "none"
+
+
+def _narrowed(key: shapes.Key, own: str, effective: str) -> str:
+    return f"{own} (owner leaves {effective})" if key.owner_note and own != effective else own

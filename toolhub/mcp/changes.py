@@ -32,9 +32,9 @@ class ListChanges:
         self._next_deadline: datetime | None = None
 
     def digest(self, caller_id: str, context: SelectionContext | None) -> str | None:
-        """The same in every process that would list the same tools. None once the key is revoked."""
+        """The same in every process that would list the same tools. None once the key has ended."""
         caller = self._hub.catalog.keys_by_id.get(caller_id)
-        if caller is None:
+        if caller is None or caller.role is None:
             return None
         tools = offered(self._hub, caller, context)
         listed = " ".join(f"{tool.name} {tool.definition_digest}" for tool in tools)

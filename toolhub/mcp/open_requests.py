@@ -9,6 +9,7 @@ import anyio
 from django.utils import timezone
 from starlette.types import Receive
 
+from toolhub.core.errors import ToolhubError
 from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.catalog import Catalog
 from toolhub.mcp.entry import Headers
@@ -26,7 +27,7 @@ class McpRequest:
         self.request_id = request_id
         self.session_id = headers.get(b"mcp-session-id", b"").decode("latin-1") or None
         self.left = False
-        self.key_ended = False
+        self.key_refusal: ToolhubError | None = None
         self._requests = requests
         self._wait: anyio.CancelScope | None = None
         self._outlasts_shutdown = False
@@ -66,7 +67,7 @@ class McpRequest:
 
     def interrupt_if_due(self) -> None:
         shutting_down = self._requests.shutting_down and not self._outlasts_shutdown
-        if self._wait and (self.left or self.key_ended or shutting_down):
+        if self._wait and (self.left or self.key_refusal or shutting_down):
             self._wait.cancel()
 
 
@@ -79,9 +80,8 @@ class OpenRequests:
         """Polled, unlike `Authenticator.while_valid`, so that it adds nothing to each call."""
         now = timezone.now()
         for request in self.open:
-            caller = catalog.keys_by_id.get(request.caller.id)
-            if caller is None or caller.has_expired(now):
-                request.key_ended = True
+            if refusal := catalog.key_refusal(request.caller, now):
+                request.key_refusal = refusal
                 request.interrupt_if_due()
 
     def cancel(self, session_id: str | None, request_id: object) -> None:

@@ -7,7 +7,7 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.models import InitializationOptions
 
-from toolhub.core.errors import ToolhubError, UnauthorizedError, UnknownToolError
+from toolhub.core.errors import ToolhubError, UnknownToolError
 from toolhub.core.history.status import Status
 from toolhub.core.values.jsonvalues import checked_copy, storable
 from toolhub.mcp import answers, wire
@@ -95,8 +95,8 @@ class HubServer(Server[Any]):
         # At shutdown the runtime ends this wait itself, unless the call is running here.
         with request.interruptible(outlasts_shutdown=True) as wait:
             await self._hub.calls.wait(ticket, seconds)
-        if wait.cancelled_caught and request.key_ended:
-            raise UnauthorizedError(f"The key {request.caller.name!r} has expired or been revoked.")
+        if wait.cancelled_caught and request.key_refusal:
+            raise request.key_refusal
 
     async def _listen(self, context: Context, params: types.SubscriptionsListenRequestParams) -> Json:
         request = _request_of(context)

@@ -5,10 +5,11 @@ import hashlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime
+from weakref import WeakKeyDictionary
 
 from django.utils import timezone
 
-from toolhub.core.errors import UnauthorizedError
+from toolhub.core.errors import ToolhubError, UnauthorizedError
 from toolhub.core.history.events import Event
 from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller
@@ -32,24 +33,25 @@ class Authenticator:
         self._database = database
         self._uses: dict[str, datetime] = {}
         self._waits: dict[asyncio.Timeout, tuple[Caller, asyncio.AbstractEventLoop]] = {}
+        self._endings: WeakKeyDictionary[asyncio.Timeout, ToolhubError] = WeakKeyDictionary()
         database.feed.subscribe(self._hear)
 
     async def authenticate(self, key: str, *, fresh: bool = True) -> Caller:
         """The key's Caller. Only a tool call may pass `fresh=False`: the pipeline checks its key again."""
         key_hash, now = hash_of(key), timezone.now()
         caller = None if fresh else self._database.catalog.keys.get(key_hash)
-        if caller is None or caller.has_expired(now):
+        if caller is None or caller.refusal(now):
             caller = (await self._database.fresh()).keys.get(key_hash)
         if caller is None:
             raise UnauthorizedError("This key is unknown, or has been revoked.")
-        if caller.has_expired(now):
-            raise UnauthorizedError(f"The key {caller.name!r} has expired.")
+        if refusal := caller.refusal(now):
+            raise refusal
         self._uses[key_hash] = now
         return caller
 
     @asynccontextmanager
     async def while_valid(self, key: Caller, call_id: str) -> AsyncIterator[None]:
-        """Cancel the wait for a call, and raise `unauthorized`, once the key is revoked or has expired."""
+        """Cancel the wait for a call, and say why, once the key is revoked, has expired or is stopped."""
         try:
             async with asyncio.timeout(None) as life:
                 self._waits[life] = (key, asyncio.get_running_loop())
@@ -61,8 +63,9 @@ class Authenticator:
         except TimeoutError:
             if not life.expired():
                 raise
-            ending = "expired" if key.id in self._database.catalog.keys_by_id else "been revoked"
-            raise UnauthorizedError(f"The key {key.name!r} has {ending}.", call_id=call_id) from None
+            refusal = self._endings.get(life) or UnauthorizedError(f"The key {key.name!r} has expired.")
+            refusal.call_id = call_id
+            raise refusal from None
 
     def take_uses(self) -> dict[str, datetime]:
         """When each key was last used, by its hash, since this was last asked."""
@@ -70,7 +73,7 @@ class Authenticator:
         return uses
 
     def _hear(self, events: list[Event]) -> None:
-        if any(event.topic == EventTopic.KEY for event in events):
+        if any(event.topic in (EventTopic.KEY, EventTopic.PERSON) for event in events):
             for life, (_, loop) in self._waits.copy().items():
                 with suppress(RuntimeError):  # the loop has closed
                     loop.call_soon_threadsafe(self._set_end, life)
@@ -79,10 +82,11 @@ class Authenticator:
         if life not in self._waits or life.expired():
             return
         was, loop = self._waits[life]
-        key = self._database.catalog.keys_by_id.get(was.id)
-        if key is None:
+        catalog, now = self._database.catalog, timezone.now()
+        if refusal := catalog.key_refusal(was, now):
+            self._endings[life] = refusal
             life.reschedule(loop.time())
-        elif key.expires_at:
-            life.reschedule(loop.time() + (key.expires_at - timezone.now()).total_seconds())
+        elif expires_at := catalog.keys_by_id[was.id].expires_at:
+            life.reschedule(loop.time() + (expires_at - now).total_seconds())
         elif life.when() is not None:
             life.reschedule(None)

@@ -13,6 +13,7 @@ from toolhub.core.policy.catalog import Catalog, ToolEntry
 from toolhub.core.tools.breaker import BreakerState
 from toolhub.core.tools.conditions import Condition
 from toolhub.store import models
+from toolhub.store.queries.keys import keys_in_use
 from toolhub.store.queries.people import everyone
 from toolhub.store.queries.rules import namesakes_among
 
@@ -96,8 +97,8 @@ _SECTIONS: dict[str, Callable[[], Any]] = {
     "providers": _providers,
     "rules": lambda: tuple(row.as_rule() for row in models.Rule.objects.all()),
     "budgets": _budgets,
-    "keys": lambda: {row.hash: row.as_caller() for row in models.ApiKey.objects.filter(revoked_at=None)},
     "people": everyone,
+    "keys": keys_in_use,  # read whenever people are, and after them, since owners narrow their keys
     "namesakes": lambda: namesakes_among(
         models.Rule.objects.filter(effect="allow").values_list("caller", flat=True)
     ),
@@ -116,10 +117,10 @@ SECTIONS_OF: dict[str, list[str]] = {
     EventTopic.KEY: ["keys", "namesakes"],
     EventTopic.NAMESPACE: ["namespaces"],
     EventTopic.NOTIFICATION: [],
-    EventTopic.PERSON: ["people", "namesakes"],
+    EventTopic.PERSON: ["people", "keys", "namesakes"],
     EventTopic.PLUGIN: ["providers"],
     EventTopic.PROCESS: ["tools"],
-    EventTopic.RULE: ["rules", "namesakes", "people"],
+    EventTopic.RULE: ["rules", "namesakes", "people", "keys"],
     EventTopic.STATE: [_EVERYTHING],
     EventTopic.TOOL: ["tools"],
     EventTopic.UPSTREAM: ["providers"],

@@ -12,6 +12,7 @@ from toolhub.core.policy.catalog import Catalog
 from toolhub.store import models
 from toolhub.store.catalog import caught_up, load_catalog
 from toolhub.store.database import OUTAGES, unavailable
+from toolhub.store.queries.keys import keys_in_use
 from toolhub.store.queries.people import everyone
 
 logger = logging.getLogger(__name__)
@@ -64,7 +65,7 @@ class Feed:
         """Django's own commands, such as `createsuperuser`, change people and record no event."""
         with self._lock:
             if (people := everyone()) != self.catalog.people:
-                self.catalog = replace(self.catalog, people=people)
+                self.catalog = replace(self.catalog, people=people, keys=keys_in_use())
         return self.catalog
 
     def close(self) -> None:

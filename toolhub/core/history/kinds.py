@@ -73,6 +73,8 @@ class EventKind(StrEnum):
     PERSON_PASSWORD_CHANGED = "person:password_changed"
     PERSON_LINK_MADE = "person:link_made"
     PERSON_REMOVED = "person:removed"
+    PERSON_GROUP_MAPPED = "person:group_mapped"  # named for the group
+    PERSON_GROUP_UNMAPPED = "person:group_unmapped"
 
     PLUGIN_LOADED = "plugin:loaded"
     PLUGIN_FAILED = "plugin:failed"

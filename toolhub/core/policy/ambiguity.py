@@ -24,7 +24,8 @@ def ambiguity(rule: Rule, catalog: Catalog, asking: Caller | None = None) -> str
 
 
 def _described(caller: Caller) -> str:
-    return _ENDED[caller.kind] if caller.is_remote and caller.role is None else f"a {caller.kind}"
+    has_ended = caller.is_remote and caller.role is None and not caller.owner_note
+    return _ENDED[caller.kind] if has_ended else f"a {caller.kind}"
 
 
 def _own_handle(caller: Caller, shared: str) -> str:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from toolhub.core import limits
-from toolhub.core.errors import ForbiddenError
+from toolhub.core.errors import ForbiddenError, ToolhubError, UnauthorizedError
 from toolhub.core.tools.conditions import SelectionContext
 
 
@@ -77,7 +77,7 @@ class Caller:
     kind: CallerKind
     id: str
     name: str
-    role: Role | None  # None once a key is revoked, or a person is suspended or removed
+    role: Role | None  # None for a revoked key, one whose owner leaves it nothing, or a suspended person
     namespaces: frozenset[str] | None  # None is every namespace; an empty set is none
     trusted: bool
     attributes: Mapping[str, Any] = field(default_factory=dict)
@@ -89,6 +89,8 @@ class Caller:
     groups: frozenset[str] = frozenset()  # a person's
     owner: str | None = None  # the name of the person whose key this is
     owner_id: str | None = None
+    owner_note: str = ""  # how its owner narrows or stops this key, in sentences
+    stopped: bool = False  # its owner is suspended, has no role or is gone
 
     @property
     def person_id(self) -> str | None:
@@ -116,6 +118,14 @@ class Caller:
     def has_expired(self, now: datetime) -> bool:
         return self.expires_at is not None and now >= self.expires_at
 
+    def refusal(self, now: datetime) -> ToolhubError | None:
+        """Why a key that is not revoked may make no request at all."""
+        if self.has_expired(now):
+            return UnauthorizedError(f"The key {self.name!r} has expired.")
+        if self.role is None:
+            return (UnauthorizedError if self.stopped else ForbiddenError)(self.owner_note)
+        return None
+
     def may(self, permission: Permission) -> bool:
         return self.role is not None and self.role.may(permission)
 
@@ -125,18 +135,21 @@ class Caller:
 
     def require(self, permission: Permission) -> None:
         if self.role is None and self.kind == CallerKind.KEY:
-            raise ForbiddenError(f"The key {self.name!r} has been revoked.")
+            raise ForbiddenError(self.owner_note or f"The key {self.name!r} has been revoked.")
         if self.role is None:
             raise ForbiddenError(f"{self.name!r} has been suspended or removed.")
         if not self.may(permission):
-            raise ForbiddenError(f"{self.name!r} has the role {self.role}, which may not {permission}.")
+            raise self._forbidden(f"{self.name!r} has the role {self.role}, which may not {permission}.")
 
     def require_over(self, permission: Permission, namespace: str | None = None) -> None:
         """Require a permission over one namespace, or over the whole hub."""
         self.require(permission)
         if not self.reaches(namespace):
             target = "the whole hub" if namespace is None else f"the namespace {namespace!r}"
-            raise ForbiddenError(f"{self.name!r} is limited to namespaces that do not cover {target}.")
+            raise self._forbidden(f"{self.name!r} is limited to namespaces that do not cover {target}.")
+
+    def _forbidden(self, message: str) -> ForbiddenError:
+        return ForbiddenError(f"{message} {self.owner_note}".rstrip())
 
     def require_able_to_call(self, now: datetime) -> None:
         if self.has_expired(now):

@@ -10,11 +10,12 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from toolhub.core import limits
 from toolhub.core.errors import InvalidInputError, NotFoundError, suggestion
 from toolhub.core.policy.apps import AppName
-from toolhub.core.policy.callers import Caller, Permission, Role
+from toolhub.core.policy.callers import Caller, Role
 from toolhub.core.tools.rates import RateText
 from toolhub.core.values.fields import Flag, Name, checking
 from toolhub.core.values.jsonvalues import checked_copy
 from toolhub.runtime.authentication import hash_of
+from toolhub.runtime.controls.admins import commit_as_admin, require_admin
 from toolhub.runtime.database import Database
 from toolhub.store.models import ApiKey
 from toolhub.store.writes import access
@@ -32,6 +33,7 @@ class KeySpec(BaseModel):
     rate_limit: RateText | None = None
     budget: Name | None = None
     app: AppName | None = Field(None, description="The program whose own tools it asks about")
+    owner: Name | None = Field(None, description="The person for whom it acts, whose rights it never exceeds")
     expires_at: AwareDatetime | None = None
 
 
@@ -46,25 +48,26 @@ def _columns(database: Database, spec: KeySpec, names: set[str] | None = None) -
 
 
 def create_key(database: Database, actor: Caller, spec: KeySpec | Mapping[str, Any]) -> tuple[ApiKey, str]:
-    actor.require_over(Permission.ADMINISTER)
+    require_admin(actor)
     with checking("The key"):
         columns = _columns(database, KeySpec.model_validate(spec))
     key = f"thk_{secrets.token_hex(24)}"
-    row = database.commit(
-        actor, lambda tx: access.create_key(tx, columns | {"hash": hash_of(key), "prefix": key[:10]})
+    row = commit_as_admin(
+        database,
+        actor,
+        lambda tx: access.create_key(tx, columns | {"hash": hash_of(key), "prefix": key[:10]}),
     )
     return row, key
 
 
 def change_key(database: Database, actor: Caller, name: str, changes: Mapping[str, Any]) -> ApiKey:
     """Change any of a key's settings but its name."""
-    actor.require_over(Permission.ADMINISTER)
+    require_admin(actor)
     with checking("The key"):
         spec = KeySpec.model_validate({"role": Role.AGENT, **changes, "name": name})
     columns = _columns(database, spec, set(changes))
-    return database.commit(actor, lambda tx: access.change_key(tx, name, columns))
+    return commit_as_admin(database, actor, lambda tx: access.change_key(tx, name, columns))
 
 
 def revoke_key(database: Database, actor: Caller, name: str) -> ApiKey:
-    actor.require_over(Permission.ADMINISTER)
-    return database.commit(actor, lambda tx: access.revoke_key(tx, name))
+    return commit_as_admin(database, actor, lambda tx: access.revoke_key(tx, name))

@@ -23,9 +23,8 @@ class ApiKey(models.Model):
     budget = Text()
     app = optional_text()
     owner = optional_text()  # a person's name
-    owner_id = (
-        optional_text()
-    )  # as in `user:7`; no foreign key, since a key must not outlive its owner's rights
+    # As in `user:7`. It is no foreign key: a key whose owner is gone must not become one that has none.
+    owner_id = optional_text()
     expires_at = models.DateTimeField(null=True)
     created_by = Text()
     created_at = models.DateTimeField()
@@ -43,6 +42,7 @@ class ApiKey(models.Model):
         return self.name
 
     def as_caller(self) -> Caller:
+        """By its own settings alone. `key_callers` also applies its owner's."""
         return Caller(
             kind=CallerKind.KEY,
             id=f"key:{self.pk}",

@@ -1,18 +1,63 @@
-"""Keys, as their pages show them."""
+"""Keys, with the rights that they have now, and as their pages show them."""
 
+from collections.abc import Collection
+
+from django.contrib.auth.models import User
 from django.db.models import Q
 
 from toolhub.core.errors import NotFoundError
+from toolhub.core.policy.callers import Caller, CallerKind, without_rights
+from toolhub.core.policy.owners import owned
 from toolhub.store.models import ApiKey
+from toolhub.store.queries.people import as_caller, group_roles_for
 
 PAGE_SIZE = 50
+
+
+def key_callers(rows: Collection[ApiKey]) -> list[Caller]:
+    """Each key with no more rights than its owner has. Keys that have no owner cost no query."""
+    ids = {_number(row.owner_id) for row in rows if row.owner_id}
+    users = User.objects.select_related("person").in_bulk(ids)
+    roles = group_roles_for(users.values())
+    owners = {pk: as_caller(user, roles) for pk, user in users.items()}
+
+    def caller(row: ApiKey) -> Caller:
+        if not row.owner_id:
+            return row.as_caller()
+        pk = _number(row.owner_id)
+        return owned(row.as_caller(), owners.get(pk), suspended=pk in users and not users[pk].is_active)
+
+    return [caller(row) for row in rows]
+
+
+def keys_in_use() -> dict[str, Caller]:
+    """By the hash of the key."""
+    rows = list(ApiKey.objects.filter(revoked_at=None))
+    return {row.hash: caller for row, caller in zip(rows, key_callers(rows), strict=True)}
+
+
+def as_stored(actor: Caller) -> Caller:
+    """With the rights that the database gives them at this moment, which a catalog may not know yet."""
+    if actor.kind == CallerKind.KEY:
+        found = key_callers(ApiKey.objects.filter(pk=_number(actor.id), revoked_at=None))
+    elif actor.kind == CallerKind.PERSON:
+        found = [as_caller(user) for user in User.objects.filter(pk=_number(actor.id))]
+    else:
+        return actor
+    return found[0] if found else without_rights(actor.id, actor.name)
+
+
+def _number(caller_id: str) -> int:
+    return int(caller_id.partition(":")[2])
 
 
 def page_of_keys(search: str, *, revoked: bool, before: int | None) -> tuple[list[ApiKey], int | None]:
     """The newest first, and the `before` of the next page."""
     keys = ApiKey.objects.filter(revoked_at__isnull=not revoked).order_by("-id")
     if search:
-        keys = keys.filter(Q(name__icontains=search) | Q(prefix__startswith=search))
+        keys = keys.filter(
+            Q(name__icontains=search) | Q(prefix__startswith=search) | Q(owner__icontains=search)
+        )
     if before is not None:
         keys = keys.filter(id__lt=before)
     rows = list(keys[: PAGE_SIZE + 1])

@@ -1,19 +1,17 @@
-"""Keys and people."""
+"""Keys."""
 
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.db.models import Q
 
 from toolhub.core.errors import ForbiddenError, InvalidInputError, NotFoundError, suggestion
 from toolhub.core.history.differences import sides_of
 from toolhub.core.history.kinds import EventKind
-from toolhub.core.policy.callers import Role
 from toolhub.core.secrets.masking import mask
-from toolhub.store.models import ApiKey, Person
-from toolhub.store.queries.people import has_admin, names_like
+from toolhub.store.models import ApiKey
+from toolhub.store.queries.accounts import account_named
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes.rules import note_departure
 from toolhub.store.writes.switches import namespace_row
@@ -21,7 +19,7 @@ from toolhub.store.writes.switches import namespace_row
 
 def _described(key: ApiKey) -> dict[str, Any]:
     fields = ("role", "namespaces", "attributes", "trusted", "hold_seconds", "rate_limit", "budget", "app")
-    described = {field: getattr(key, field) for field in fields}
+    described = {field: getattr(key, field) for field in (*fields, "owner")}
     return mask(described | {"expires_at": key.expires_at and key.expires_at.isoformat()})  # type: ignore[no-any-return]
 
 
@@ -30,10 +28,28 @@ def create_key(tx: Transaction, fields: Mapping[str, Any]) -> ApiKey:
         raise InvalidInputError(
             f"There is already a key named {fields['name']!r}. Revoke it, or use another name."
         )
-    key = ApiKey.objects.create(**fields, created_by=tx.actor.name, created_at=tx.now)
+    key = ApiKey(**_with_owner(fields), created_by=tx.actor.name, created_at=tx.now)
+    _require_same_owner(tx, key)
+    key.save()
     tx.record(EventKind.KEY_CREATED, key.name, after=_described(key))
     _make_namespace_of_app(tx, key)
     return key
+
+
+def _with_owner(fields: Mapping[str, Any]) -> Mapping[str, Any]:
+    if "owner" not in fields:
+        return fields
+    owner = None if fields["owner"] is None else account_named(fields["owner"])
+    return {**fields, "owner": owner and owner.name, "owner_id": owner and owner.id}
+
+
+def _require_same_owner(tx: Transaction, key: ApiKey) -> None:
+    """Or an owned key could make itself one that outlives its owner's rights, or acts as someone else."""
+    if tx.actor.owner_id and key.owner_id != tx.actor.owner_id:
+        raise ForbiddenError(
+            f"The key {tx.actor.name!r} belongs to {tx.actor.owner!r}, so it can make and change only keys "
+            f"whose owner is {tx.actor.owner!r}."
+        )
 
 
 def _make_namespace_of_app(tx: Transaction, key: ApiKey) -> None:
@@ -53,15 +69,18 @@ def _live_key(name: str) -> ApiKey:
 
 def change_key(tx: Transaction, name: str, fields: Mapping[str, Any]) -> ApiKey:
     key = _live_key(name)
-    before = _described(key)
+    _require_same_owner(tx, key)
+    before, fields = _described(key), _with_owner(fields)
     # Not the descriptions, in which one masked secret looks like another.
     changed = [field for field, value in fields.items() if getattr(key, field) != value]
     for field, value in fields.items():
         setattr(key, field, value)
+    _require_same_owner(tx, key)
     after = _described(key)
     if changed:
         key.save()
-        tx.record(EventKind.KEY_CHANGED, name, *sides_of(changed, before, after))
+        shown = ["owner" if field == "owner_id" else field for field in changed]
+        tx.record(EventKind.KEY_CHANGED, name, *sides_of(shown, before, after))
     if "app" in changed:
         _make_namespace_of_app(tx, key)
     return key
@@ -81,14 +100,3 @@ def note_key_uses(tx: Transaction, uses: Mapping[str, datetime]) -> None:
         ApiKey.objects.filter(Q(last_used_at=None) | Q(last_used_at__lt=moment), hash=key_hash).update(
             last_used_at=moment
         )
-
-
-def create_person(tx: Transaction, name: str, role: Role, password_hash: str, *, first: bool) -> User:
-    if first and has_admin():
-        raise ForbiddenError("This hub already has an admin, so the set-up link no longer works.")
-    if taken := names_like(name):
-        raise InvalidInputError(f"There is already a person named {taken[0]!r}.")
-    user = User.objects.create(username=name, password=password_hash)
-    Person.objects.create(user=user, role=role.value)
-    tx.record(EventKind.PERSON_CREATED, name, after={"role": role.value})
-    return user

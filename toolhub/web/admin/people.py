@@ -17,6 +17,7 @@ from toolhub.core.policy.callers import Permission, Role
 from toolhub.runtime import opening
 from toolhub.runtime.controls import accounts
 from toolhub.runtime.controls.people import create_person
+from toolhub.store.queries.accounts import Account
 from toolhub.store.queries.shell import people_by_id
 from toolhub.web.admin.sites import may, signed_in_actor, stay_logged_in
 from toolhub.web.admin.times import column
@@ -62,7 +63,7 @@ class PersonForm(forms.Form):
 def _shown(user: User | None) -> Shown:
     if user is None:
         return None
-    return {"Role": accounts.role_of(user), "May log in": "yes" if user.is_active else "no"}
+    return {"Role": str(Account.of(user).role or ""), "May log in": "yes" if user.is_active else "no"}
 
 
 class PeopleAdmin(_Base):
@@ -73,7 +74,7 @@ class PeopleAdmin(_Base):
 
     @admin.display(ordering="person__role")
     def role(self, user: User) -> str:
-        return accounts.role_of(user)
+        return str(Account.of(user).role or "")
 
     def get_list_display(self, request: HttpRequest) -> Any:
         return ("username", "role", "is_active", column(User, "last_login"))
@@ -108,9 +109,9 @@ class PeopleAdmin(_Base):
         def save(values: dict[str, Any]) -> str:
             hub, actor, role = opening.open(), signed_in_actor(request), Role(values["role"])
             with unless_changed(request, hub, EventTopic.PERSON, user.username, read):
-                accounts.change_person(
-                    hub.database, actor, user.pk, role, active=values["active"], password=values["password"]
-                )
+                accounts.change_person(hub.database, actor, user.pk, role, active=values["active"])
+            if values["password"]:
+                accounts.set_password(hub.database, actor, user.pk, values["password"])
             if user == request.user:
                 stay_logged_in(request)
             return f"Changed {user.username}."
@@ -119,7 +120,7 @@ class PeopleAdmin(_Base):
             return _shown(people_by_id([user.pk]).get(user.pk))
 
         user = self._person(request, object_id)
-        initial = {"role": accounts.role_of(user), "active": user.is_active, "version": version(_shown(user))}
+        initial = {"role": str(Account.of(user).role or ""), "active": user.is_active, "version": version(_shown(user))}
         form = PersonForm(request.POST or None, initial=initial)
         return self._form_page(request, form, save, title=user.username, person=user)
 

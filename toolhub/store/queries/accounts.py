@@ -1,0 +1,102 @@
+"""People as an admin manages them: the suspended too, and those who have no role."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, Self
+
+from django.contrib.auth.models import User
+
+from toolhub.core.errors import NotFoundError, suggestion
+from toolhub.core.policy.callers import Role
+from toolhub.store.models import ApiKey, Person
+from toolhub.store.queries.people import GroupRoles, as_caller, group_roles_for, role_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class Account:
+    pk: int
+    id: str  # as a caller, as in `user:7`
+    name: str
+    role: Role | None  # the one that they have while they are not suspended
+    active: bool
+    groups: list[str]  # those that an admin gave
+    provider_groups: list[str]
+    namespaces: list[str] | None
+    issuer: str | None
+    has_password: bool
+    link_expires_at: datetime | None
+    last_login: datetime | None
+
+    @classmethod
+    def of(cls, user: User, roles: GroupRoles | None = None) -> Self:
+        person = getattr(user, "person", None) or Person()  # `createsuperuser` makes none
+        role = role_of(user, roles)
+        return cls(
+            pk=user.pk,
+            id=as_caller(user, roles).id,
+            name=user.username,
+            role=Role(role) if role else None,
+            active=user.is_active,
+            groups=person.groups,
+            provider_groups=person.provider_groups,
+            namespaces=person.namespaces,
+            issuer=person.issuer,
+            has_password=bool(user.password) and user.has_usable_password(),
+            link_expires_at=person.link_expires_at,
+            last_login=user.last_login,
+        )
+
+    @property
+    def all_groups(self) -> list[str]:
+        return sorted({*self.groups, *self.provider_groups})
+
+    @property
+    def login(self) -> Literal["password", "provider", "none"]:
+        return "provider" if self.issuer else "password" if self.has_password else "none"
+
+    @property
+    def administers_hub(self) -> bool:
+        return self.active and self.role == Role.ADMIN and self.namespaces is None
+
+
+def all_accounts() -> list[Account]:
+    users = User.objects.select_related("person")
+    roles = group_roles_for(users)
+    return sorted((Account.of(user, roles) for user in users), key=lambda account: account.name.casefold())
+
+
+def find_account(user_id: int) -> Account | None:
+    user = User.objects.filter(pk=user_id).select_related("person").first()
+    return Account.of(user) if user else None
+
+
+def account_by_id(user_id: int) -> Account:
+    if account := find_account(user_id):
+        return account
+    raise NotFoundError("That person has been removed.")
+
+
+def account_named(name: str) -> Account:
+    people = dict(User.objects.values_list("username", "pk"))
+    if (user_id := people.get(name) or people.get(User.normalize_username(name))) is None:
+        raise NotFoundError(f"There is nobody named {name[:200]!r}.{suggestion(name, people)}")
+    return account_by_id(user_id)
+
+
+def account_of_link(link_hash: str, now: datetime) -> Account:
+    users = User.objects.select_related("person").filter(is_active=True)
+    user = users.filter(person__link_hash=link_hash, person__link_expires_at__gt=now).first()
+    if user is None:
+        raise NotFoundError(
+            "This link has been used, has expired or has been replaced. Ask an admin for a new one."
+        )
+    return Account.of(user)
+
+
+def keys_by_owner() -> dict[str, list[ApiKey]]:
+    """The keys in use, by their owner's id."""
+    found = defaultdict(list)
+    for key in ApiKey.objects.filter(revoked_at=None, owner_id__isnull=False).order_by("name"):
+        found[str(key.owner_id)].append(key)
+    return dict(found)
