@@ -3,9 +3,10 @@ from typing import Annotated
 import typer
 
 from toolhub.cli.common import AsJson, moment, show, show_list
-from toolhub.cli.connection import connect
+from toolhub.cli.connection import Json, connect
 from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import with_kind
+from toolhub.core.policy.sign_offs import SignOff, Tally, lacking
 from toolhub.core.tools.results import as_text
 from toolhub.core.values.jsonvalues import parse, shorten
 
@@ -25,6 +26,8 @@ def list_pending(as_json: AsJson = False) -> None:
             "ID": lambda call: call["id"],
             "TOOL": lambda call: f"{call['tool']}: {call['action']}" if call["action"] else call["tool"],
             "CALLER": lambda call: with_kind(call["caller"], call["caller_id"]),
+            "USER": _user,
+            "NEEDS": lambda call: _lacking(call) or "any approver",
             "EXPIRES": lambda call: moment(call["expires_at"]),
             "ARGUMENTS": lambda call: shorten(as_text(call["arguments"]), 200),
         },
@@ -37,13 +40,18 @@ def approve(
     call_id: CallId,
     reason: Reason = "",
     arguments: Annotated[str | None, typer.Option(metavar="JSON", help="Run these in its place.")] = None,
+    edits: Annotated[int | None, typer.Option(help="Only if it has been edited just so many times.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Approve a call."""
+    """Approve a call. Toward a sign-off, only `--remote` with a key that has an owner counts."""
     edited = None if arguments is None else parse(arguments, "The arguments' text")
     hub = connect()
-    call = hub.send("POST", "calls", call_id, "approve", body={"reason": reason, "arguments": edited})
-    later = " It runs once a server starts." if hub.awaits_a_server(call_id) else ""
+    body = {"reason": reason, "arguments": edited} | ({} if edits is None else {"edits": edits})
+    call = hub.send("POST", "calls", call_id, "approve", body=body)
+    if call["status"] == Status.PENDING:
+        later = f" It still needs {_lacking(call)}."
+    else:
+        later = " It runs once a server starts." if hub.awaits_a_server(call_id) else ""
     show(call, as_json, f"Approved {call['tool']}.{later}")
 
 
@@ -59,3 +67,11 @@ def reveal(call_id: CallId, as_json: AsJson = False) -> None:
     """Print a pending call's arguments with their secrets. The audit trail records it."""
     revealed = connect().send("POST", "calls", call_id, "reveal")
     show(revealed, as_json, as_text(revealed["arguments"]))
+
+
+def _user(call: Json) -> str:
+    return f"{call['user']} ({'verified' if call['user_verified'] else 'stated'})" if call["user"] else ""
+
+
+def _lacking(call: Json) -> str:
+    return lacking(Tally(SignOff.of(each), each["given"]) for each in call["sign_offs"])

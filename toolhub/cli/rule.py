@@ -45,6 +45,16 @@ def add(
     run_id: Annotated[str, typer.Option(help="Only calls in this run.")] = "",
     when: Annotated[str, typer.Option(help="CEL, such as 'has(args.amount) && args.amount > 100'.")] = "",
     reason: Annotated[str, typer.Option(help="Shown on the card, or told to the model.")] = "",
+    approvers: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--approver",
+            "--approvers",
+            metavar="GROUP",
+            help="With ask: a group that may approve. Repeat it for more.",
+        ),
+    ] = None,
+    approvals: Annotated[int, typer.Option(help="With ask: how many different people must approve.")] = 1,
     seconds: Duration = None,
     dry_run: DryRun = False,
     last: Last = USUAL_CALLS,
@@ -52,7 +62,9 @@ def add(
 ) -> None:
     """Add a rule. `deny` beats `ask`, and `ask` beats `allow`."""
     scope = {"tool": tool, "namespace": namespace, "caller": caller, "run_id": run_id}
-    spec = scope | {"effect": effect, "test": when, "reason": reason, "seconds": seconds}
+    spec: Json = scope | {"effect": effect, "test": when, "reason": reason, "seconds": seconds}
+    if approvers or approvals != 1:
+        spec |= {"approvers": approvers or [], "approvals": approvals}
     hub = _connect_for(spec)
     if dry_run:
         _what_if(hub, {"rule": spec, "last": last}, as_json)
@@ -70,10 +82,11 @@ def change(
     as_json: AsJson = False,
 ) -> None:
     """Change a rule, as in `effect=deny`, `'test=args.amount > 500'` or `expires_at=null`."""
-    # Every field is text, whatever it looks like: `run_id=7`, `test=true`.
+    # The other fields are text, whatever they look like: `run_id=7`, `test=true`.
     changes: dict[str, Any] = assignments(settings or ())
     for name, _, text in (pair.partition("=") for pair in settings or ()):
-        changes[name] = None if changes[name] is None else text
+        if name not in ("approvers", "approvals"):
+            changes[name] = None if changes[name] is None else text
     if seconds is not None:
         changes["seconds"] = seconds
     hub = _connect_for(changes)
@@ -100,7 +113,7 @@ def allow(
     run: Annotated[bool, typer.Option("--run", help="For the call's run, not for an hour.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Let a held call's caller use its tool without approval for an hour. The call itself still waits."""
+    """Let a held call's caller use its tool for that user, unasked, for an hour. The call still waits."""
     span = {"span": "run" if run else "hour"}
     _show_rule("Added", connect().send("POST", "calls", call_id, "allow", body=span), as_json)
 

@@ -7,6 +7,7 @@ from toolhub.cli.common import AsJson, Duration, assignments, moment, show, show
 from toolhub.cli.connection import Connection, Json, connect, error_of
 from toolhub.cli.contexts import BudgetId, RunId
 from toolhub.core.history.status import Status
+from toolhub.core.policy.sign_offs import SignOff
 from toolhub.core.text.invisible import spelled_out
 from toolhub.core.tools.options import checked_settings
 from toolhub.core.tools.results import as_text, reason_as_text
@@ -28,7 +29,7 @@ def list_tools(
         {
             "TOOL": lambda tool: tool["name"],
             "NAMESPACE": lambda tool: tool["namespace"],
-            "APPROVAL": lambda tool: "yes" if tool["requires_approval"] else "no",
+            "APPROVAL": lambda tool: str(SignOff.of(tool) or ("yes" if tool["requires_approval"] else "no")),
             "BREAKER": lambda tool: tool["breaker_state"],
             "STATE": _state,
         },
@@ -116,7 +117,9 @@ def _change(name: str, settings: dict[str, Any], as_json: bool) -> None:
 def _show_tool(tool: Json, as_json: bool) -> None:
     state = f"off: {tool['reason']}" if tool["reason"] else "on"
     until = f", until {moment(tool['flips_at'])}" if tool["flips_at"] else ""
-    show(tool, as_json, f"{tool['name']} is {state}{until}.")
+    needs = f" Its calls need {sign_off}." if (sign_off := SignOff.of(tool)) else ""
+    warning = f"\n{tool['warning']}" if tool.get("warning") else ""
+    show(tool, as_json, f"{tool['name']} is {state}{until}.{needs}{warning}")
 
 
 def _state(tool: Json) -> str:

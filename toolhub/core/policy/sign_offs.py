@@ -90,6 +90,15 @@ def in_words(sign_offs: Iterable[SignOff]) -> str:
     return ", and ".join(map(str, sign_offs))
 
 
+def lacking(tallies: Iterable[Tally]) -> str:
+    """As in `1 more person from finance`."""
+    return ", and ".join(
+        _people(each.missing, " more" * bool(each.given)) + each.sign_off.origin
+        for each in tallies
+        if each.missing
+    )
+
+
 def still_needed(tallies: Iterable[Tally]) -> int:
     """How many more people it takes, if none of them is in several of the groups."""
     counted: list[tuple[SignOff, int]] = []
@@ -107,5 +116,5 @@ def refuse_loosening(actor: Caller, subject: str, before: SignOff, after: SignOf
         )
 
 
-def _people(count: int) -> str:
-    return "1 person" if count == 1 else f"{count} people"
+def _people(count: int, more: str = "") -> str:
+    return f"{count}{more} {'person' if count == 1 else 'people'}"

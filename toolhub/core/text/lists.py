@@ -1,8 +1,24 @@
-"""Naming the first of many things in a sentence."""
+"""Lists as people read and type them."""
 
-from collections.abc import Sequence
+import csv
+from collections.abc import Iterable, Sequence
+
+from toolhub.core import limits
 
 
 def listed(names: Sequence[str], most: int = 20, separator: str = ", ") -> str:
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return separator.join(names[:most]) + rest
+
+
+def from_commas(text: str) -> list[str]:
+    """The distinct names in `a, b`. One that holds a comma, as a directory's group may, stands in quotes."""
+    limits.check_size("The list", len(text), csv.field_size_limit())
+    names = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
+    return list(dict.fromkeys(filter(None, map(str.strip, names))))
+
+
+def with_commas(names: Iterable[str]) -> str:
+    return ", ".join(
+        '"{}"'.format(name.replace('"', '""')) if set(name) & set(',"') else name for name in names
+    )

@@ -51,6 +51,10 @@ class Settings(BaseModel):
     def sign_off(self) -> SignOff:
         return SignOff(tuple(self.approvers), self.approvals)
 
+    @property
+    def asks_first(self) -> bool:
+        return self.requires_approval or bool(self.sign_off)
+
 
 DEFAULTS = Settings().model_dump(mode="json")
 

@@ -35,7 +35,7 @@ def preview(
     actor.require(Permission.READ)
     database.refresh()
     catalog, now = database.read(database.feed.reread_people), timezone.now()
-    who, barred = caller_named(catalog, caller), None
+    who, barred = caller_named(catalog, actor, caller), None
     try:
         who.require_able_to_call(now)
     except RefusalError as refusal:
@@ -46,7 +46,7 @@ def preview(
             namespace=tool.namespace,
             priority=tool.settings.priority,
             token_cost=tool.token_cost,
-            requires_approval=tool.settings.requires_approval,
+            requires_approval=tool.settings.requires_approval or bool(tool.sign_offs),
             reason=barred or objection,
         )
         for tool, objection in consider(registry.all(catalog), who, context, now)

@@ -32,6 +32,7 @@ class CallFilter(BaseModel):
 
     tool: str | None = None
     caller: str | None = None
+    user: str | None = None
     status: Status | None = None
     run_id: str | None = None
     since: Moment | None = None
@@ -41,7 +42,9 @@ class CallFilter(BaseModel):
     def columns(self) -> dict[str, str]:
         """The wanted value of each column that is filtered on. Each has an index that ends in the id."""
         return {
-            name: value for name in ("tool", "caller", "status", "run_id") if (value := getattr(self, name))
+            name: value
+            for name in ("tool", "caller", "user", "status", "run_id")
+            if (value := getattr(self, name))
         }
 
     def span(self, cursor: str | None = None) -> QuerySet[Call]:
@@ -57,9 +60,14 @@ def matching_calls(reader: Caller, wanted: CallFilter, cursor: str | None = None
     calls = wanted.span(cursor).filter(**wanted.columns)
     if not reader.may(Permission.READ):
         return calls.filter(caller=reader.name, caller_id=reader.id)  # the name has the index
-    if reader.namespaces is not None:
-        return calls.filter(Q(namespace__in=reader.namespaces) | Q(caller_id=reader.id))
-    return calls
+    return calls_in_scope(calls, reader)
+
+
+def calls_in_scope(calls: QuerySet[Call], reader: Caller) -> QuerySet[Call]:
+    """Those made in the reader's namespaces, and its own. No index covers this, so bound `calls` first."""
+    if reader.namespaces is None:
+        return calls
+    return calls.filter(Q(namespace__in=reader.namespaces) | Q(caller_id=reader.id))
 
 
 def find_calls(reader: Caller, wanted: CallFilter, cursor: str | None = None, limit: int = 50) -> Page[Call]:
@@ -79,3 +87,10 @@ def readable_call(caller: Caller, call_id: str) -> Call:
     ):
         return call
     raise NotFoundError(f"There is no call {call_id[:100]!r}.")
+
+
+def unknown_call(call_id: str) -> NotFoundError:
+    """As a page says it."""
+    return NotFoundError(
+        f"There is no call {call_id[:100]!r}. It may be older than the history that is kept."
+    )

@@ -10,8 +10,9 @@ from django.utils import timezone
 from toolhub.core.history.kinds import EventKind
 from toolhub.core.policy.apps import app_id
 from toolhub.core.policy.callers import Caller, CallerKind, Permission, Role, without_rights
+from toolhub.core.policy.sign_offs import Tally
 from toolhub.store.models import ApiKey, Call, Decision, Event
-from toolhub.store.queries.calls import CallFilter
+from toolhub.store.queries.calls import CallFilter, calls_in_scope
 from toolhub.store.queries.history import Brief, briefs_by_id
 from toolhub.store.queries.people import as_caller
 
@@ -20,6 +21,8 @@ class Decided(NamedTuple):
     call: Brief
     decision: Decision | None
     is_edited: bool
+    tallies: list[Tally]
+    signers: list[str] | None  # those who have given its sign-offs, if it has any
 
 
 def approver_now(decision: Decision) -> Caller | None:
@@ -32,6 +35,11 @@ def approver_now(decision: Decision) -> Caller | None:
             return None
     user = User.objects.select_related("person").filter(pk=_number(decision.person_id)).first()
     return as_caller(user) if user else without_rights(decision.person_id, decision.person or "")
+
+
+def last_editor(call: Call) -> str:
+    last = call.decisions.filter(edited=True).last() if call.edits else None
+    return (last.person or last.by) if last else ""
 
 
 def _number(caller_id: str) -> int:
@@ -50,12 +58,24 @@ def decided(ids: Collection[str]) -> list[Decided]:
     calls = briefs_by_id(ids)
     decisions = {each.call_id: each for each in Decision.objects.filter(call__in=ids, final=True)}
     edited = set(Call.objects.filter(id__in=ids, original_arguments__isnull=False).values_list("id"))
-    return [Decided(calls[each], decisions.get(each), (each,) in edited) for each in sorted(calls)]
+    signed = Call.objects.exclude(sign_offs=None).only("sign_offs", "approved_by").in_bulk(ids)
+    return [
+        Decided(
+            calls[each],
+            decisions.get(each),
+            (each,) in edited,
+            signed[each].tallies if each in signed else [],
+            signed[each].approved_by if each in signed else None,
+        )
+        for each in sorted(calls)
+    ]
 
 
-def approved_since(revision: int, wanted: CallFilter) -> list[str]:
+def approved_since(reader: Caller, revision: int, wanted: CallFilter) -> list[str]:
     """The ids of the matching calls that were approved after that revision."""
     events = Event.objects.filter(revision__gt=revision, kind=EventKind.APPROVAL_DECIDED)
     ids = [data["call_id"] for data in events.values_list("data", flat=True) if data["approved"]]
     columns = {name: value for name, value in wanted.columns.items() if name != "status"}
-    return list(Call.objects.filter(id__in=ids, **columns).values_list("id", flat=True))
+    return list(
+        calls_in_scope(Call.objects.filter(id__in=ids, **columns), reader).values_list("id", flat=True)
+    )

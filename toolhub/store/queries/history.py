@@ -8,9 +8,9 @@ from django.db.models import CharField, QuerySet
 from django.db.models.functions import Left
 from pydantic_core import from_json
 
-from toolhub.core.policy.callers import CallerKind, kind_of
+from toolhub.core.policy.callers import Caller, CallerKind, kind_of
 from toolhub.store.models import Call
-from toolhub.store.queries.calls import CallFilter
+from toolhub.store.queries.calls import CallFilter, calls_in_scope
 from toolhub.store.queries.paging import Page
 
 SEARCH_DEPTH = 10_000
@@ -68,16 +68,16 @@ def made_at(call_id: str) -> datetime:
     return datetime.fromtimestamp(int(call_id[:14], 16) / 1_000_000, UTC)
 
 
-def search_calls(wanted: CallFilter, cursor: str | None, limit: int) -> Page[Brief]:
+def search_calls(reader: Caller, wanted: CallFilter, cursor: str | None, limit: int) -> Page[Brief]:
     """A page that is short, yet has a cursor, is a search that stopped there to stay quick."""
     span = wanted.span(cursor)
-    calls, floor = span.filter(**wanted.columns), None
-    if len(wanted.columns) > 1:
-        # No index covers a combination, so take the latest matches of the rarest value, and sift those.
+    calls, floor = calls_in_scope(span.filter(**wanted.columns), reader), None
+    if len(wanted.columns) > 1 or not reader.reaches(None):
+        # No index covers a combination or a scope, so sift the latest matches of the rarest value.
         ids = [
             span.filter(**{column: value}).values_list("id", flat=True)
             for column, value in wanted.columns.items()
-        ]
+        ] or [span.values_list("id", flat=True)]
         floors = [next(iter(each[SEARCH_DEPTH - 1 : SEARCH_DEPTH]), "") for each in ids]
         floor = min(floors)
         calls = calls.filter(id__in=ids[floors.index(floor)][:SEARCH_DEPTH], id__gte=floor)
@@ -85,9 +85,15 @@ def search_calls(wanted: CallFilter, cursor: str | None, limit: int) -> Page[Bri
     return Page(page.items, page.next or floor or None)
 
 
-def call_with_decision(call_id: str) -> Call | None:
+def call_without_seal(call_id: str) -> Call | None:
     return Call.objects.defer("sealed").filter(id=call_id).first()
 
 
-def nested_calls(parent_id: str, limit: int) -> list[Brief]:
-    return briefs(Call.objects.filter(parent_id=parent_id).order_by("id"), limit)
+def nested_calls(reader: Caller, parent_id: str, limit: int) -> list[Brief]:
+    return briefs(calls_in_scope(Call.objects.filter(parent_id=parent_id), reader).order_by("id"), limit)
+
+
+def parent_call(reader: Caller, call: Call) -> Brief | None:
+    if not call.parent_id:
+        return None
+    return next(iter(briefs(calls_in_scope(Call.objects.filter(id=call.parent_id), reader), 1)), None)

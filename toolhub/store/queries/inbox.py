@@ -7,10 +7,11 @@ from django.db.models import Count, Max, Min, OuterRef, QuerySet, Subquery, Text
 from django.db.models.functions import Concat
 from django.db.models.lookups import Exact
 
+from toolhub.core.policy.callers import Caller
 from toolhub.core.values.jsonvalues import storable
 from toolhub.store.models import Call
-from toolhub.store.queries.calls import CallFilter
-from toolhub.store.queries.history import Brief, briefs_by_id, partial_json, start_of
+from toolhub.store.queries.calls import CallFilter, calls_in_scope
+from toolhub.store.queries.history import Brief, briefs, partial_json, start_of
 from toolhub.store.queries.paging import Page
 from toolhub.store.queries.shell import pending_calls
 
@@ -31,8 +32,8 @@ class HeldCall(NamedTuple):
         return self.call.id
 
 
-def pending(wanted: CallFilter, now: datetime) -> QuerySet[Call]:
-    waiting = pending_calls(now)
+def pending(reader: Caller, wanted: CallFilter, now: datetime) -> QuerySet[Call]:
+    waiting = calls_in_scope(pending_calls(now), reader)
     # An expression uses no index. SQLite would read a tool's whole history to find its few waiting calls.
     return waiting.filter(
         *(
@@ -42,11 +43,16 @@ def pending(wanted: CallFilter, now: datetime) -> QuerySet[Call]:
     )
 
 
+def with_sign_offs(calls: QuerySet[Call]) -> QuerySet[Call]:
+    """With only the columns that say who can approve them."""
+    return calls.exclude(sign_offs=None).only("tool", "namespace", "user", "user_id", "sign_offs")
+
+
 def backlog(calls: QuerySet[Call]) -> dict[str, Any]:
     return calls.aggregate(count=Count("id"), oldest=Min("created_at"), last_id=Max("id"))
 
 
-def held_calls(calls: QuerySet[Call], limit: int, length: int) -> Page[HeldCall]:
+def held_calls(reader: Caller, calls: QuerySet[Call], limit: int, length: int) -> Page[HeldCall]:
     """The oldest of `calls`, each with at most `length` characters of its arguments. Two queries."""
     run = Call.objects.filter(run_id=OuterRef("run_id"), id__lt=OuterRef("id")).order_by("-id").values("id")
     latest = {name: Subquery(run[index : index + 1]) for index, name in enumerate(_EARLIER)}
@@ -56,7 +62,10 @@ def held_calls(calls: QuerySet[Call], limit: int, length: int) -> Page[HeldCall]
             text=start_of("arguments", length), seal=start_of("sealed", 2 * length), **latest
         )
     )
-    around = briefs_by_id({getattr(row, name) for row in rows for name in ("parent_id", *_EARLIER)} - {None})
+    ids = {getattr(row, name) for row in rows for name in ("parent_id", *_EARLIER)} - {None}
+    around = {
+        each.id: each for each in briefs(calls_in_scope(Call.objects.filter(id__in=ids), reader), len(ids))
+    }
     return Page.of([_held(row, around, length) for row in rows], limit, "id")
 
 

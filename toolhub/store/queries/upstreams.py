@@ -95,7 +95,7 @@ def _describe_tool(row: UpstreamTool, upstream: Upstream, catalog: Catalog) -> D
         "problem": problem,
         "declared": declared,
         "enabled": record.allows(row.remote_name) if switched is None else switched,
-        "requires_approval": govern(catalog, row.name).settings.requires_approval
+        "requires_approval": govern(catalog, row.name).settings.asks_first
         if declared
         else row.destructive or record.asks(row.remote_name),
         "changed_at": row.changed_at,

@@ -12,7 +12,7 @@ from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.governed import Governed
 from toolhub.core.policy.sign_offs import Eligibility, SignOff, Tally, in_words, strictest
 from toolhub.store.models import Call, Decision
-from toolhub.store.queries.decisions import approver_now
+from toolhub.store.queries.decisions import approver_now, last_editor
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import waiting
 
@@ -190,10 +190,9 @@ def _void(decision: Decision, why: str) -> None:
 
 
 def edited_meanwhile(call: Call) -> AlreadyDecidedError:
-    last = call.decisions.filter(edited=True).last()
-    what = f"{last.person or last.by} has edited this call" if last else "This call has never been edited"
+    what = f"{last_editor(call)} has edited this call" if call.edits else "Nobody has edited this call"
     return AlreadyDecidedError(
-        f"{what}, so these are not the arguments that were approved. Read it again, then decide.",
+        f"{what}, so this approval is for other arguments, and does not count. Read the call again.",
         call_id=call.id,
     )
 

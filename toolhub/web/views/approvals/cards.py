@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from toolhub.core import limits
-from toolhub.core.policy.callers import CallerKind
+from toolhub.core.policy.callers import Caller, CallerKind
 from toolhub.core.policy.catalog import Catalog
 from toolhub.core.schemas.schema import declared_schema
 from toolhub.core.secrets.masking import MASK, mask
@@ -14,9 +14,11 @@ from toolhub.runtime.controls.allowances import spans_for
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.why.held import obstacle
 from toolhub.store.models import Call
+from toolhub.store.queries.decisions import last_editor
 from toolhub.store.queries.history import Brief
 from toolhub.store.queries.inbox import HeldCall
 from toolhub.web.arguments.layout import Layout, lay_out, with_servers_defaults
+from toolhub.web.views.approvals.signing import Signing, signing
 
 # Indented, or with its text escaped, a value is longer than it was in the request.
 WHOLE_LENGTH = 8 * limits.REQUEST_BYTES
@@ -34,15 +36,20 @@ class Card:
     caller_waits: bool
     obstacle: str  # why it would be refused, were it approved now
     spans: tuple[str, ...]
+    signing: Signing
+    viewer: str
+    editor: str  # whoever changed its arguments last
 
 
-def cards(hub: Hub, calls: list[HeldCall], now: datetime, *, whole: bool = False) -> list[Card]:
+def cards(
+    hub: Hub, viewer: Caller, calls: list[HeldCall], now: datetime, *, whole: bool = False
+) -> list[Card]:
     has_person = any(each.call.caller_kind == CallerKind.PERSON for each in calls)
     catalog = hub.feed.reread_people() if has_person else hub.catalog
-    return [_card(hub, each, catalog, now, whole) for each in calls]
+    return [_card(hub, viewer, each, catalog, now, whole) for each in calls]
 
 
-def _card(hub: Hub, held: HeldCall, catalog: Catalog, now: datetime, whole: bool) -> Card:
+def _card(hub: Hub, viewer: Caller, held: HeldCall, catalog: Catalog, now: datetime, whole: bool) -> Card:
     call = held.call
     if whole:
         layout = whole_layout(held.arguments, catalog, call)
@@ -63,6 +70,9 @@ def _card(hub: Hub, held: HeldCall, catalog: Catalog, now: datetime, whole: bool
         caller_waits=bool(call.parent_id or (call.awaited_until and call.awaited_until > now)),
         obstacle=obstacle(hub.database, hub.registry, catalog, call, held.seal),
         spans=spans_for(catalog, call),
+        signing=signing(catalog, viewer, call),
+        viewer=viewer.name,
+        editor=last_editor(call),
     )
 
 

@@ -3,7 +3,7 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from django.template.defaultfilters import pluralize, truncatechars
 from toolhub.core import limits
 from toolhub.core.history.status import RAN, Status
 from toolhub.core.policy.apps import app_of
+from toolhub.core.policy.sign_offs import lacking
 from toolhub.core.text.invisible import spelled_out
 from toolhub.store.queries.decisions import Decided, decided, statuses
 from toolhub.store.queries.history import Brief
@@ -36,7 +37,7 @@ class Words(NamedTuple):
 
 
 _WORDS: dict[str, Words] = {
-    Status.PENDING: Words("It is still waiting.", "still waiting"),
+    Status.PENDING: Words("It is still waiting.", "waiting for others"),
     Status.APPROVED: Words("It has not started yet, but is due to run.", "not started yet"),
     Status.RUNNING: Words("It has started.", "running"),
     Status.SUCCEEDED: Words("It ran, and succeeded.", "succeeded"),
@@ -60,7 +61,8 @@ def settled(ids: Collection[str]) -> list[Decided]:
 
 
 def went_well(call: Brief) -> bool:
-    return call.status in (Status.RUNNING, Status.SUCCEEDED)
+    """After an approval. A call that is still pending waits for the rest of its sign-off."""
+    return call.status in (Status.PENDING, Status.RUNNING, Status.SUCCEEDED)
 
 
 def has_gone_ahead(call: Brief) -> bool:
@@ -78,7 +80,10 @@ def for_an_approver(error: str) -> str:
     return spelled_out(_COUNTDOWN.sub("", error))
 
 
-def result_of(call: Brief) -> str:
+def result_of(found: Decided) -> str:
+    call = found.call
+    if call.status == Status.PENDING and (needs := lacking(found.tallies)):
+        return f"It still needs {needs}."
     if call.action and call.status == Status.SUCCEEDED:
         return "The tool that asked has gone on."
     if app_of(call.owner) and call.status == Status.APPROVED:
@@ -89,8 +94,8 @@ def result_of(call: Brief) -> str:
 def who_was_first(found: Decided) -> str:
     if found.decision is None:
         return "it was no longer waiting"
-    verb = "approved" if found.decision.approved else "denied"
-    return f"it was already {verb} by {found.decision.by}{', with other arguments' * found.is_edited}"
+    edited = ", with other arguments" * (found.is_edited and found.decision.approved)
+    return f"it was already {found.decision.in_words(found.signers)}{edited}"
 
 
 def too_late(choice: Choice, found: Decided) -> str:
@@ -103,18 +108,25 @@ def too_late(choice: Choice, found: Decided) -> str:
         start = f"Your Deny did NOT stop {call}"
     else:
         start = f"Your Deny of {call} came too late"
-    return f"{start}: {who_was_first(found)}. {result_of(found.call)}"
+    return f"{start}: {who_was_first(found)}. {result_of(found)}"
 
 
-def summary(choice: Choice, asked: int, taken: Sequence[Decided], missed: Sequence[Decided]) -> list[str]:
+def summary(
+    choice: Choice, asked: int, taken: Sequence[Decided], missed: Sequence[Decided], errors: Mapping[str, str]
+) -> list[str]:
     """A heading, then a line for each call that did not end as the person chose. The gravest come first."""
     count = f"{len(taken):,}" if len(taken) == asked else f"{len(taken):,} of {asked:,}"
     heading = f"{'Denied' if choice == Choice.DENY else 'Approved'} {count} call{pluralize(asked)}"
-    lines = [too_late(choice, each) for each in sorted(missed, key=lambda it: not has_gone_ahead(it.call))]
+    lines = [
+        f"{named(each.call)}: {errors[each.call.id]}"
+        if each.call.status == Status.PENDING
+        else too_late(choice, each)
+        for each in sorted(missed, key=lambda it: not has_gone_ahead(it.call))
+    ]
     if choice != Choice.DENY and taken:
         labels = Counter(_WORDS[each.call.status].label for each in taken)
         heading += ": " + ", ".join(f"{number:,} {label}" for label, number in labels.items())
-        lines += [f"{named(each.call)}: {result_of(each.call)}" for each in taken if not went_well(each.call)]
+        lines += [f"{named(each.call)}: {result_of(each)}" for each in taken if not went_well(each.call)]
     if gone := asked - len(taken) - len(missed):
         lines.append(f"{gone:,} could not be found.")
     if len(lines) > _MOST_LINES:

@@ -10,13 +10,15 @@ from django.utils import timezone
 from toolhub.core.errors import NotFoundError
 from toolhub.core.history.status import OPEN, Status
 from toolhub.core.policy.callers import Caller, with_kind
+from toolhub.core.policy.visible import sees_tool
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import Call
-from toolhub.store.queries.calls import readable_call
-from toolhub.store.queries.history import briefs_by_id, call_with_decision, nested_calls
+from toolhub.store.queries.calls import readable_call, unknown_call
+from toolhub.store.queries.history import briefs_by_id, call_without_seal, nested_calls, parent_call
 from toolhub.store.queries.inbox import held_calls
 from toolhub.web.doors import page
 from toolhub.web.live.regions import region
+from toolhub.web.scopes import to_call
 from toolhub.web.templatetags.formats import duration, pretty
 from toolhub.web.views.approvals.cards import WHOLE_LENGTH, cards, whole_layout
 
@@ -31,44 +33,40 @@ class Step(NamedTuple):
     detail: str = ""
 
 
-@page()
+@page(scoped=to_call)
 def call(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpResponse:
     brief = briefs_by_id([call_id]).get(call_id)
     if brief is None:
-        raise NotFoundError(
-            f"There is no call {call_id[:100]!r}. It may be older than the history that is kept."
-        )
+        raise unknown_call(call_id)
     return render(request, "calls/call.html", {"brief": brief, "is_final": brief.status not in _MAY_CHANGE})
 
 
-@region("calls/_call.html", calls=True)
+@region("calls/_call.html", calls=True, scoped=to_call, personal=True)
 def story(hub: Hub, viewer: Caller, *, call_id: str) -> dict[str, Any]:
-    call, now = call_with_decision(call_id), timezone.now()
+    call, now = call_without_seal(call_id), timezone.now()
     if call is None:
         raise NotFoundError("This call is older than the history that is kept.")
-    nested, result = nested_calls(call.id, _NESTED_ROWS + 1), _result_text(call)
+    nested, result = nested_calls(viewer, call.id, _NESTED_ROWS + 1), _result_text(call)
+    original = call.original_arguments
     context = {
+        "original": original is not None and whole_layout(original, hub.catalog, call),
         "call": call,
-        "tool_has_a_page": bool(call.namespace) and call.tool in hub.catalog.tools,
+        "tool_has_a_page": bool(call.namespace) and sees_tool(hub.catalog, viewer, call.tool),
         "steps": _timeline(call),
-        "parent": briefs_by_id([call.parent_id]).get(call.parent_id) if call.parent_id else None,
+        "parent": parent_call(viewer, call),
         "nested": nested[:_NESTED_ROWS],
         "has_more_nested": len(nested) > _NESTED_ROWS,
         "result": result[:_RESULT_LENGTH],
         "result_is_cut": len(result) > _RESULT_LENGTH,
     }
     if call.status == Status.PENDING and not call.is_overdue(now):
-        held = held_calls(Call.objects.filter(id=call.id), 1, WHOLE_LENGTH).items
-        for card in cards(hub, held, now, whole=True):
+        held = held_calls(viewer, Call.objects.filter(id=call.id), 1, WHOLE_LENGTH).items
+        for card in cards(hub, viewer, held, now, whole=True):
             return context | {"card": card}
-    original = call.original_arguments
-    return context | {
-        "layout": whole_layout(call.arguments, hub.catalog, call),
-        "original": original is not None and whole_layout(original, hub.catalog, call),
-    }
+    return context | {"layout": whole_layout(call.arguments, hub.catalog, call)}
 
 
-@page()
+@page(scoped=to_call)
 def result(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpResponse:
     found = readable_call(actor, call_id)
     headers = {"Content-Disposition": f'attachment; filename="result-{found.id}.json"'}
@@ -84,12 +82,16 @@ def _timeline(call: Call) -> list[Step]:
     ]
     if call.hold_reason and call.expires_at:
         steps.append(Step(call.created_at, "Held for approval", call.hold_reason))
-    if decision := getattr(call, "decision", None):
-        edited = " with edits" if call.original_arguments is not None else ""
-        verb = f"Approved{edited}" if decision.approved else "Denied"
+    for decision in call.decisions.all():
+        verb = f"Approved{' with edits' * decision.edited}" if decision.approved else "Denied"
         waited = duration((decision.at - call.created_at).total_seconds())
         who = with_kind(decision.by, decision.by_id)
-        steps.append(Step(decision.at, f"{verb} by {who} after {waited}", decision.reason))
+        if decision.person and decision.person_id != decision.by_id:
+            who = f"{decision.person}, with the key {decision.by},"
+        void = f"It no longer counts: {decision.void}." if decision.void else ""
+        steps.append(
+            Step(decision.at, f"{verb} by {who} after {waited}", f"{decision.reason} {void}".strip())
+        )
     if call.started_at:
         steps.append(Step(call.started_at, "Its app was told to go" if call.app else "Started"))
     if call.ended_at and call.status != Status.DENIED:

@@ -7,20 +7,26 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 
-from toolhub.core.errors import ToolhubError, UnavailableError
+from toolhub.core.errors import ForbiddenError, ToolhubError, UnavailableError
 from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.idle_rules import why_idle
 from toolhub.core.policy.rules import Effect
+from toolhub.core.policy.shortfalls import rule_shortfall
+from toolhub.core.policy.sign_offs import SignOff
+from toolhub.core.policy.visible import rule_namespace, visible_keys, visible_tools
+from toolhub.core.text.lists import from_commas, with_commas
 from toolhub.runtime.controls import rules
 from toolhub.runtime.controls.groups import known_namespaces
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import Rule
 from toolhub.store.queries.rules import rule_row
 from toolhub.web.doors import action, done, page
+from toolhub.web.navigation import abilities
+from toolhub.web.scopes import to_rule
 from toolhub.web.templatetags.formats import in_utc
 from toolhub.web.versions import Shown, unless_changed, version
-from toolhub.web.views.rules.listing import EFFECTS, TEXTS
+from toolhub.web.views.rules.listing import EFFECTS, TEXTS, may_change
 from toolhub.web.views.tools.switches import posted_seconds
 from toolhub.web.warnings import warn_first
 
@@ -29,6 +35,7 @@ _EXAMPLES = {
     "a .env file": 'strings(args).exists(s, s.endsWith(".env"))',
     "only git status or diff": 'commands(args.command).all(c, c[0] == "git" && c[1] in ["status", "diff"])',
     "a path outside a folder": 'has(args.path) && !within(args.path, "/srv/shared")',
+    "a user outside a group": '!("support" in groups)',
     "a key's attribute": '!has(custom.team) || custom.team != "finance"',
 }
 _ON_EVERY_CALL = {
@@ -38,7 +45,7 @@ _ON_EVERY_CALL = {
 }
 
 
-@page()
+@page(scoped=to_rule)
 def editor(request: HttpRequest, hub: Hub, actor: Caller, rule_id: int | None = None) -> HttpResponse:
     catalog = hub.catalog
     blank = Rule(**{name: request.GET.get(name, "") for name in TEXTS} | {"effect": Effect.ASK})
@@ -46,18 +53,22 @@ def editor(request: HttpRequest, hub: Hub, actor: Caller, rule_id: int | None = 
     context = {
         "rule": row,
         "version": version(_shown(row)),
+        "approvers": with_commas(row.approvers),
         "effects": EFFECTS,
         "examples": _EXAMPLES,
         "choices": {
-            "tool": sorted(catalog.tools),
-            "namespace": sorted(known_namespaces(catalog)),
-            "caller": sorted(key.name for key in catalog.keys.values()),
+            "tool": sorted(visible_tools(catalog, actor)),
+            "namespace": sorted(filter(actor.reaches, known_namespaces(catalog))),
+            "group": sorted({group for person in catalog.people.values() for group in person.groups}),
+            "caller": sorted(key.name for key in visible_keys(catalog, actor)),
         },
     }
+    if row.pk and not may_change(catalog, actor, row):
+        context["may"] = abilities(actor) | {"operate": False}
     return render(request, "rules/editor.html", context)
 
 
-@action(Permission.READ)
+@action(Permission.READ, scoped=to_rule)
 def what_if(request: HttpRequest, hub: Hub, actor: Caller, rule_id: int | None = None) -> HttpResponse:
     spec = None if "remove" in request.POST else _posted(request)
     try:
@@ -67,11 +78,11 @@ def what_if(request: HttpRequest, hub: Hub, actor: Caller, rule_id: int | None =
         raise
     except ToolhubError as error:  # a half-typed rule is no failure
         return render(request, "rules/_preview.html", {"fault": error.message})
-    idle = why_idle(draft, hub.catalog, timezone.now()) if draft else []
+    idle = why_idle(draft, hub.catalog, actor, timezone.now()) if draft else []
     return render(request, "rules/_preview.html", {"replay": replay, "removing": not spec, "idle": idle})
 
 
-@action(Permission.OPERATE)
+@action(Permission.OPERATE, scoped=to_rule)
 def save(request: HttpRequest, hub: Hub, actor: Caller, rule_id: int | None = None) -> HttpResponse:
     spec = _posted(request)
     warn_first(request, _warnings(hub, actor, spec, rule_id), heading="Save this rule?", verb="Save anyway")
@@ -83,28 +94,43 @@ def save(request: HttpRequest, hub: Hub, actor: Caller, rule_id: int | None = No
     return done(request, f"Rule {row.pk} is saved.", go=f"{reverse('rules')}#rule-{row.pk}")
 
 
-@action(Permission.OPERATE)
+@action(Permission.OPERATE, scoped=to_rule)
 def remove(request: HttpRequest, hub: Hub, actor: Caller, rule_id: int) -> HttpResponse:
     with unless_changed(request, hub, EventTopic.RULE, f"rule {rule_id}", lambda: _stored(rule_id)):
         row = rules.remove_rule(hub.database, actor, rule_id)
     values = {name: getattr(row, name) for name in TEXTS} | {"expires_at": str(row.expires_at or "")}
+    values |= {"approvers": with_commas(row.approvers), "approvals": str(row.approvals)}
     undo = None if row.as_rule().has_expired(timezone.now()) else (reverse("rule-add"), values)
     go = reverse("rules") if "leave" in request.POST else ""
     return done(request, f"Rule {rule_id} is removed.", go=go, undo=undo)
 
 
 def _posted(request: HttpRequest) -> dict[str, Any]:
-    texts = {name: request.POST.get(name, "") for name in TEXTS}
+    texts = {name: request.POST.get(name, "") for name in TEXTS} | _posted_sign_off(request)
     if request.POST.get("seconds") == "keep":
         return texts
     return texts | {"seconds": posted_seconds(request), "expires_at": request.POST.get("expires_at") or None}
 
 
+def _posted_sign_off(request: HttpRequest) -> dict[str, Any]:
+    """Its fields are hidden, and so not meant, unless the rule asks."""
+    if request.POST.get("effect") != Effect.ASK:
+        return {"approvers": [], "approvals": 1}
+    count = request.POST.get("approvals", "").strip() or "1"
+    return {
+        "approvers": from_commas(request.POST.get("approvers", "")),
+        "approvals": int(count) if count.isdecimal() and len(count) < 10 else count,
+    }
+
+
 def _warnings(hub: Hub, actor: Caller, spec: dict[str, Any], rule_id: int | None) -> list[str]:
     rule = rules.drafted(hub.catalog, actor, spec, rule_id)
+    if not actor.reaches(None) and rule_namespace(hub.catalog, rule) is None:
+        raise ForbiddenError("This rule would reach the whole hub. Name one of your tools or namespaces.")
     is_narrowed = rule.tool or rule.namespace or rule.caller or rule.run_id or rule.test
-    idle = why_idle(rule, hub.catalog, timezone.now())
-    return idle if idle or is_narrowed else [_ON_EVERY_CALL[rule.effect]]
+    idle = why_idle(rule, hub.catalog, actor, timezone.now())
+    reach = idle if idle or is_narrowed else [_ON_EVERY_CALL[rule.effect]]
+    return [*reach, *filter(None, [rule_shortfall(hub.catalog, rule)])]
 
 
 def _stored(rule_id: int) -> Shown:
@@ -120,6 +146,7 @@ def _shown(row: Rule) -> Shown:
         "Caller": row.caller or "any",
         "Run": row.run_id or "any",
         "When": row.test or "always",
+        "Sign-off": str(sign_off) if (sign_off := SignOff.of(vars(row))) else "none",
         "Reason": row.reason,
         "Expires": in_utc(row.expires_at) if row.expires_at else "never",
     }

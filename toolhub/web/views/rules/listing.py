@@ -8,11 +8,13 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from toolhub.core.policy.ambiguity import ambiguity
-from toolhub.core.policy.callers import Caller
-from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.callers import Caller, Permission
+from toolhub.core.policy.catalog import Catalog, ToolEntry
 from toolhub.core.policy.idle_rules import why_idle
 from toolhub.core.policy.replay import USUAL_CALLS
 from toolhub.core.policy.rules import Effect
+from toolhub.core.policy.shortfalls import rule_shortfall
+from toolhub.core.policy.visible import rule_namespace, sees_tool, visible_tools
 from toolhub.runtime.controls import rules
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import Rule
@@ -29,17 +31,20 @@ EFFECTS = {
 }
 
 
-@region("rules/_table.html")
+@region("rules/_table.html", scoped=True)
 def table(hub: Hub, viewer: Caller, *, q: str, tool: str, effect: str) -> dict[str, Any]:
     stored = rules.visible_rules(hub.database, viewer)
     catalog, now = hub.catalog, timezone.now()
-    sample, decided = recent_decisions(USUAL_CALLS)
-    rows: list[dict[str, Any]] = [_shown(row, catalog, now) | {"decided": decided[row.pk]} for row in stored]
+    sample, decided = recent_decisions(viewer, USUAL_CALLS)
+    rows: list[dict[str, Any]] = [
+        _shown(row, catalog, viewer, now) | {"decided": decided[row.pk]} for row in stored
+    ]
+    entry = visible_tools(catalog, viewer).get(tool)
     rows = [
         row
         for row in rows
         if effect in ("", row["effect"])
-        and _reaches(row, tool, catalog)
+        and _reaches(row, tool, entry)
         and any(q.casefold() in row[name].casefold() for name in TEXTS)
     ]
     rows.sort(key=lambda row: (row["expired"], list(Effect).index(row["effect"])))
@@ -51,26 +56,33 @@ def table(hub: Hub, viewer: Caller, *, q: str, tool: str, effect: str) -> dict[s
     }
 
 
-def _shown(row: Rule, catalog: Catalog, now: datetime) -> dict[str, Any]:
+def _shown(row: Rule, catalog: Catalog, viewer: Caller, now: datetime) -> dict[str, Any]:
     named = catalog.keys_by_id.get(row.caller) or catalog.people.get(row.caller)
     rule = row.as_rule()
     expired = rule.has_expired(now)
     return vars(row) | {
         "caller": named.name if named else row.caller,
         "caller_kind": named and named.kind,
-        "warning": not expired and (ambiguity(rule, catalog) or " ".join(why_idle(rule, catalog, now))),
+        "warning": not expired
+        and (ambiguity(rule, catalog) or " ".join(why_idle(rule, catalog, viewer, now))),
+        "sign_off": rule.sign_off,
+        "shortfall": not expired and rule_shortfall(catalog, rule),
         "expired": expired,
-        "tool_has_a_page": row.tool in catalog.tools,
+        "tool_has_a_page": sees_tool(catalog, viewer, row.tool),
+        "may_change": may_change(catalog, viewer, row),
     }
 
 
-def _reaches(row: dict[str, Any], tool: str, catalog: Catalog) -> bool:
-    entry = catalog.tools.get(tool)
+def may_change(catalog: Catalog, actor: Caller, row: Rule) -> bool:
+    return actor.may(Permission.OPERATE) and actor.reaches(rule_namespace(catalog, row.as_rule()))
+
+
+def _reaches(row: dict[str, Any], tool: str, entry: ToolEntry | None) -> bool:
     namespace = entry.settings.namespace if entry else ""
     return not tool or (row["tool"] in ("", tool) and row["namespace"] in ("", namespace))
 
 
-@page()
+@page(scoped=True)
 def list_rules(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     wanted = {name: request.GET.get(name, "").strip() for name in ("q", "tool", "effect")}
     return render(request, "rules/list.html", wanted | {"effects": EFFECTS})

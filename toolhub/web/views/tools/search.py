@@ -17,7 +17,7 @@ FACETS: dict[str, Callable[[ToolStatus], Iterable[str | None]]] = {
 STATES: dict[str, tuple[str, Callable[[ToolStatus], object]]] = {
     "on": ("On", lambda tool: tool.entry.loaded and not tool.off),
     "off": ("Off", lambda tool: tool.off),
-    "approval": ("Needs approval", lambda tool: tool.entry.settings.requires_approval),
+    "approval": ("Needs approval", lambda tool: tool.entry.settings.asks_first),
     "tripped": ("Breaker tripped", lambda tool: tool.name in tool.catalog.tripped),
     "setup": ("Needs set-up", lambda tool: tool.state == "needs set-up"),
     "unloaded": ("Not loaded", lambda tool: not tool.entry.loaded),

@@ -9,11 +9,14 @@ from toolhub.core.errors import InvalidInputError, suggestion
 from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import ToolEntry
+from toolhub.core.policy.shortfalls import tool_shortfall
+from toolhub.core.text.lists import from_commas, with_commas
 from toolhub.core.tools.options import Settings
 from toolhub.runtime.controls.tools import change_tools, reset_tool
 from toolhub.runtime.hub import Hub
 from toolhub.store.catalog import stored_tool
 from toolhub.web.doors import action, done, posted_switch
+from toolhub.web.scopes import to_tool
 from toolhub.web.templatetags.formats import duration
 from toolhub.web.versions import Shown, unless_changed, version
 from toolhub.web.views.tools.namespaces import warn_of_new_namespace
@@ -29,6 +32,17 @@ class Field(NamedTuple):
 FIELDS = {
     "requires_approval": Field(
         "Requires approval", "flag", "Each call waits for a person, unless a rule allows it."
+    ),
+    "approvers": Field(
+        "Sign-off from",
+        "list",
+        "Groups, separated by commas. Every call then waits for people from any of them, and no rule waives "
+        "that. Only an admin can loosen it.",
+    ),
+    "approvals": Field(
+        "People needed",
+        "number",
+        "How many different people must approve. Above 1, every call waits. Only an admin can lower it.",
     ),
     "approval_timeout": Field(
         "Approval expires after", "seconds", "Seconds that a call waits for a decision."
@@ -102,7 +116,7 @@ def settings_of(entry: ToolEntry, *, breaker: bool) -> list[Setting]:
     return found
 
 
-@action(Permission.OPERATE)
+@action(Permission.OPERATE, scoped=to_tool)
 def change_setting(
     request: HttpRequest, hub: Hub, actor: Caller, name: str, setting: str = ""
 ) -> HttpResponse:
@@ -112,17 +126,18 @@ def change_setting(
     value = posted_switch(request) if field.kind == "flag" else _parsed(field, request.POST.get("value", ""))
     group, _, part = setting.partition(".")
     if setting == "namespace" and value:
-        warn_of_new_namespace(request, hub, str(value))
+        warn_of_new_namespace(request, hub, actor, str(value))
     with unless_changed(request, hub, EventTopic.TOOL, name, lambda: _stored(name, setting)):
         try:
             change_tools(hub.database, actor, {name: {group: {part: value} if part else value}})
         except InvalidInputError as error:
             labelled = error.message.replace(f"Tool {name!r}: {setting!r}", f"{field.label} ({setting!r})")
             raise InvalidInputError(labelled) from None
-    return done(request)
+    warning = tool_shortfall(hub.catalog, name) if setting in ("approvers", "approvals", "namespace") else ""
+    return done(request, warning and f"Saved. {warning}", stays=True)
 
 
-@action(Permission.OPERATE)
+@action(Permission.OPERATE, scoped=to_tool)
 def reset_setting(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
     setting, entry = request.POST.get("setting", ""), status_of(hub, name).entry
     group, _, part = setting.partition(".")
@@ -154,7 +169,7 @@ def _read(settings: Settings, name: str) -> Any:
 def _parsed(field: Field, text: str) -> Any:
     text = text.strip()
     if field.kind == "list":
-        return list(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
+        return from_commas(text)
     if field.kind == "text" or not text:
         return text or None
     try:
@@ -166,7 +181,7 @@ def _parsed(field: Field, text: str) -> Any:
 
 def _typed(value: Any) -> str:
     if isinstance(value, list):
-        return ", ".join(value)
+        return with_commas(value)
     return "" if value is None else value if isinstance(value, str) else json.dumps(value).removesuffix(".0")
 
 

@@ -7,9 +7,12 @@ from functools import cached_property
 from django.utils import timezone
 
 from toolhub.core.errors import unknown_tool
+from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.catalog import Catalog, ToolEntry
 from toolhub.core.policy.governed import Governed, Off, govern
 from toolhub.core.policy.rules import Effect, Rule
+from toolhub.core.policy.shortfalls import tool_shortfall
+from toolhub.core.policy.visible import visible_tools
 from toolhub.core.tools.breaker import BreakerState
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.toolsets import Toolset
@@ -93,9 +96,15 @@ class ToolStatus:
 
     @property
     def approval(self) -> str:
+        if self.entry.settings.sign_off:
+            return "sign-off"
         if self.entry.settings.requires_approval:
             return "asks first"
         return "may ask" if any(rule.effect == Effect.ASK for rule in self.rules) else ""
+
+    @property
+    def shortfall(self) -> str:
+        return tool_shortfall(self.catalog, self.name)
 
     @property
     def conditions(self) -> int:
@@ -114,12 +123,11 @@ def _staying(now: ToolStatus, later: ToolStatus) -> str:
     return f"stays {'off' if later.off else 'switched on'} when its timer ends"
 
 
-def tool_statuses(hub: Hub, now: datetime) -> list[ToolStatus]:
-    """Every tool that code has declared. Settings that only wait for a tool are not listed."""
+def tool_statuses(hub: Hub, reader: Caller, now: datetime) -> list[ToolStatus]:
+    """The declared tools that the reader sees. Settings that only wait for a tool are not listed."""
     catalog = hub.catalog
-    return [
-        ToolStatus(catalog, each, now, hub.registry) for each in catalog.tools.values() if each.declaration
-    ]
+    tools = visible_tools(catalog, reader).values()
+    return [ToolStatus(catalog, each, now, hub.registry) for each in tools if each.declaration]
 
 
 def status_of(hub: Hub, name: str) -> ToolStatus:
