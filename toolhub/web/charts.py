@@ -1,7 +1,7 @@
 """Calls, errors and latency over a period, laid out for `overview/_chart.html`."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -36,9 +36,9 @@ def chosen_period(request: HttpRequest) -> str:
     return period
 
 
-def traffic(tool: str, period: str, now: datetime) -> dict[str, Any]:
+def traffic(tools: str | Collection[str], period: str, now: datetime) -> dict[str, Any]:
     """One query, whatever the length of the history."""
-    steps = series(tool, PERIODS[period], now)
+    steps = series(tools, PERIODS[period], now)
     whole = combined(steps)
     return {
         "period": period,

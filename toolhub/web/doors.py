@@ -20,20 +20,20 @@ from toolhub.runtime import opening
 from toolhub.store.database import OUTAGES, unavailable
 from toolhub.store.queries.people import caller_for
 from toolhub.web.failures import failure, from_script
+from toolhub.web.scopes import Scope, admit
 
 View = Callable[..., HttpResponseBase]
 
 
-def page(permission: Permission = Permission.READ, *, scoped: bool = False) -> Callable[[View], View]:
+def page(permission: Permission = Permission.READ, *, scoped: Scope = False) -> Callable[[View], View]:
     """A GET view `f(request, hub, actor, **path_arguments)`. The hub's catalog is current.
 
-    `scoped` promises that it keeps to the actor's namespaces. Any other view is about the whole hub, and is
-    refused to a person who is limited to some.
+    Without `scoped`, it is refused to a person who is limited to some namespaces: see `scopes.py`.
     """
     return lambda view: _guarded(view, permission, scoped, require_safe)
 
 
-def action(permission: Permission, *, scoped: bool = False) -> Callable[[View], View]:
+def action(permission: Permission, *, scoped: Scope = False) -> Callable[[View], View]:
     """A POST view, with the same arguments. A ToolhubError that it raises is shown to the person."""
     return lambda view: _guarded(view, permission, scoped, require_POST)
 
@@ -72,7 +72,7 @@ def actor_of(request: HttpRequest) -> Caller | None:
     return caller_for(user) if isinstance(user, User) else None
 
 
-def _guarded(view: View, permission: Permission, scoped: bool, methods: Callable[[View], View]) -> View:
+def _guarded(view: View, permission: Permission, scoped: Scope, methods: Callable[[View], View]) -> View:
     checked = methods(view)
 
     @wraps(view)
@@ -88,6 +88,7 @@ def _guarded(view: View, permission: Permission, scoped: bool, methods: Callable
             _refuse_nul(request)
             hub = opening.open()
             hub.refresh()
+            admit(scoped, hub, actor, request.POST.dict() | arguments)
             return checked(request, hub, actor, **arguments)
         except ToolhubError as error:
             return failure(request, error)

@@ -9,6 +9,7 @@ from django.urls import resolve, reverse
 
 from toolhub.core.policy.callers import Caller, Permission, Role
 from toolhub.web.doors import actor_of
+from toolhub.web.scopes import scope_in_words
 
 # Each page's URL name, which also names its icon, its label, and the key that follows `g`.
 _SECTIONS = {
@@ -29,6 +30,7 @@ _SECTIONS = {
         ("plugins", "Plugins", "p"),
         ("upstreams", "Upstreams", "u"),
         ("keys", "Keys", "k"),
+        ("people", "People", "e"),
         ("notifications", "Notifications", "n"),
     ],
     "Review": [("audit", "Audit", "h")],
@@ -43,8 +45,13 @@ class Link(NamedTuple):
 
 
 def abilities(actor: Caller | None) -> dict[str, bool]:
-    """A template's `may`: `may.read`, `may.decide`, `may.operate`, `may.call` and `may.administer`."""
-    return {each.name.lower(): bool(actor and actor.may(each)) for each in Permission}
+    """A template's `may`: `may.read`, `may.decide`, `may.operate`, `may.call` and `may.administer`.
+
+    `may.whole_hub` is false for someone who is limited to namespaces. All that an admin does needs it.
+    """
+    may = {each.name.lower(): bool(actor and actor.may(each)) for each in Permission}
+    whole_hub = bool(actor and actor.reaches(None))
+    return may | {"whole_hub": whole_hub, "administer": may["administer"] and whole_hub}
 
 
 def rights(actor: Caller) -> str:
@@ -54,13 +61,14 @@ def rights(actor: Caller) -> str:
 
 
 @cache
-def _sections(role: Role) -> list[tuple[str, list[Link]]]:
+def _sections(role: Role, whole_hub: bool) -> list[tuple[str, list[Link]]]:
     sections = []
     for title, pages in _SECTIONS.items():
         links = []
         for name, label, key in pages:
             path = reverse(name)
-            if role.may(resolve(path).func.permission):  # type: ignore[attr-defined]
+            view: Any = resolve(path).func
+            if role.may(view.permission) and (whole_hub or view.scoped):
                 links.append(Link(name, label, key, path))
         if links:
             sections.append((title, links))
@@ -73,7 +81,8 @@ def shell(request: HttpRequest) -> dict[str, Any]:
     return {
         "actor": actor,
         "may": abilities(actor),
+        "scope_in_words": scope_in_words(actor) if actor else "",
         "rights": rights(actor) if actor else "",
-        "nav_sections": _sections(actor.role) if actor else [],
+        "nav_sections": _sections(actor.role, actor.reaches(None)) if actor else [],
         "nav_current": {"": "overview", "namespaces": "tools"}.get(first, first),
     }

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
-from toolhub.core.errors import unknown_tool
 from toolhub.core.policy.callers import Caller, Permission
+from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.visible import sees_tool, visible_tool
 from toolhub.core.tools.options import checked_settings
 from toolhub.runtime.controls.tools import checked_duration
 from toolhub.runtime.database import Database
@@ -27,6 +28,7 @@ def switch(
 
 def move(database: Database, actor: Caller, names: Collection[str], namespace: str) -> Edit:
     checked_settings("The move", {"namespace": namespace})
+    actor.require_over(Permission.OPERATE, namespace)
     return _edit(database, actor, names, "namespace", lambda _: namespace)
 
 
@@ -42,9 +44,18 @@ def untag(database: Database, actor: Caller, names: Collection[str], *labels: st
 
 
 def undo(database: Database, actor: Caller, edit: Edit) -> int:
-    """Gives how many tools were put back. One that was set otherwise since then is left alone."""
-    actor.require_over(Permission.OPERATE)
-    return database.commit(actor, lambda tx: bulk.undo(tx, *edit))
+    """Gives how many tools were put back. One that was set otherwise, or is out of reach, is left alone."""
+    actor.require(Permission.OPERATE)
+    catalog = database.refresh()
+    steps = {name: step for name, step in edit.steps.items() if _may_undo(catalog, actor, edit, name)}
+    return database.commit(actor, lambda tx: bulk.undo(tx, edit.setting, steps))
+
+
+def _may_undo(catalog: Catalog, actor: Caller, edit: Edit, name: str) -> bool:
+    if not sees_tool(catalog, actor, name):
+        return False
+    before = edit.steps[name][0]
+    return edit.setting != "namespace" or actor.reaches(before or catalog.tools[name].declared.namespace)
 
 
 def _edit(
@@ -55,9 +66,8 @@ def _edit(
     new: Callable[[Any], Any],
     seconds: float | None = None,
 ) -> Edit:
-    actor.require_over(Permission.OPERATE)
-    known = database.refresh().tools
+    actor.require(Permission.OPERATE)
+    catalog = database.refresh()
     for name in names:
-        if name not in known:
-            raise unknown_tool(name, known)
+        visible_tool(catalog, actor, name)
     return Edit(setting, database.commit(actor, lambda tx: bulk.edit(tx, set(names), setting, new, seconds)))

@@ -5,6 +5,7 @@ from django.db.models import Q
 from toolhub.core.errors import NotFoundError, suggestion
 from toolhub.core.policy.callers import Caller, CallerKind, kind_of, local_caller
 from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.visible import visible_keys
 from toolhub.core.values.jsonvalues import storable
 from toolhub.store.models import ApiKey, Call
 
@@ -12,7 +13,7 @@ ANYONE = local_caller("system:anyone", "anyone")
 _NOT_YET_SEEN = ("agent:", "script:")
 
 
-def caller_named(catalog: Catalog, name: str | None) -> Caller:
+def caller_named(catalog: Catalog, asker: Caller, name: str | None) -> Caller:
     """A key, a person, or a script that has called. `script:NAME` stands for one that has not."""
     if not name:
         return ANYONE
@@ -30,7 +31,7 @@ def caller_named(catalog: Catalog, name: str | None) -> Caller:
         return found
     if found and found.kind == CallerKind.PERSON and found.role is None:
         raise NotFoundError(f"{found.name!r} has been suspended or removed, and can call nothing.")
-    nearest = suggestion(name, (each.name for each in catalog.keys.values()))
+    nearest = suggestion(name, (each.name for each in visible_keys(catalog, asker)))
     raise NotFoundError(f"No key, person or agent is named {name[:200]!r}.{nearest}")
 
 

@@ -4,7 +4,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from toolhub.core.history.status import Status
+from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.visible import visible_tools
 from toolhub.core.tools.breaker import BreakerConfig, BreakerState, Circuit
 from toolhub.store.models import Breaker, Call
 from toolhub.store.queries.paging import Page
@@ -22,11 +24,11 @@ class Line(NamedTuple):
 
 
 def breaker_board(
-    catalog: Catalog, now: datetime, *, search: str, state: str, cursor: str, limit: int
+    catalog: Catalog, reader: Caller, now: datetime, *, search: str, state: str, cursor: str, limit: int
 ) -> Page[Line]:
     failed = set(Breaker.objects.values_list("tool", flat=True))
     keys = []
-    for name, entry in catalog.tools.items():
+    for name, entry in visible_tools(catalog, reader).items():
         its_state = catalog.breaker_state(name, now)
         if entry.declaration and search.lower() in name.lower() and state in ("", its_state):
             rank = _RANKS.get(its_state, _HAS_FAILED if name in failed else _NEVER_FAILED)

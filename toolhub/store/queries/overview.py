@@ -1,13 +1,16 @@
 """What the overview reads. No query grows with the history."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
 from django.db.models import Count, Min
 
 from toolhub.core.history.kinds import EventKind, EventTopic, kinds_about
+from toolhub.core.policy.callers import Caller
 from toolhub.core.tools.breaker import BreakerState
 from toolhub.store.models import Breaker, Call, Event, Plugin
+from toolhub.store.queries.calls import calls_in_scope
 from toolhub.store.queries.shell import pending_calls
 from toolhub.store.queries.totals import ended_count
 
@@ -22,12 +25,13 @@ _ROUTINE = (
 _SEARCH_DEPTH = 10_000
 
 
-def waiting(now: datetime) -> dict[str, Any]:
-    return pending_calls(now).aggregate(count=Count("id"), oldest=Min("created_at"))
+def waiting(reader: Caller, now: datetime) -> dict[str, Any]:
+    return calls_in_scope(pending_calls(now), reader).aggregate(count=Count("id"), oldest=Min("created_at"))
 
 
-def tripped_breakers(limit: int) -> list[Breaker]:
-    return list(Breaker.objects.exclude(state=BreakerState.CLOSED).order_by("-last_failure_at")[:limit])
+def tripped_breakers(tools: Collection[str], limit: int) -> list[Breaker]:
+    rows = Breaker.objects.filter(tool__in=list(tools)).exclude(state=BreakerState.CLOSED)
+    return list(rows.order_by("-last_failure_at")[:limit])
 
 
 def broken_plugins() -> list[Plugin]:

@@ -8,8 +8,10 @@ from django.db.models import Q
 from toolhub.core.errors import NotFoundError
 from toolhub.core.policy.callers import Caller
 from toolhub.store.models import Call, CallerName, Rule
+from toolhub.store.queries.calls import calls_in_scope
 
 _PIECE_ROWS = 50
+_SCOPED_DEPTH = 100_000
 _REPLAYED_COLUMNS = (
     *("tool", "caller_id", "caller", "run_id", "arguments", "original_arguments", "context"),
     *("status", "hold_reason", "refused_by", "created_at"),
@@ -33,14 +35,20 @@ def replayable_calls(actor: Caller, last: int) -> Iterator[Call]:
     """The newest calls that named a tool and had arguments, a few in memory at a time."""
     calls = Call.objects.filter(action="", arguments__isnull=False)
     if actor.namespaces is not None:
-        calls = calls.filter(namespace__in=actor.namespaces)
+        # No index covers a namespace, and the editor asks as each letter is typed.
+        latest = Call.objects.order_by("-id").values_list("id", flat=True)
+        floor = next(iter(latest[_SCOPED_DEPTH - 1 : _SCOPED_DEPTH]), "")
+        calls = calls.filter(namespace__in=actor.namespaces, id__gte=floor)
     ids = list(calls.order_by("-id").values_list("id", flat=True)[:last])
     for start in range(0, len(ids), _PIECE_ROWS):
         piece = Call.objects.filter(id__in=ids[start : start + _PIECE_ROWS])
         yield from piece.only(*_REPLAYED_COLUMNS).order_by("-id")
 
 
-def recent_decisions(last: int) -> tuple[int, Counter[int | None]]:
-    """How many recent calls there are, up to `last`, and how many of them each rule decided."""
-    counts = Counter(Call.objects.order_by("-id").values_list("rule_id", flat=True)[:last])
+def recent_decisions(reader: Caller, last: int) -> tuple[int, Counter[int | None]]:
+    """How many of the `last` calls are in the reader's scope, and how many of those each rule decided."""
+    calls = Call.objects.order_by("-id")
+    if not reader.reaches(None):
+        calls = calls_in_scope(calls.filter(id__in=calls.values("id")[:last]), reader)
+    counts = Counter(calls.values_list("rule_id", flat=True)[:last])
     return counts.total(), counts

@@ -10,8 +10,9 @@ from django.utils import timezone
 
 from toolhub.core.history.kinds import EventKind
 from toolhub.core.history.status import OPEN, Status
-from toolhub.core.policy.callers import Role
+from toolhub.core.policy.callers import Caller, Role
 from toolhub.store.models import Call, Event
+from toolhub.store.queries.calls import calls_in_scope
 from toolhub.store.queries.totals import ended_count
 
 
@@ -19,8 +20,8 @@ def pending_calls(now: datetime) -> QuerySet[Call]:
     return Call.objects.filter(status=Status.PENDING, expires_at__gt=now)
 
 
-def pending_count(now: datetime) -> int:
-    return pending_calls(now).count()
+def pending_count(reader: Caller, now: datetime) -> int:
+    return calls_in_scope(pending_calls(now), reader).count()
 
 
 def call_activity() -> object:

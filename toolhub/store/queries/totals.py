@@ -1,12 +1,12 @@
 """Counts and latencies from the running totals, at a cost that does not grow with the history."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Sum
+from django.db.models import Max, Min, QuerySet, Sum
 
 from toolhub.core.history import latency
 from toolhub.core.history.status import FAILURES, RAN
@@ -66,13 +66,12 @@ def combined(tallies: Collection[Tally]) -> Tally:
     return whole
 
 
-def series(tool: str, period: Period, now: datetime) -> list[Tally]:
-    """For a tool, or `ALL_TOOLS`, a tally for each step of the period, oldest first. One query."""
+def series(tools: str | Collection[str], period: Period, now: datetime) -> list[Tally]:
+    """For a tool, `ALL_TOOLS` or several tools together, a tally for each step, oldest first. One query."""
     first = (int(now.timestamp()) // period.step - period.points + 1) * period.step
     tallies = [Tally(first + index * period.step) for index in range(period.points)]
-    rows = CallTotal.objects.filter(span=period.step, tool=tool, start__gte=first)
-    columns = ("start", "status", "bucket", "count", "seconds", "fastest", "slowest")
-    for start, status, bucket, count, seconds, fastest, slowest in rows.values_list(*columns):
+    rows = _rows(CallTotal.objects.filter(span=period.step, start__gte=first), tools)
+    for start, status, bucket, count, seconds, fastest, slowest in rows:
         tally = tallies[min((start - first) // period.step, period.points - 1)]
         tally.statuses[status] += count
         if status in RAN and bucket != latency.UNTIMED:
@@ -80,6 +79,15 @@ def series(tool: str, period: Period, now: datetime) -> list[Tally]:
                 fastest = slowest = seconds / count
             tally.add(bucket, latency.Bin(count, fastest, slowest))
     return tallies
+
+
+def _rows(totals: QuerySet[CallTotal], tools: str | Collection[str]) -> Iterable[tuple[Any, ...]]:
+    keys = ("start", "status", "bucket")
+    if isinstance(tools, str):
+        return totals.filter(tool=tools).values_list(*keys, "count", "seconds", "fastest", "slowest")
+    # Many tools have many rows, which the database adds up sooner than it sends them.
+    sums = (Sum("count"), Sum("seconds"), Min("fastest"), Max("slowest"))
+    return totals.filter(tool__in=list(tools)).values_list(*keys).annotate(*sums)
 
 
 def lifetime(tools: Collection[str] | None = None) -> dict[str, Lifetime]:

@@ -18,11 +18,13 @@ from toolhub.runtime import opening
 from toolhub.runtime.controls.accounts import change_own_password
 from toolhub.web.doors import actor_of
 from toolhub.web.failures import failure
+from toolhub.web.scopes import not_the_whole_hub
 
 
 def may(request: HttpRequest, permission: Permission) -> bool:
+    """The tables hold the rows of every namespace."""
     actor = actor_of(request)
-    return bool(actor and actor.may(permission))
+    return bool(actor and actor.may(permission) and actor.reaches(None))
 
 
 def signed_in_actor(request: HttpRequest) -> Caller:
@@ -43,6 +45,9 @@ class HubSite(AdminSite):
     index_title = "People and data"
 
     def has_permission(self, request: HttpRequest) -> bool:
+        match, actor = request.resolver_match, actor_of(request)
+        if match and match.url_name == "password_change":  # which is about no namespace
+            return bool(actor and actor.may(Permission.READ))
         return may(request, Permission.READ)
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
@@ -51,6 +56,8 @@ class HubSite(AdminSite):
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         if request.user.is_authenticated and not self.has_permission(request):
+            if (actor := actor_of(request)) and actor.may(Permission.READ):
+                return failure(request, not_the_whole_hub(actor))
             return failure(request, ForbiddenError("Your role may not read the hub."))
         return redirect_to_login(request.GET.get("next") or reverse("admin:index"))
 
@@ -71,4 +78,4 @@ class HubSite(AdminSite):
         )
         stay_logged_in(request)
         messages.success(request, "Your password has been changed.")
-        return redirect("admin:index")
+        return redirect("admin:index" if may(request, Permission.READ) else "overview")

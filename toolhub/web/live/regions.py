@@ -26,6 +26,7 @@ from toolhub.core.policy.callers import Permission
 from toolhub.runtime.hub import Hub
 from toolhub.web.live.viewers import Viewer
 from toolhub.web.navigation import abilities
+from toolhub.web.scopes import Scope, admit
 
 Reader = TypeVar("Reader", bound=Callable[..., Mapping[str, Any]])
 _SALT = "toolhub.live"
@@ -36,7 +37,7 @@ class Region:
     read: Callable[..., Mapping[str, Any]]
     permission: Permission
     calls: bool
-    scoped: bool
+    scoped: Scope
     personal: bool
 
 
@@ -48,12 +49,12 @@ def region(
     *,
     permission: Permission = Permission.READ,
     calls: bool = False,
-    scoped: bool = False,
+    scoped: Scope = False,
     personal: bool = False,
 ) -> Callable[[Reader], Reader]:
     """Render `template` again after any event, every few seconds and, with `calls`, as calls come and go.
 
-    `scoped` is as for a page: the region keeps to the viewer's namespaces, and so a limited person gets it.
+    `scoped` is as for a page, and is asked again for each rendering.
     """
 
     def declare(read: Reader) -> Reader:
@@ -101,5 +102,7 @@ class View:
         declared = _regions[self.template]
         viewer = self.viewer.as_caller()
         viewer.require(declared.permission)
-        context = declared.read(hub, viewer, **json.loads(self.parameters))
+        parameters = json.loads(self.parameters)
+        admit(declared.scoped, hub, viewer, parameters)
+        context = declared.read(hub, viewer, **parameters)
         return render_to_string(self.template, {"may": abilities(viewer), **context})

@@ -10,6 +10,7 @@ from django.urls import path
 from django.utils import timezone
 
 from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.visible import visible_tools, visible_tripped
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.plugins.discovery import from_here
 from toolhub.store.queries import overview as queries
@@ -22,7 +23,7 @@ from toolhub.web.live.regions import region
 _MOST_LISTED = 5
 
 
-@page()
+@page(scoped=True)
 def overview(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     context = {
         "period": chosen_period(request),
@@ -32,14 +33,16 @@ def overview(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     return render(request, "overview/page.html", context)
 
 
-@region("overview/_attention.html", calls=True)
+@region("overview/_attention.html", calls=True, scoped=True)
 def attention(hub: Hub, viewer: Caller) -> dict[str, Any]:
-    now, plugins, upstreams = timezone.now(), queries.broken_plugins(), needing_attention()
-    breakers = queries.tripped_breakers(_MOST_LISTED)
+    now, tripped = timezone.now(), visible_tripped(hub.catalog, viewer)
+    plugins = queries.broken_plugins() if viewer.reaches(None) else []
+    upstreams = [each for each in needing_attention() if viewer.reaches(each["name"])]
+    breakers = queries.tripped_breakers(tripped, _MOST_LISTED)
     return {
         "pause": hub.catalog.pause,
-        "waiting": queries.waiting(now),
-        "tripped": len(hub.catalog.tripped),
+        "waiting": queries.waiting(viewer, now),
+        "tripped": len(tripped),
         "breakers": [(row, row.circuit.at(now.timestamp())) for row in breakers],
         "plugins": [{"name": each.name, "error": from_here(each.error)} for each in plugins],
         "upstreams": upstreams,
@@ -56,9 +59,10 @@ def first_steps(hub: Hub, viewer: Caller, *, address: str) -> dict[str, Any]:
     return {"called": queries.any_call_made(), "key_name": key_name, "address": address}
 
 
-@region("overview/_traffic.html", calls=True)
+@region("overview/_traffic.html", calls=True, scoped=True)
 def charts(hub: Hub, viewer: Caller, *, period: str) -> dict[str, Any]:
-    return traffic(ALL_TOOLS, period, timezone.now())
+    tools = ALL_TOOLS if viewer.reaches(None) else visible_tools(hub.catalog, viewer)
+    return traffic(tools, period, timezone.now())
 
 
 @region("overview/_changes.html")

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from toolhub.core.errors import AlreadyDecidedError
 from toolhub.core.policy.callers import Caller, Permission
+from toolhub.core.policy.visible import visible_tripped
 from toolhub.runtime.controls import groups
 from toolhub.runtime.hub import Hub
 from toolhub.store.queries.shell import pending_count
@@ -17,13 +18,17 @@ from toolhub.web.navigation import rights
 from toolhub.web.warnings import warn_first
 
 
-@region("shell/_status.html", calls=True)
+@region("shell/_status.html", calls=True, scoped=True)
 def status(hub: Hub, viewer: Caller) -> dict[str, Any]:
     catalog = hub.catalog
-    return {"pending": pending_count(timezone.now()), "tripped": len(catalog.tripped), "pause": catalog.pause}
+    return {
+        "pending": pending_count(viewer, timezone.now()),
+        "tripped": len(visible_tripped(catalog, viewer)),
+        "pause": catalog.pause,
+    }
 
 
-@page()
+@page(scoped=True)
 def whoami(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     """A page whose socket closed asks here whether the server or the login has gone."""
     return JsonResponse({"role": actor.role}, headers={"Toolhub-Rights": rights(actor)})

@@ -21,6 +21,7 @@ from toolhub.store.queries.upstreams import upstream_row
 from toolhub.web.doors import action, done, page, posted_switch
 from toolhub.web.hidden import hidden_words
 from toolhub.web.live.regions import region
+from toolhub.web.scopes import to_upstream
 from toolhub.web.versions import Shown, unless_changed, version
 from toolhub.web.views.providers import switch_provider, undo_switch
 from toolhub.web.warnings import warn_first
@@ -30,17 +31,17 @@ _REVIEWED_AT_ONCE = 50
 _TOOLS_A_PAGE = 200
 
 
-@page()
+@page(scoped=True)
 def index(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     return render(request, "upstreams/list.html")
 
 
-@region("upstreams/_table.html")
+@region("upstreams/_table.html", scoped=True)
 def table(hub: Hub, viewer: Caller) -> dict[str, Any]:
     return {"upstreams": upstreams.list_upstreams(hub, viewer)}
 
 
-@page()
+@page(scoped=to_upstream)
 def detail(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
     upstream = upstreams.describe_upstream(hub, actor, name)
     return render(
@@ -48,7 +49,7 @@ def detail(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResp
     )
 
 
-@region("upstreams/_sheet.html")
+@region("upstreams/_sheet.html", scoped=to_upstream)
 def sheet(hub: Hub, viewer: Caller, *, name: str, after: str) -> dict[str, Any]:
     upstream = upstreams.describe_upstream(hub, viewer, name)
     to_review = [tool for tool in upstream["tools"] if tool["change"]][:_REVIEWED_AT_ONCE]
@@ -110,7 +111,7 @@ def switch(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResp
     return switch_provider(request, hub, actor, "upstream", name)
 
 
-@action(Permission.OPERATE)
+@action(Permission.OPERATE, scoped=to_upstream)
 def auto_accept(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
     on = posted_switch(request)
     if on:
@@ -120,7 +121,7 @@ def auto_accept(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> Htt
     return done(request, f"Changes of {name} are {'accepted automatically' if on else 'reviewed first'}.")
 
 
-@action(Permission.OPERATE)
+@action(Permission.OPERATE, scoped=to_upstream)
 def accept(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
     pairs = [each.partition(":") for each in request.POST.get("reviewed", "").split()]
     if not pairs:
@@ -129,7 +130,7 @@ def accept(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResp
     return done(request, f"Accepted {len(pairs)} definition{pluralize(len(pairs))}.")
 
 
-@action(Permission.OPERATE)
+@action(Permission.OPERATE, scoped=to_upstream)
 def reconnect(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
     if not _is_on(upstream_row(name)):
         raise InvalidInputError(

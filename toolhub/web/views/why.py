@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from toolhub.core.errors import InvalidInputError, ToolhubError
 from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.visible import visible_keys, visible_tools
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.values.fields import checking
 from toolhub.core.values.jsonvalues import checked_copy, parse
@@ -51,18 +52,18 @@ class _Form(BaseModel):
         )
 
 
-@page()
+@page(scoped=True)
 def why(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     asked = {name: text for name in _Form.model_fields if (text := request.GET.get(name, "").strip())}
     catalog = hub.catalog
     choices = {
-        "tools": sorted(name for name, entry in catalog.tools.items() if entry.declaration),
-        "callers": sorted(key.name for key in catalog.keys.values()),
+        "tools": sorted(name for name, entry in visible_tools(catalog, actor).items() if entry.declaration),
+        "callers": sorted(key.name for key in visible_keys(catalog, actor)),
     }
     return render(request, "why/page.html", {"asked": asked, **choices})
 
 
-@region("why/_answer.html")
+@region("why/_answer.html", scoped=True)
 def answer(hub: Hub, viewer: Caller, *, asked: dict[str, str]) -> dict[str, Any]:
     try:
         with checking("The question"):
@@ -78,7 +79,7 @@ def answer(hub: Hub, viewer: Caller, *, asked: dict[str, str]) -> dict[str, Any]
     return {
         "asked": asked,
         "tool_link": _link(asked, "tool"),
-        "ignores_custom": context.custom and not caller_named(hub.catalog, form.caller).trusted,
+        "ignores_custom": context.custom and not caller_named(hub.catalog, viewer, form.caller).trusted,
         "preview": selection,
         "groups": [
             (heading, *_paged(tools, number), _link(asked, field)) for heading, field, tools, number in groups

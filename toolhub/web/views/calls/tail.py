@@ -7,6 +7,7 @@ from django.shortcuts import render
 
 from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.visible import visible_keys, visible_tools
 from toolhub.runtime.downloads import download
 from toolhub.runtime.hub import Hub
 from toolhub.store.queries.calls import CallFilter
@@ -19,25 +20,25 @@ from toolhub.web.live.regions import region
 _SUGGESTIONS = 500
 
 
-@page()
+@page(scoped=True)
 def calls(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     context = {
         "query": listing.asked(request, CallFilter),
         "statuses": [(status.value, status.replace("_", " ").capitalize()) for status in Status],
-        "tools": sorted(hub.catalog.tools)[:_SUGGESTIONS],
-        "callers": sorted(key.name for key in hub.catalog.keys.values())[:_SUGGESTIONS],
+        "tools": sorted(visible_tools(hub.catalog, actor))[:_SUGGESTIONS],
+        "callers": sorted(key.name for key in visible_keys(hub.catalog, actor))[:_SUGGESTIONS],
     }
     return render(request, "calls/calls.html", context)
 
 
-@region("calls/_tail.html", calls=True)
+@region("calls/_tail.html", calls=True, scoped=True)
 def tail(hub: Hub, viewer: Caller, *, query: dict[str, str]) -> dict[str, Any]:
-    found = search_calls(listing.checked(CallFilter, query), query.get("cursor"), listing.PAGE_ROWS)
+    found = search_calls(viewer, listing.checked(CallFilter, query), query.get("cursor"), listing.PAGE_ROWS)
     stopped = found.next and len(found.items) < listing.PAGE_ROWS and made_at(found.next)
     return {"calls": found.items, "stopped_at": stopped, "links": listing.links(query, found.next)}
 
 
-@page()
+@page(scoped=True)
 def export(request: HttpRequest, hub: Hub, actor: Caller, format: str) -> HttpResponseBase:
     wanted, chosen = (
         listing.checked(CallFilter, listing.asked(request, CallFilter)),

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller, Permission
+from toolhub.core.policy.visible import visible_keys, visible_tool, visible_tools
 from toolhub.core.tools.rates import Rate
 from toolhub.runtime.controls import keys, tools
 from toolhub.runtime.hub import Hub
@@ -16,24 +17,35 @@ from toolhub.store.models import ApiKey
 from toolhub.store.queries.usage import rate_uses
 from toolhub.web.doors import action, done, page
 from toolhub.web.live.regions import region
+from toolhub.web.scopes import Named, not_the_whole_hub
 from toolhub.web.versions import Shown, unless_changed, version
 from toolhub.web.warnings import warn_first
 
 
-@page()
+@page(scoped=True)
 def limits(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     catalog = hub.catalog
-    names = {"tools": sorted(catalog.tools), "keys": sorted(key.name for key in catalog.keys.values())}
+    names = {
+        "tools": sorted(visible_tools(catalog, actor)),
+        "keys": sorted(key.name for key in visible_keys(catalog, actor)),
+    }
     return render(request, "limits/page.html", names)
 
 
-@region("limits/_rates.html", calls=True)
+@region("limits/_rates.html", calls=True, scoped=True)
 def table(hub: Hub, viewer: Caller) -> dict[str, Any]:
     uses = rate_uses(hub.catalog, viewer, timezone.now())
     return {"rates": [(use, version(_shown(use.rate_limit))) for use in uses]}
 
 
-@action(Permission.OPERATE)
+def _to_subject(hub: Hub, actor: Caller, named: Named) -> None:
+    kind, _, name = named.get("subject", "").partition(":")
+    if kind == "key":
+        raise not_the_whole_hub(actor)
+    visible_tool(hub.catalog, actor, name)
+
+
+@action(Permission.OPERATE, scoped=_to_subject)
 def set_rate(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     """With no number of calls, the limit is lifted."""
     subject, calls = request.POST.get("subject", ""), request.POST.get("calls", "").strip()

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.policy.callers import Caller, Permission
+from toolhub.core.policy.visible import visible_tool
 from toolhub.core.text.lists import listed
 from toolhub.runtime.controls import bulk
 from toolhub.runtime.controls.tools import forget_tools
@@ -22,29 +23,29 @@ from toolhub.web.warnings import warn_first
 _MOST_NAMED = 10
 
 
-@action(Permission.OPERATE)
+@action(Permission.OPERATE, scoped=True)
 def switch(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
-    names, on, seconds = _chosen(request, hub), posted_switch(request), posted_seconds(request)
+    names, on, seconds = _chosen(request, hub, actor), posted_switch(request), posted_seconds(request)
     if seconds is not None:
-        _warn_of_lasting_changes(request, _statuses(hub, names), on)
+        _warn_of_lasting_changes(request, _statuses(hub, actor, names), on)
     edit = bulk.switch(hub.database, actor, names, on, seconds)
-    caveat = still_off(_statuses(hub, names), on, seconds)
+    caveat = still_off(_statuses(hub, actor, names), on, seconds)
     return _with_undo(request, edit, f"Switched {_count(len(edit.steps))} {position(on, seconds)}.", caveat)
 
 
-@action(Permission.OPERATE)
+@action(Permission.OPERATE, scoped=True)
 def move(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     namespace = request.POST.get("namespace", "").strip()
-    warn_of_new_namespace(request, hub, namespace)
-    edit = bulk.move(hub.database, actor, _chosen(request, hub), namespace)
+    warn_of_new_namespace(request, hub, actor, namespace)
+    edit = bulk.move(hub.database, actor, _chosen(request, hub, actor), namespace)
     return _with_undo(request, edit, f"Moved {_count(len(edit.steps))} to {namespace}.")
 
 
-@action(Permission.OPERATE)
+@action(Permission.OPERATE, scoped=True)
 def tag(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     label, removing = request.POST.get("tag", "").strip(), "remove" in request.POST
     labels = [each.strip() for each in label.strip(", ").split(",")]
-    names = _chosen(request, hub)
+    names = _chosen(request, hub, actor)
     if removing:  # code can declare a tag that holds a comma
         edit = bulk.untag(hub.database, actor, names, label, *labels)
     else:
@@ -54,14 +55,14 @@ def tag(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     return _with_undo(request, edit, f"{words} {_count(len(edit.steps))}.")
 
 
-@action(Permission.OPERATE)
+@action(Permission.OPERATE, scoped=True)
 def forget(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
-    names = _chosen(request, hub)
+    names = _chosen(request, hub, actor)
     forget_tools(hub.database, actor, names)
     return done(request, f"Forgot {_count(len(names))}.")
 
 
-@action(Permission.OPERATE)
+@action(Permission.OPERATE, scoped=True)
 def undo(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     edit = bulk.Edit(*undoing.posted(request))
     restored = bulk.undo(hub.database, actor, edit)
@@ -70,20 +71,20 @@ def undo(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     return done(request, f"Put {_count(restored)} back.{note}")
 
 
-def _chosen(request: HttpRequest, hub: Hub) -> list[str]:
+def _chosen(request: HttpRequest, hub: Hub, actor: Caller) -> list[str]:
     """A field may hold many names, since Django takes only a thousand fields. `whole` is a filter instead."""
     names = list(dict.fromkeys(" ".join(request.POST.getlist("tool")).split()))
     if "whole" in request.POST:
         query = search.parse(QueryDict(request.POST["whole"]))
-        names = [tool.name for tool in search.matching(tool_statuses(hub, timezone.now()), query)]
+        names = [tool.name for tool in search.matching(tool_statuses(hub, actor, timezone.now()), query)]
     if not names:
         raise InvalidInputError("No tool is selected.")
-    return names
+    return [visible_tool(hub.catalog, actor, name).name for name in names]
 
 
-def _statuses(hub: Hub, names: list[str]) -> list[ToolStatus]:
+def _statuses(hub: Hub, actor: Caller, names: list[str]) -> list[ToolStatus]:
     wanted = set(names)
-    return [tool for tool in tool_statuses(hub, timezone.now()) if tool.name in wanted]
+    return [tool for tool in tool_statuses(hub, actor, timezone.now()) if tool.name in wanted]
 
 
 def _warn_of_lasting_changes(request: HttpRequest, tools: list[ToolStatus], on: bool) -> None:

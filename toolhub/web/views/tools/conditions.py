@@ -11,6 +11,7 @@ from toolhub.core.errors import InvalidInputError, NotFoundError, ToolhubError
 from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.visible import visible_keys
 from toolhub.core.text.lists import listed
 from toolhub.core.tools.conditions import Condition, SelectionContext
 from toolhub.runtime.controls import tools
@@ -18,6 +19,7 @@ from toolhub.runtime.hub import Hub
 from toolhub.store import models
 from toolhub.store.queries.tool_pages import stored_condition
 from toolhub.web.doors import action, done
+from toolhub.web.scopes import to_tool
 from toolhub.web.versions import Shown, unless_changed
 from toolhub.web.views.tools.condition_form import posted_condition
 from toolhub.web.warnings import warn_first
@@ -31,22 +33,23 @@ def shown(row: models.Condition | None) -> Shown:
     return {"Type": row.type, "Expression": row.expression} if row else None
 
 
-@action(Permission.OPERATE)
+@action(Permission.OPERATE, scoped=True)
 def check(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     """What the form would store, or its fault. Nothing changes."""
     try:
         condition = posted_condition(request.POST)
     except ToolhubError as error:
         return render(request, "tool/_condition_check.html", {"fault": error.message})
-    context = {"expression": condition.text, "doubts": _doubts(condition, hub.catalog)}
+    context = {"expression": condition.text, "doubts": _doubts(condition, hub.catalog, actor)}
     return render(request, "tool/_condition_check.html", context)
 
 
-@action(Permission.OPERATE)
+@action(Permission.OPERATE, scoped=to_tool)
 def save(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
     condition, editing = posted_condition(request.POST), request.POST.get("condition", "")
     if "style" in request.POST:  # an Undo has none, and only puts back what was there
-        warn_first(request, _doubts(condition, hub.catalog), heading="Save it anyway?", verb="Save anyway")
+        doubts = _doubts(condition, hub.catalog, actor)
+        warn_first(request, doubts, heading="Save it anyway?", verb="Save anyway")
     if not editing:
         tools.add_condition(hub.database, actor, name, condition.type, condition.text)
         return done(request)
@@ -58,7 +61,7 @@ def save(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpRespon
     return done(request)
 
 
-@action(Permission.OPERATE)
+@action(Permission.OPERATE, scoped=to_tool)
 def remove(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
     try:
         row = tools.remove_condition(hub.database, actor, name, _number(request.POST.get("condition", "")))
@@ -68,7 +71,7 @@ def remove(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResp
     return done(request, "Removed the condition.", undo=(reverse("condition-save", args=[name]), fields))
 
 
-def _doubts(condition: Condition, catalog: Catalog) -> list[str]:
+def _doubts(condition: Condition, catalog: Catalog, actor: Caller) -> list[str]:
     """A condition that reads only a key's name and attributes can be tried on each key now."""
     code = _TEXTS.sub("", condition.text)
     if _CALLERS_WORD.search(code) or not _KEYS_OWN.search(code):
@@ -77,7 +80,7 @@ def _doubts(condition: Condition, catalog: Catalog) -> list[str]:
         key.name: expressions.evaluate(
             condition.text, "condition", SelectionContext(custom=key.attributes, caller=key.name).bound_facts
         )
-        for key in catalog.keys.values()
+        for key in visible_keys(catalog, actor)
         if key.may(Permission.CALL)
     }
     doubts = []

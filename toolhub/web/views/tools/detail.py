@@ -19,6 +19,7 @@ from toolhub.store.queries.history import search_calls
 from toolhub.web.charts import chosen_period, traffic
 from toolhub.web.doors import action, done, page
 from toolhub.web.live.regions import region
+from toolhub.web.scopes import to_tool
 from toolhub.web.versions import version
 from toolhub.web.views.tools import condition_form, conditions, schema
 from toolhub.web.views.tools.settings import settings_of
@@ -26,7 +27,7 @@ from toolhub.web.views.tools.status import status_of
 from toolhub.web.views.tools.trying import shape_of, trial_form
 
 
-@page()
+@page(scoped=to_tool)
 def tool(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
     found = status_of(hub, name)
     inputs = trial_form(found.entry)
@@ -42,18 +43,18 @@ def tool(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpRespon
     return render(request, "tool/page.html", context)
 
 
-@action(Permission.OPERATE)
+@action(Permission.OPERATE, scoped=to_tool)
 def forget(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
     forget_tools(hub.database, actor, [name])
     return done(request, f"Forgot {name}.", go=reverse("tools"))
 
 
-@region("tool/_status.html")
+@region("tool/_status.html", scoped=to_tool)
 def status(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
     return {"tool": status_of(hub, name)}
 
 
-@region("tool/_definition.html")
+@region("tool/_definition.html", scoped=to_tool)
 def definition(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
     found = status_of(hub, name)
     declaration = found.entry.declaration or {}
@@ -67,12 +68,12 @@ def definition(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
     }
 
 
-@region("tool/_settings.html")
+@region("tool/_settings.html", scoped=to_tool)
 def settings(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
     return {"name": name, "settings": settings_of(status_of(hub, name).entry, breaker=False)}
 
 
-@region("tool/_guards.html")
+@region("tool/_guards.html", scoped=to_tool)
 def guards(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
     found = status_of(hub, name)
     return {
@@ -83,7 +84,7 @@ def guards(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
     }
 
 
-@region("tool/_breaker.html", calls=True)
+@region("tool/_breaker.html", calls=True, scoped=to_tool)
 def breaker(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
     found = status_of(hub, name)
     return {
@@ -96,14 +97,14 @@ def breaker(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
     }
 
 
-@region("tool/_traffic.html", calls=True)
+@region("tool/_traffic.html", calls=True, scoped=to_tool)
 def figures(hub: Hub, viewer: Caller, *, name: str, period: str) -> dict[str, Any]:
     return traffic(name, period, timezone.now())
 
 
-@region("tool/_calls.html", calls=True)
+@region("tool/_calls.html", calls=True, scoped=to_tool)
 def calls(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
-    return {"calls": search_calls(CallFilter(tool=name), None, 8).items}
+    return {"calls": search_calls(viewer, CallFilter(tool=name), None, 8).items}
 
 
 @region("tool/_history.html")

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.catalog import UNSET, Catalog
+from toolhub.runtime.controls.groups import known_namespaces
 from toolhub.runtime.hub import Hub
 from toolhub.store.queries.tool_pages import activity, namespace_descriptions
 from toolhub.store.queries.totals import PERIODS
@@ -25,23 +26,25 @@ from toolhub.web.views.tools.status import ToolStatus, tool_statuses
 PAGE_SIZE = 50
 
 
-@page()
+@page(scoped=True)
 def tools(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     context = {
         "query": search.parse(request.GET),
         "number": request.GET.get("page", "1")[:9],
         "states": {value: label for value, (label, _) in search.STATES.items()},
         "sorts": search.SORTS,
+        "can_create": actor.namespaces is None or actor.namespaces - known_namespaces(hub.catalog),
+        "can_move": actor.namespaces is None or len(actor.namespaces) > 1,
     }
     return render(request, "tools/list.html", context)
 
 
-@region("tools/_facets.html")
+@region("tools/_facets.html", scoped=True)
 def facets(hub: Hub, viewer: Caller, *, query: dict[str, str]) -> dict[str, Any]:
     catalog = hub.catalog
-    every = tool_statuses(hub, timezone.now())
+    every = tool_statuses(hub, viewer, timezone.now())
     found = {name: {each for tool in every for each in read(tool)} for name, read in search.FACETS.items()}
-    found["namespace"].update(catalog.namespaces)
+    found["namespace"].update(filter(viewer.reaches, catalog.namespaces))
     return {
         "facets": [
             (name, query.get(name), sorted(filter(None, values | {query.get(name)}), key=str.casefold))
@@ -50,10 +53,10 @@ def facets(hub: Hub, viewer: Caller, *, query: dict[str, str]) -> dict[str, Any]
     }
 
 
-@region("tools/_table.html", calls=True)
+@region("tools/_table.html", calls=True, scoped=True)
 def table(hub: Hub, viewer: Caller, *, query: dict[str, str], number: str) -> dict[str, Any]:
     catalog, now = hub.catalog, timezone.now()
-    every = tool_statuses(hub, now)
+    every = tool_statuses(hub, viewer, now)
     found = search.ordered(search.matching(every, query), query.get("sort", ""))
     shown = Paginator(found, PAGE_SIZE).get_page(number)
     period = query.get("period", "hour")
@@ -61,7 +64,7 @@ def table(hub: Hub, viewer: Caller, *, query: dict[str, str], number: str) -> di
     if "sort" in query:
         groups = [(None, list(shown))] if found else []
     else:
-        groups = list(_by_namespace(catalog, every, shown, query, now))
+        groups = list(_by_namespace(catalog, viewer, every, shown, query, now))
     return {
         "groups": [(group, [(tool, calls[tool.name]) for tool in members]) for group, members in groups],
         "page": shown,
@@ -74,7 +77,12 @@ def table(hub: Hub, viewer: Caller, *, query: dict[str, str], number: str) -> di
 
 
 def _by_namespace(
-    catalog: Catalog, every: list[ToolStatus], shown: "Page[ToolStatus]", query: dict[str, str], now: datetime
+    catalog: Catalog,
+    viewer: Caller,
+    every: list[ToolStatus],
+    shown: "Page[ToolStatus]",
+    query: dict[str, str],
+    now: datetime,
 ) -> Iterator[tuple[Any, list[ToolStatus]]]:
     sizes = Counter(tool.entry.settings.namespace for tool in every)
     members: dict[str, list[ToolStatus]] = {}
@@ -83,7 +91,9 @@ def _by_namespace(
     # An empty namespace has a switch too. These come last, unless a filter asks for something else.
     if not shown.has_next() and query.keys() <= {"namespace", "period"}:
         empty = [
-            name for name in catalog.namespaces if not sizes[name] and query.get("namespace", name) == name
+            name
+            for name in filter(viewer.reaches, catalog.namespaces)
+            if not sizes[name] and query.get("namespace", name) == name
         ]
         members |= {name: [] for name in sorted(empty, key=search.namespace_order)}
     descriptions = namespace_descriptions()

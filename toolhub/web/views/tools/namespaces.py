@@ -17,19 +17,19 @@ def shown(description: str) -> Shown:
     return {"Description": description}
 
 
-@action(Permission.OPERATE)
+@action(Permission.OPERATE, scoped=True)
 def create(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     name = request.POST.get("name", "").strip()
+    warn_of_new_namespace(request, hub, actor, name)
     if name in known_namespaces(hub.catalog):
         raise InvalidInputError(f"There is a namespace named {name!r} already.")
-    warn_of_new_namespace(request, hub, name)
     change_namespace(
         hub.database, actor, name, description=request.POST.get("description", "").strip(), create=True
     )
     return done(request, f"Created {name}. Select tools to move them into it.")
 
 
-@action(Permission.OPERATE)
+@action(Permission.OPERATE, scoped=True)
 def describe(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     name, description = request.POST.get("name", ""), request.POST.get("description", "").strip()
 
@@ -41,20 +41,21 @@ def describe(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     return done(request)
 
 
-@action(Permission.OPERATE)
+@action(Permission.OPERATE, scoped=True)
 def remove(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     name = request.POST.get("name", "")
     remove_namespace(hub.database, actor, name)
     return done(request, f"Removed {name}.")
 
 
-def warn_of_new_namespace(request: HttpRequest, hub: Hub, name: str) -> None:
+def warn_of_new_namespace(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> None:
     """A list, or a slip in a known name, would quietly take a tool out of its namespace's guards."""
+    actor.require_over(Permission.OPERATE, name)  # or the answer would tell which others exist
     if name in (known := known_namespaces(hub.catalog)):
         return
     if "," in name:
         warning = f"A tool is in one namespace, so this is not read as a list. It makes one, named {name!r}."
-    elif hint := suggestion(name, known):
+    elif hint := suggestion(name, filter(actor.reaches, known)):
         warning = f"This makes a new namespace, named {name!r}.{hint}"
     else:
         return

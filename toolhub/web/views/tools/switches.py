@@ -13,6 +13,7 @@ from toolhub.runtime.controls.groups import change_namespace
 from toolhub.runtime.controls.tools import change_tools
 from toolhub.runtime.hub import Hub
 from toolhub.web.doors import action, done, posted_switch
+from toolhub.web.scopes import to_tool
 from toolhub.web.templatetags.formats import duration
 from toolhub.web.views.tools.status import ToolStatus, status_of, tool_statuses
 
@@ -28,7 +29,7 @@ def posted_seconds(request: HttpRequest) -> float | None:
         raise InvalidInputError(f"The duration must be a number of seconds, not {text[:60]!r}.") from None
 
 
-@action(Permission.OPERATE)
+@action(Permission.OPERATE, scoped=to_tool)
 def switch_tool(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
     on, seconds = posted_switch(request), posted_seconds(request)
     change_tools(hub.database, actor, {name: {"enabled": on}}, seconds, then_opposite=True)
@@ -38,14 +39,15 @@ def switch_tool(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> Htt
     return done(request, f"Switched {name} {position(on, seconds)}.{caveat}", stays=bool(caveat))
 
 
-@action(Permission.OPERATE)
+@action(Permission.OPERATE, scoped=True)
 def switch_namespace(request: HttpRequest, hub: Hub, actor: Caller, name: str = "") -> HttpResponse:
     """A dialog that serves every namespace posts the name."""
     name, on, seconds = name or request.POST.get("name", ""), posted_switch(request), posted_seconds(request)
     change_namespace(hub.database, actor, name, enabled=on, seconds=seconds, then_opposite=True)
     if seconds is None:
         return done(request)
-    members = [tool for tool in tool_statuses(hub, timezone.now()) if tool.entry.settings.namespace == name]
+    tools = tool_statuses(hub, actor, timezone.now())
+    members = [tool for tool in tools if tool.entry.settings.namespace == name]
     caveat = still_off(members, on, seconds)
     return done(
         request, f"Switched the namespace {name} {position(on, seconds)}.{caveat}", stays=bool(caveat)

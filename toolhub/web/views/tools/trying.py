@@ -20,6 +20,7 @@ from toolhub.store.queries.calls import readable_call
 from toolhub.web.arguments import form
 from toolhub.web.doors import action
 from toolhub.web.live.regions import region
+from toolhub.web.scopes import to_call, to_tool
 from toolhub.web.templatetags.formats import pretty
 from toolhub.web.views.tools.status import status_of
 
@@ -35,7 +36,7 @@ def shape_of(inputs: list[form.Input]) -> str:
     return digest([(each.name, each.widget) for each in inputs])
 
 
-@action(Permission.CALL)
+@action(Permission.CALL, scoped=to_tool)
 def try_tool(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
     entry, posted = status_of(hub, name).entry, request.POST
     if posted.get("style") == "json":
@@ -59,7 +60,7 @@ def try_tool(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpRe
     return render(request, "tool/_trial.html", {"call_id": ticket.call.id, "replayed": ticket.replayed})
 
 
-@region("tool/_outcome.html", calls=True)
+@region("tool/_outcome.html", calls=True, scoped=to_call, personal=True)
 def outcome(hub: Hub, viewer: Caller, *, call_id: str) -> dict[str, Any]:
     call = readable_call(viewer, call_id)
     has_result = call.status == Status.SUCCEEDED or call.answered_with_error
