@@ -3,7 +3,9 @@
 import csv
 from collections.abc import Iterable, Sequence
 
-from toolhub.core import limits
+from toolhub.core.errors import TooLargeError
+
+_LONGEST = 100_000  # within what `csv` takes in one field
 
 
 def listed(names: Sequence[str], most: int = 20, separator: str = ", ") -> str:
@@ -13,7 +15,8 @@ def listed(names: Sequence[str], most: int = 20, separator: str = ", ") -> str:
 
 def from_commas(text: str) -> list[str]:
     """The distinct names in `a, b`. One that holds a comma, as a directory's group may, stands in quotes."""
-    limits.check_size("The list", len(text), csv.field_size_limit())
+    if len(text) > _LONGEST:
+        raise TooLargeError(f"The list is longer than the limit of {_LONGEST:,} characters.")
     names = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
     return list(dict.fromkeys(filter(None, map(str.strip, names))))
 
