@@ -19,6 +19,7 @@ pytest_plugins = [
     "tests.support.fixtures.doors",
     "tests.support.fixtures.plugins",
     "tests.support.fixtures.servers",
+    "tests.support.fixtures.sign_on",
     "tests.support.fixtures.upstreams",
 ]
 

@@ -12,7 +12,7 @@ import environ
 from toolhub.builtin.workspace import home_folder
 from toolhub.core import limits
 from toolhub.core.errors import SetupFailedError
-from toolhub.core.values.addresses import is_web_address
+from toolhub.core.values.addresses import GOOGLE, is_private_channel, is_web_address
 from toolhub.store.home import DATABASE_FILE, generated_secret, load_env_file, prepare_home
 
 load_env_file()
@@ -82,6 +82,26 @@ SECURE_HSTS_SECONDS = 31_536_000 if _https else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _https
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if _https else None
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
+
+_oidc = {
+    name: os.environ.get(name, "").strip()
+    for name in ("TOOLHUB_OIDC_ISSUER", "TOOLHUB_OIDC_CLIENT_ID", "TOOLHUB_OIDC_CLIENT_SECRET")
+}
+TOOLHUB_OIDC_ISSUER, TOOLHUB_OIDC_CLIENT_ID, TOOLHUB_OIDC_CLIENT_SECRET = _oidc.values()
+if any(_oidc.values()) and (_unset := [name for name, value in _oidc.items() if not value]):
+    raise SetupFailedError(f"Single sign-on also needs {' and '.join(_unset)}. Set all three, or none.")
+if TOOLHUB_OIDC_ISSUER and (
+    not is_private_channel(TOOLHUB_OIDC_ISSUER)
+    or "@" in urlsplit(TOOLHUB_OIDC_ISSUER).netloc
+    or any(part in TOOLHUB_OIDC_ISSUER for part in ("?", "#", "/.well-known/"))
+):
+    raise SetupFailedError(
+        "TOOLHUB_OIDC_ISSUER must look like https://login.example.com/realms/acme, with no password, "
+        "query or /.well-known/ part. Only localhost may use http."
+    )
+# Google sends no groups, but it names the account's company.
+_claim = "hd" if TOOLHUB_OIDC_ISSUER.rstrip("/") == GOOGLE else "groups"
+TOOLHUB_OIDC_GROUPS_CLAIM = os.environ.get("TOOLHUB_OIDC_GROUPS_CLAIM", "").strip() or _claim
 
 INSTALLED_APPS = [
     "toolhub.web",

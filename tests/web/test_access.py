@@ -11,10 +11,12 @@ from toolhub import Tool
 from toolhub.store.models import Revision
 
 ROLES = ["agent", "viewer", "approver", "operator", "admin"]
-OPEN_TO_ALL = {"/login/", "/logout/", "/setup/<str:token>/"}
+OPEN_TO_ALL = {"/login/", "/login/oidc/", "/login/oidc/callback/", "/logout/", "/setup/<str:token>/"}
+OPEN_TO_ALL |= {"/welcome/<str:token>/", "/password/"}  # a link or a login is enough, with any role
 # The least role for each method and route; the first pattern that matches counts.
 LEAST_ROLE = {
-    r"\w+ /(keys|notifications)/.*": "admin",
+    r"POST /sign-on/.*": "admin",
+    r"\w+ /(keys|people|notifications)/.*": "admin",
     r"POST /upstreams/.*/(accept|auto-accept|reconnect)/": "operator",
     r"POST /(plugins|upstreams)/.*": "admin",
     r"POST /approvals/.*/allow/": "operator",

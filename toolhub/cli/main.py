@@ -36,6 +36,7 @@ COMMANDS = {
     "agent": "Run a model with the hub's tools.",
     "key": "Create, list and revoke API keys.",
     "user": "Manage the people who log in.",
+    "sign-on": "Map the identity provider's groups to roles.",
     "notification": "Choose where news of approvals and breakers goes.",
     "audit": "Show who changed what.",
     "backup": "Copy a SQLite hub, even while it runs.",
@@ -108,7 +109,8 @@ def _announce_new_hub() -> None:
 def load_command(name: str) -> Any:
     if name not in _WITHOUT_DJANGO and not is_remote.get():
         configure_django()
-    group = typer.main.get_group(import_module(f"toolhub.cli.{'pause' if name == 'resume' else name}").app)
+    module = "pause" if name == "resume" else name.replace("-", "_")
+    group = typer.main.get_group(import_module(f"toolhub.cli.{module}").app)
     for command in group.commands.values():
         command.callback = command.callback and with_utf8_arguments(command.callback)
     if name in _SINGLE:

@@ -4,6 +4,7 @@ from django.urls import include, path
 
 _PAGES = (
     "login",
+    "sign_on",
     "shell",
     "overview",
     "approvals",
@@ -17,6 +18,7 @@ _PAGES = (
     "plugins",
     "upstreams",
     "keys",
+    "people",
     "notifications",
     "audit",
 )

@@ -4,6 +4,8 @@ from urllib.parse import urlsplit
 
 from toolhub.core.errors import InvalidInputError
 
+GOOGLE = "https://accounts.google.com"  # as an identity provider
+
 
 def is_web_address(text: str) -> bool:
     try:
@@ -11,6 +13,14 @@ def is_web_address(text: str) -> bool:
         return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
         return False
+
+
+def is_private_channel(text: str) -> bool:
+    """Whether a secret may be sent there: over https, or within this machine."""
+    if not is_web_address(text):
+        return False
+    parts = urlsplit(text)
+    return parts.scheme == "https" or parts.hostname in ("localhost", "127.0.0.1", "::1")
 
 
 def hub_address(url: str) -> str:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.views import LoginView, LogoutView
@@ -55,8 +56,15 @@ class LoginForm(AuthenticationForm):
         return names[0] if names else typed.casefold()
 
 
+def sign_on_address() -> str:
+    """Empty when it is off. The provider returns to TOOLHUB_URL, so the login's cookie must be set there."""
+    return f"{settings.TOOLHUB_URL}/login/oidc/" if settings.TOOLHUB_OIDC_ISSUER else ""
+
+
 _login = LoginView.as_view(
-    template_name="login/login.html", authentication_form=LoginForm, extra_context={"has_admin": has_admin}
+    template_name="login/login.html",
+    authentication_form=LoginForm,
+    extra_context={"has_admin": has_admin, "sign_on_address": sign_on_address},
 )
 
 urlpatterns = [
