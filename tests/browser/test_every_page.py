@@ -170,7 +170,7 @@ def test_so_is_every_page_of_a_new_install(new_install, open_page, axe):
         form={"csrfmiddlewaretoken": page.locator("[name=csrfmiddlewaretoken]").first.input_value()},
     )
     paths = page.eval_on_selector_all(".nav-section a", "all => all.map((each) => each.pathname)")
-    for path in [*paths, "/admin/auth/user/", "/admin/auth/user/add/"]:
+    for path in [*paths, "/people/new/", "/password/"]:
         policy = page.goto(path).headers["content-security-policy"]
         assert "default-src 'self'" in policy
         assert "unsafe" not in policy

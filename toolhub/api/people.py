@@ -4,6 +4,7 @@ from toolhub.api import shapes
 from toolhub.api.doors import Page, Request, needs
 from toolhub.core.policy.callers import Permission
 from toolhub.runtime.controls import accounts
+from toolhub.runtime.controls.person_warnings import about_change
 from toolhub.store.queries.accounts import account_named
 
 router = Router(tags=["people"], auth=needs(Permission.ADMINISTER))
@@ -15,9 +16,10 @@ def list_people(request: Request) -> Page[shapes.Person]:
     return Page(items=shapes.people())
 
 
-@router.patch("/people/{name}", response=shapes.Person)
-def change_person(request: Request, name: str, body: accounts.PersonChanges) -> shapes.Person:
+@router.patch("/people/{name}", response=shapes.ChangedPerson)
+def change_person(request: Request, name: str, body: accounts.PersonChanges) -> shapes.ChangedPerson:
     request.actor.require_over(Permission.ADMINISTER)  # before the answer tells whether the name exists
-    changes = body.model_dump(exclude_unset=True)
-    account = accounts.change_person(request.hub.database, request.actor, account_named(name).pk, **changes)
-    return shapes.people([account])[0]
+    account, changes = account_named(name), body.model_dump(exclude_unset=True)
+    warnings = about_change(request.hub.catalog, account, changes)
+    changed = accounts.change_person(request.hub.database, request.actor, account.pk, **changes)
+    return shapes.ChangedPerson(**vars(shapes.people([changed])[0]), warnings=warnings)

@@ -251,6 +251,10 @@ class Person(BaseModel):
     keys: list[str] = Field(description="The names of their keys in use")
 
 
+class ChangedPerson(Person):
+    warnings: list[str] = Field(description="What the change did that you may not expect")
+
+
 def people(only: list[Account] | None = None) -> list[Person]:
     owned = keys_by_owner()
     return [

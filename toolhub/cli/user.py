@@ -1,4 +1,5 @@
 import sys
+from contextlib import redirect_stdout
 from datetime import timedelta
 from typing import Annotated, Any
 
@@ -10,6 +11,7 @@ from toolhub.cli.common import AsJson, Duration, database_session, session, show
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.policy.callers import Role
 from toolhub.runtime.controls import accounts, people
+from toolhub.runtime.controls.person_warnings import about_change
 from toolhub.store.queries.accounts import Account, account_by_id, account_named
 
 app = typer.Typer()
@@ -34,12 +36,14 @@ def create(
         raise InvalidInputError("Give --link or --password-stdin, not both.")
     database, actor = database_session()
     reach: dict[str, Any] = {"groups": group or [], "namespaces": namespace or None}
+    warnings = about_change(database.catalog, None, reach)
     if link:
         user, made = people.invite_person(database, actor, name, role, **reach)
         _show_link(account_by_id(user.pk), made, as_json)
     else:
         user = people.create_person(database, actor, name, role, _read_password(password_stdin), **reach)
         _show(account_by_id(user.pk), as_json, f"Created {user.username!r} with the role {role}.")
+    _warn(warnings)
 
 
 @app.command("list")
@@ -132,13 +136,26 @@ def make_link(
 def remove(name: str, as_json: AsJson = False) -> None:
     """Delete a login, and revoke its keys. What they did stays in the audit trail."""
     database, actor = database_session()
-    accounts.remove_person(database, actor, account_named(name).pk)
+    account = account_named(name)
+    warnings = about_change(database.catalog, account, {"active": False})
+    accounts.remove_person(database, actor, account.pk)
+    _warn(warnings)
     show({"name": name}, as_json, f"Removed {name!r}.")
 
 
 def _change(name: str, changes: dict[str, Any]) -> Account:
     database, actor = database_session()
-    return accounts.change_person(database, actor, account_named(name).pk, **changes)
+    account = account_named(name)
+    warnings = about_change(database.catalog, account, changes)
+    changed = accounts.change_person(database, actor, account.pk, **changes)
+    _warn(warnings)
+    return changed
+
+
+def _warn(warnings: list[str]) -> None:
+    with redirect_stdout(sys.stderr):  # so that JSON stays JSON
+        for warning in warnings:
+            show(None, False, f"Warning: {warning}")
 
 
 def _rights(account: Account) -> str:

@@ -213,14 +213,14 @@ def test_a_form_that_is_sent_twice_acts_once_and_shows_no_error(server, open_pag
 @pytest.mark.slow
 def test_a_plain_form_is_sent_once_too(server, open_page):
     page = open_page(server)
-    page.goto("/admin/auth/user/add/")
-    page.get_by_label("Name").fill("hurried")
-    page.get_by_label("Password").fill(PASSWORD)
+    page.goto("/password/")
+    for label in ("Current password", "New password", "Repeat it"):
+        page.get_by_label(label).fill(f"not {PASSWORD}")
     # A page that is leaving cannot be asked, so both presses come from inside it, and are counted there.
     page.evaluate("""() => {
         addEventListener("submit", (event) => event.defaultPrevented || (sessionStorage.sent += "."));
         sessionStorage.sent = "";
-        for (const _ of [1, 2]) document.querySelector(".toolhub-form").requestSubmit();
+        for (const _ of [1, 2]) document.querySelector("main form").requestSubmit();
     }""")
-    expect(page.get_by_text("Added hurried.")).to_be_visible()
+    expect(page.get_by_text("That is not your current password.")).to_be_visible()
     assert page.evaluate("sessionStorage.sent") == "."

@@ -33,6 +33,11 @@ def owned(key: Caller, owner: Caller | None, *, suspended: bool = False) -> Call
     return replace(key, owner=name, role=role, namespaces=namespaces, owner_note=" ".join(notes))
 
 
+def loses_rights(before: Caller, after: Caller) -> bool:
+    kept = _shared_role(before, after), _shared_namespaces(before, after)
+    return before.role is not None and kept != (before.role, before.namespaces)
+
+
 def _shared_role(key: Caller, owner: Caller) -> Role | None:
     shared = {each for each in Permission if key.may(each) and owner.may(each)}
     return next((role for role in Role if set(filter(role.may, Permission)) == shared), None)

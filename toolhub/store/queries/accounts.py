@@ -1,16 +1,21 @@
 """People as an admin manages them: the suspended too, and those who have no role."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, Self
+from itertools import chain
+from typing import Any, Literal, Self
 
 from django.contrib.auth.models import User
+from django.utils import timezone
 
 from toolhub.core.errors import NotFoundError, suggestion
-from toolhub.core.policy.callers import Role
+from toolhub.core.policy.callers import Caller, Role
+from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.staffing import needs
 from toolhub.store.models import ApiKey, Person
-from toolhub.store.queries.people import GroupRoles, as_caller, group_roles_for, role_of
+from toolhub.store.queries.people import GroupRoles, as_caller, group_roles, group_roles_for, role_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,14 +72,14 @@ def all_accounts() -> list[Account]:
 
 
 def find_account(user_id: int) -> Account | None:
-    user = User.objects.filter(pk=user_id).select_related("person").first()
-    return Account.of(user) if user else None
+    try:
+        return account_by_id(user_id)
+    except NotFoundError:
+        return None
 
 
 def account_by_id(user_id: int) -> Account:
-    if account := find_account(user_id):
-        return account
-    raise NotFoundError("That person has been removed.")
+    return Account.of(_user(user_id))
 
 
 def account_named(name: str) -> Account:
@@ -94,9 +99,34 @@ def account_of_link(link_hash: str, now: datetime) -> Account:
     return Account.of(user)
 
 
+def caller_after(user_id: int, changes: Mapping[str, Any]) -> Caller:
+    """As they would be after a change, which is not stored."""
+    user = _user(user_id)
+    if not hasattr(user, "person"):
+        user.person = Person(role=role_of(user))
+    user.is_active = changes.get("active", user.is_active)
+    for field in changes.keys() - {"active"}:
+        setattr(user.person, field, changes[field])
+    return as_caller(user)
+
+
+def known_groups(catalog: Catalog) -> set[str]:
+    """Those that someone is in, that give a role, or that a sign-off names."""
+    of_people = Person.objects.values_list("groups", "provider_groups")
+    of_sign_offs = (need.sign_off.approvers for need in needs(catalog, timezone.now()))
+    return set(group_roles()).union(*chain(*of_people), *of_sign_offs)
+
+
 def keys_by_owner() -> dict[str, list[ApiKey]]:
     """The keys in use, by their owner's id."""
     found = defaultdict(list)
     for key in ApiKey.objects.filter(revoked_at=None, owner_id__isnull=False).order_by("name"):
         found[str(key.owner_id)].append(key)
     return dict(found)
+
+
+def _user(user_id: int) -> User:
+    user = User.objects.filter(pk=user_id).select_related("person").first()
+    if user is None:
+        raise NotFoundError("That person has been removed.")
+    return user

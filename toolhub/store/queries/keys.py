@@ -36,6 +36,10 @@ def keys_in_use() -> dict[str, Caller]:
     return {row.hash: caller for row, caller in zip(rows, key_callers(rows), strict=True)}
 
 
+def owner_of(key: ApiKey) -> User | None:
+    return User.objects.filter(pk=_number(key.owner_id)).first() if key.owner_id else None
+
+
 def as_stored(actor: Caller) -> Caller:
     """With the rights that the database gives them at this moment, which a catalog may not know yet."""
     if actor.kind == CallerKind.KEY:

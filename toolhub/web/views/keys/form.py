@@ -25,9 +25,11 @@ LIFETIMES = {"1": "In a day", "7": "In a week", "30": "In 30 days", "90": "In 90
 
 
 def posted_settings(form: QueryDict) -> dict[str, Any]:
+    owner = {"owner": form["owner"] or None} if "owner" in form else {}
     return {
+        **owner,
         "role": form.get("role"),
-        "namespaces": _namespaces(form),
+        "namespaces": posted_namespaces(form),
         "attributes": _attributes(form.get("attributes", "")),
         "trusted": "trusted" in form,
         "hold_seconds": form.get("hold_seconds"),
@@ -41,8 +43,9 @@ def shown(key: ApiKey) -> Shown:
     return {
         "Role": key.role,
         "Expires": in_utc(key.expires_at) if key.expires_at else "never",
+        "Owner": key.owner or "",
         "App": key.app or "",
-        "Namespaces": "all, future ones too" if key.namespaces is None else ", ".join(sorted(key.namespaces)),
+        "Namespaces": namespaces_in_words(key.namespaces),
         "Hold": f"{key.hold_seconds:g} s",
         "Rate limit": key.rate_limit,
         "Budget": key.budget,
@@ -51,7 +54,11 @@ def shown(key: ApiKey) -> Shown:
     }
 
 
-def _namespaces(form: QueryDict) -> list[str] | None:
+def namespaces_in_words(namespaces: list[str] | None) -> str:
+    return "all, future ones too" if namespaces is None else ", ".join(sorted(namespaces))
+
+
+def posted_namespaces(form: QueryDict) -> list[str] | None:
     if form.get("reach") == "all":
         return None
     names = [*form.getlist("namespace"), *re.split("[,;]", form.get("more_namespaces", ""))]

@@ -18,7 +18,8 @@ from toolhub.runtime.controls import keys
 from toolhub.runtime.controls.groups import known_namespaces
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import ApiKey
-from toolhub.store.queries.keys import key_by_id, page_of_keys
+from toolhub.store.queries.accounts import all_accounts
+from toolhub.store.queries.keys import key_by_id, key_callers, owner_of, page_of_keys
 from toolhub.web.doors import action, done, page
 from toolhub.web.live.regions import region
 from toolhub.web.versions import unless_changed, version
@@ -32,18 +33,24 @@ _TOOLS_SHOWN = 40
 def table(hub: Hub, viewer: Caller, *, search: str, show: str, before: int | None) -> dict[str, Any]:
     rows, older = page_of_keys(search, revoked=show == "revoked", before=before)
     filters = {"search": search, "show": show, "before": before}
-    return {"keys": rows, "older": older, "now": timezone.now(), **filters}
+    return {
+        "keys": list(zip(rows, key_callers(rows), strict=True)),
+        "older": older,
+        "now": timezone.now(),
+        **filters,
+    }
 
 
 @region("keys/_facts.html", permission=Permission.ADMINISTER)
 def facts(hub: Hub, viewer: Caller, *, key_id: int) -> dict[str, Any]:
     key, now = key_by_id(key_id), timezone.now()
-    caller = key.as_caller()
+    [caller] = key_callers([key])
     can_call = caller.may(Permission.CALL) and not (key.revoked_at or caller.has_expired(now))
     catalog = hub.catalog
     own = [govern(catalog, name) for name, entry in catalog.tools.items() if entry.app == key.app]
     tools = select([*own, *hub.registry.all(catalog)], caller, None, now) if can_call else []
-    return {"key": key, "now": now, "tools": tools[:_TOOLS_SHOWN], "more": len(tools[_TOOLS_SHOWN:])}
+    listed = {"tools": tools[:_TOOLS_SHOWN], "more": len(tools[_TOOLS_SHOWN:])}
+    return {"key": key, "caller": caller, "owner": owner_of(key), "now": now, **listed}
 
 
 @page(Permission.ADMINISTER)
@@ -57,7 +64,8 @@ def listing(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 
 @page(Permission.ADMINISTER)
 def new(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
-    return render(request, "keys/new.html", _form(hub, ApiKey(role=Role.AGENT)))
+    key = ApiKey(role=Role.AGENT, owner=request.GET.get("owner") or None)
+    return render(request, "keys/new.html", _form(hub, key))
 
 
 @page(Permission.ADMINISTER)
@@ -71,7 +79,8 @@ def create(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     """The key is in this answer alone: no redirect, session or address ever holds it."""
     name = request.POST.get("name", "").strip()
     key, secret = keys.create_key(hub.database, actor, {"name": name, **_posted(request, hub, ApiKey())})
-    context = {"key": key, "secret": secret, "snippets": _snippets(request, key, secret)}
+    [caller] = key_callers([key])
+    context = {"key": key, "caller": caller, "secret": secret, "snippets": _snippets(request, key, secret)}
     return render(request, "keys/_created.html", context)
 
 
@@ -80,8 +89,9 @@ def change(request: HttpRequest, hub: Hub, actor: Caller, key_id: int) -> HttpRe
     key = _in_use(key_id)
     changes = _posted(request, hub, key)
     with unless_changed(request, hub, EventTopic.KEY, key.name, lambda: shown(_in_use(key_id))):
-        keys.change_key(hub.database, actor, key.name, changes)
-    return done(request, f"Saved the key {key.name}.", go=reverse("key", args=[key_id]))
+        [caller] = key_callers([keys.change_key(hub.database, actor, key.name, changes)])
+    message = f"Saved the key {key.name}. {caller.owner_note}".strip()
+    return done(request, message, go=reverse("key", args=[key_id]), stays=bool(caller.owner_note))
 
 
 @action(Permission.ADMINISTER)
@@ -119,8 +129,13 @@ def _offered(hub: Hub, key: ApiKey) -> set[str]:
 
 
 def _form(hub: Hub, key: ApiKey) -> dict[str, Any]:
+    [caller] = key_callers([key])
+    people = [account.name for account in all_accounts()]
     return {
         "key": key,
+        "owner": caller.owner,
+        "people": people if not caller.owner or caller.owner in people else [caller.owner, *people],
+        "chosen": key.namespaces,
         "version": version(shown(key)),
         "roles": ROLES,
         "lifetimes": LIFETIMES,

@@ -1,0 +1,38 @@
+"""A person's role, groups and namespaces, from the posted form to what the runtime checks."""
+
+from collections.abc import Collection
+from typing import Any
+
+from django.http import QueryDict
+
+from toolhub.core.policy.callers import Role
+from toolhub.store.queries.accounts import Account
+from toolhub.web.versions import Shown
+from toolhub.web.views.keys.form import namespaces_in_words, posted_namespaces
+
+ROLES = {
+    Role.VIEWER: "reads",
+    Role.APPROVER: "also decides approvals",
+    Role.OPERATOR: "also switches, sets rules and calls",
+    Role.ADMIN: "also manages people, keys and plugins",
+    Role.AGENT: "sees no pages; their keys can call",
+}
+
+
+def posted_settings(form: QueryDict, known_groups: Collection[str]) -> dict[str, Any]:
+    """The form of someone from the identity provider has no role."""
+    typed = form.get("more_groups", "").strip()
+    more = [typed] if typed in known_groups else typed.split(",")  # a provider's group may hold commas
+    groups = {name.strip() for name in [*form.getlist("group"), *more]} - {""}
+    role = {"role": form["role"]} if "role" in form else {}
+    return role | {"groups": sorted(groups), "namespaces": posted_namespaces(form)}
+
+
+def shown(account: Account | None) -> Shown:
+    if account is None:
+        return None
+    return {
+        "Role": "" if account.issuer else account.role or "",
+        "Groups": ", ".join(account.groups),
+        "Namespaces": namespaces_in_words(account.namespaces),
+    }
