@@ -3,9 +3,9 @@
 import json
 import re
 import subprocess
+import sys
 import threading
-from contextlib import contextmanager
-from io import BytesIO
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -15,13 +15,15 @@ from joserfc.jwk import KeySet, RSAKey
 from werkzeug import Request, Response
 from werkzeug.serving import WSGIRequestHandler, make_server
 
-from tests.support.node import node, npm_package
+from tests.support.node import installed_once, node, npm_package, run_or_fail
 from tests.support.servers import free_port
 from tests.support.waiting import wait_until
 
 DISCOVERY = "/.well-known/openid-configuration"
 TOKEN = "/oauth2/token"
 USERINFO = "/userinfo"
+# In an environment of its own: its last release for Python 3.11 fails on the authlib that Toolhub uses.
+_MOCK = ("oidc-provider-mock==0.3.4", "authlib==1.6.12")
 
 
 def _env(issuer, client_id, secret):
@@ -32,27 +34,56 @@ def _env(issuer, client_id, secret):
     }
 
 
+@contextmanager
+def _running(command, issuer, **options):
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, **options) as process:
+
+        def is_ready():
+            assert process.poll() is None
+            with suppress(httpx2.TransportError):
+                return httpx2.get(issuer + DISCOVERY, trust_env=False, verify=False).is_success
+
+        try:
+            wait_until(is_ready, 60)
+            yield
+        finally:
+            process.kill()
+
+
+def _install_mock(folder):
+    run_or_fail(sys.executable, "-m", "uv", "venv", "--python", sys.executable, folder)
+    run_or_fail(
+        sys.executable, "-m", "uv", "pip", "install", "--compile-bytecode", "--python", folder, *_MOCK
+    )
+
+
 class _Quiet(WSGIRequestHandler):
     def log(self, *arguments):
         pass
 
 
-class MockProvider:
-    """`oidc-provider-mock` on a thread, behind a layer with which a test changes its answers.
+class MockProvider(ExitStack):
+    """`oidc-provider-mock`, behind a layer with which a test changes its answers.
 
     `changes[path]` is a dict to merge into that path's JSON, where None drops a field, or a function that
     gives the whole Response. `id_token` is merged into each ID token, which is then signed with `key`.
     """
 
     def __init__(self):
-        from oidc_provider_mock import app
+        super().__init__()
+        folder = installed_once(f"{'-'.join(_MOCK)}-{sys.implementation.cache_tag}", _install_mock)
+        port = free_port()
+        command = [folder / "bin" / "python", "-m", "oidc_provider_mock", "--port", str(port)]
+        command += ["--require-registration=true", "--require-nonce=true"]
+        address = f"http://127.0.0.1:{port}"
+        self.enter_context(_running(command, address, env={"AUTHLIB_INSECURE_TRANSPORT": "1"}))
+        self._mock = self.enter_context(httpx2.Client(base_url=address, trust_env=False, verify=False))
 
-        self._app = app(require_client_registration=True, require_nonce=True)
-        self._server = make_server("127.0.0.1", 0, self._serve, threaded=True, request_handler=_Quiet)
-        self._thread = threading.Thread(target=self._server.serve_forever, args=[0.02])
-        self._thread.start()
-        self.issuer = f"http://localhost:{self._server.server_port}"
-        self._http = httpx2.Client(base_url=self.issuer, trust_env=False, verify=False)
+        front = make_server("127.0.0.1", 0, self._serve, threaded=True, request_handler=_Quiet)
+        threading.Thread(target=front.serve_forever, args=[0.02]).start()
+        self.callback(front.shutdown)
+        self.issuer = f"http://localhost:{front.server_port}"
+        self._http = self.enter_context(httpx2.Client(base_url=self.issuer, trust_env=False, verify=False))
         self._first_key = self.new_key()
         self.reset()
 
@@ -81,20 +112,18 @@ class MockProvider:
         back = urlsplit(self._http.post(address, data=form).headers["Location"])
         return f"{back.path}?{back.query}"
 
-    def close(self):
-        self._http.close()
-        self._server.shutdown()
-        self._thread.join()
-        self._server.server_close()
-
     @Request.application
     def _serve(self, request):
-        request.environ["wsgi.input"] = BytesIO(request.get_data())
+        content = request.get_data()
         self.requests.append((request.path, request.form.to_dict()))
         change = self.changes.get(request.path, {})
         if callable(change):
             return change()
-        response = Response.from_app(self._app, request.environ, buffered=True)
+        # With this layer's Host, which the mock takes for its issuer.
+        headers = list(request.headers)
+        reply = self._mock.request(request.method, request.full_path, headers=headers, content=content)
+        kept = {name: reply.headers[name] for name in ("Content-Type", "Location") if name in reply.headers}
+        response = Response(reply.content, reply.status_code, kept)
         if response.status_code == 200 and response.is_json:
             body = _merged(response.json, change)
             if request.path == "/jwks":
@@ -126,17 +155,5 @@ def certified_provider(hub_url, people):
     script = Path(__file__).with_name("identity_provider.mjs").read_text()
     command = [node(), "--input-type=module", "--eval", script, json.dumps(setup)]
     folder = npm_package("oidc-provider", "9.16.1")
-    with subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL) as process:
-
-        def is_ready():
-            assert process.poll() is None
-            try:
-                return httpx2.get(issuer + DISCOVERY, trust_env=False, verify=False).is_success
-            except httpx2.TransportError:
-                return False
-
-        try:
-            wait_until(is_ready, 60)
-            yield _env(issuer, "toolhub", secret)
-        finally:
-            process.kill()
+    with _running(command, issuer, cwd=folder):
+        yield _env(issuer, "toolhub", secret)

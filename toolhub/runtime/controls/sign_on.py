@@ -7,10 +7,11 @@ from django.contrib.auth.models import User
 from pydantic import BaseModel, Field
 
 from toolhub.core.errors import ForbiddenError
-from toolhub.core.policy.callers import SYSTEM, Caller, Permission, Role
+from toolhub.core.policy.callers import SYSTEM, Caller, Role
 from toolhub.core.policy.identities import Identity
 from toolhub.core.text.lists import listed
 from toolhub.core.values.fields import Label, checking
+from toolhub.runtime.controls.admins import commit_as_admin, require_admin
 from toolhub.runtime.database import Database
 from toolhub.store.queries.people import groups_of, role_of
 from toolhub.store.writes import sign_on
@@ -23,10 +24,10 @@ class MappingChange(BaseModel, extra="forbid"):
 
 
 def map_groups(database: Database, actor: Caller, roles: Mapping[str, Any]) -> None:
-    actor.require_over(Permission.ADMINISTER)
+    require_admin(actor)
     with checking("The mapping"):
         change = MappingChange.model_validate({"roles": roles})
-    database.commit(actor, lambda tx: sign_on.map_groups(tx, change.roles))
+    commit_as_admin(database, actor, lambda tx: sign_on.map_groups(tx, change.roles))
 
 
 def admit(database: Database, identity: Identity) -> User:

@@ -7,10 +7,11 @@ from django.contrib.auth.models import User
 
 from toolhub.core.errors import ForbiddenError, InvalidInputError
 from toolhub.core.history.kinds import EventKind
-from toolhub.core.policy.callers import Permission, Role
+from toolhub.core.policy.callers import Role
 from toolhub.core.policy.identities import Identity
 from toolhub.store.models import GroupRole, Person
-from toolhub.store.queries.people import everyone, group_roles, names_like, role_of
+from toolhub.store.queries.accounts import all_accounts
+from toolhub.store.queries.people import group_roles, names_like, role_of
 from toolhub.store.transaction import Transaction
 
 
@@ -53,7 +54,7 @@ def _replace_groups(tx: Transaction, person: Person, groups: list[str]) -> None:
 
 def map_groups(tx: Transaction, roles: Mapping[str, Role | None]) -> None:
     """None takes a group's role away."""
-    old, admins = group_roles(), _admins()
+    old, was_managed = group_roles(), _is_managed()
     for group, role in roles.items():
         if role == old.get(group):
             continue
@@ -64,10 +65,9 @@ def map_groups(tx: Transaction, roles: Mapping[str, Role | None]) -> None:
         else:
             GroupRole.objects.update_or_create(group=group, defaults={"role": role.value})
             tx.record(EventKind.PERSON_GROUP_MAPPED, group, before, {"role": role.value})
-    if admins and not _admins():
+    if was_managed and not _is_managed():
         raise InvalidInputError("That would leave the hub with no admin. Make someone else an admin first.")
 
 
-def _admins() -> list[str]:
-    people = everyone().values()
-    return [person.id for person in people if person.may(Permission.ADMINISTER) and person.reaches(None)]
+def _is_managed() -> bool:
+    return any(account.administers_hub for account in all_accounts())
