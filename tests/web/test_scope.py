@@ -342,6 +342,20 @@ def test_a_tool_that_is_moved_away_does_not_say_where_to(hub, hidden, limited, c
     assert client.get("/tools/sell/").status_code == 404
 
 
+def test_a_tool_has_no_button_that_would_move_it_out_of_reach(hub, hidden, limited, admin):
+    change_tools(hub.database, SYSTEM, {"sell": {"namespace": "till"}})
+    buttons = ('id="reset-namespace"', 'data-set-setting="namespace"', 'data-set-setting="breaker.window"')
+    for client, expected in ((admin, buttons), (limited("operator", ["till"]), buttons[2:])):
+        page = client.get("/tools/sell/").text
+        assert tuple(each for each in buttons if each in page) == expected
+
+
+def test_a_limited_key_cannot_try_out_a_rule_that_it_does_not_see(hub, hidden, api):
+    theirs = rules.add_rule(hub.database, SYSTEM, {"effect": "deny", "tool": "zebra_tool"}).pk
+    draft = {"id": theirs, "rule": {"tool": "sell"}}
+    assert api("viewer", namespaces=["shop"]).post("/api/v1/rules/what-if", json=draft).status_code == 404
+
+
 def test_a_trial_shows_its_outcome(hidden, limited):
     client = limited()
     assert (

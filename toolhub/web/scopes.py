@@ -10,9 +10,9 @@ Nothing here is asked of someone who reaches the whole hub.
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from toolhub.core.errors import ForbiddenError, NotFoundError
+from toolhub.core.errors import ForbiddenError
 from toolhub.core.policy.callers import Caller
-from toolhub.core.policy.visible import sees_rule, visible_tool
+from toolhub.core.policy.visible import visible_rule, visible_tool
 from toolhub.core.text.lists import listed
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import Call, Upstream
@@ -49,6 +49,11 @@ def scope_in_words(actor: Caller) -> str:
     return f"only the namespace{'s' * (len(names) > 1)} {listed(names, _MOST_NAMED)}"
 
 
+def can_move_tools(actor: Caller) -> bool:
+    """A move takes a namespace to leave, and another to go to."""
+    return actor.namespaces is None or len(actor.namespaces) > 1
+
+
 def to_tool(hub: Hub, actor: Caller, named: Named) -> None:
     visible_tool(hub.catalog, actor, named["name"])
 
@@ -65,10 +70,8 @@ def to_upstream(hub: Hub, actor: Caller, named: Named) -> None:
 
 def to_rule(hub: Hub, actor: Caller, named: Named) -> None:
     """The stored rule, if there is one, and the tool that its form names."""
-    catalog, rule_id = hub.catalog, named.get("rule_id")
-    if rule_id is not None and not any(
-        rule.id == rule_id and sees_rule(catalog, actor, rule) for rule in catalog.rules
-    ):
-        raise NotFoundError(f"There is no rule {rule_id}.")
+    catalog = hub.catalog
+    if "rule_id" in named:
+        visible_rule(catalog, actor, named["rule_id"])
     if (tool := named.get("tool", "").strip()) in catalog.tools:
         visible_tool(catalog, actor, tool)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from toolhub.core.errors import unknown_tool
+from toolhub.core.errors import NotFoundError, unknown_tool
 from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.catalog import Catalog, ToolEntry
 from toolhub.core.policy.rules import Rule
@@ -47,3 +47,10 @@ def rule_namespace(catalog: Catalog, rule: Rule) -> str | None:
 def sees_rule(catalog: Catalog, reader: Caller, rule: Rule) -> bool:
     """A rule for every tool governs the reader's tools too, so they see it, though they may not change it."""
     return not (rule.tool or rule.namespace) or reader.reaches(rule_namespace(catalog, rule))
+
+
+def visible_rule(catalog: Catalog, reader: Caller, rule_id: int) -> Rule:
+    rule = next((each for each in catalog.rules if each.id == rule_id), None)
+    if rule is None or not sees_rule(catalog, reader, rule):
+        raise NotFoundError(f"There is no rule {rule_id}.")
+    return rule

@@ -14,7 +14,7 @@ from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.replay import USUAL_CALLS, Replay
 from toolhub.core.policy.rule_specs import RuleSpec
 from toolhub.core.policy.rules import Rule
-from toolhub.core.policy.visible import rule_namespace, sees_rule
+from toolhub.core.policy.visible import rule_namespace, sees_rule, visible_rule
 from toolhub.core.values.fields import checking
 from toolhub.runtime.controls.groups import known_namespaces
 from toolhub.runtime.database import Database
@@ -64,7 +64,7 @@ def try_rule(
     if spec is None and rule_id is None:
         raise InvalidInputError("What-if needs a draft rule, the id of a rule, or both.")
     catalog = database.refresh()
-    old = None if rule_id is None else _stored(catalog, rule_id)
+    old = None if rule_id is None else visible_rule(catalog, actor, rule_id)
     draft = [rule for rule in catalog.rules if rule is not old]
     if spec is not None:
         draft.append(drafted(catalog, actor, spec, rule_id))

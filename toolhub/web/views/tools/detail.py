@@ -19,7 +19,7 @@ from toolhub.store.queries.history import search_calls
 from toolhub.web.charts import chosen_period, traffic
 from toolhub.web.doors import action, done, page
 from toolhub.web.live.regions import region
-from toolhub.web.scopes import to_tool
+from toolhub.web.scopes import can_move_tools, to_tool
 from toolhub.web.versions import version
 from toolhub.web.views.tools import condition_form, conditions, schema
 from toolhub.web.views.tools.settings import settings_of
@@ -70,7 +70,13 @@ def definition(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
 
 @region("tool/_settings.html", scoped=to_tool)
 def settings(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
-    return {"name": name, "settings": settings_of(status_of(hub, name).entry, breaker=False)}
+    entry = status_of(hub, name).entry
+    return {
+        "name": name,
+        "settings": settings_of(entry, breaker=False),
+        "no_change": () if can_move_tools(viewer) else ("namespace",),
+        "no_reset": () if viewer.reaches(entry.declared.namespace) else ("namespace",),
+    }
 
 
 @region("tool/_guards.html", scoped=to_tool)
@@ -92,6 +98,8 @@ def breaker(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
         "tool": found,
         "metrics": breaker_metrics(name, found.entry.settings.breaker, found.now),
         "settings": settings_of(found.entry, breaker=True),
+        "no_change": (),
+        "no_reset": (),
         "timeline": tool_pages.breaker_timeline(name),
         "reset_kind": EventKind.BREAKER_RESET,
     }

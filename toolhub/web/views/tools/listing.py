@@ -19,6 +19,7 @@ from toolhub.store.queries.tool_pages import activity, namespace_descriptions
 from toolhub.store.queries.totals import PERIODS
 from toolhub.web.doors import page
 from toolhub.web.live.regions import region
+from toolhub.web.scopes import can_move_tools
 from toolhub.web.versions import version
 from toolhub.web.views.tools import namespaces, search
 from toolhub.web.views.tools.status import ToolStatus, tool_statuses
@@ -34,7 +35,7 @@ def tools(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
         "states": {value: label for value, (label, _) in search.STATES.items()},
         "sorts": search.SORTS,
         "can_create": actor.namespaces is None or actor.namespaces - known_namespaces(hub.catalog),
-        "can_move": actor.namespaces is None or len(actor.namespaces) > 1,
+        "can_move": can_move_tools(actor),
     }
     return render(request, "tools/list.html", context)
 
