@@ -75,3 +75,30 @@ def test_the_weeks_chart_keeps_the_calls_from_before_its_own_totals(old_models):
 
     week = combined(series("work", PERIODS["week"], now))
     assert (week.calls, week.percentile(0.5)) == (20, pytest.approx(1.1))
+
+
+def test_each_old_decision_stays_the_one_that_settled_its_call(old_models):
+    calls, now = old_models.get_model("toolhub", "Call").objects, timezone.now()
+    for name, approved, original in [("ann", True, {"n": 1}), ("bob", True, None), ("cy", False, None)]:
+        made = calls.create(id=name, status="denied", created_at=now, original_arguments=original)
+        old_models.get_model("toolhub", "Decision").objects.create(
+            call=made, approved=approved, by=name, reason=f"{name} says so", at=now
+        )
+    calls.create(id="undecided", status="pending", created_at=now)
+
+    migrate()
+
+    found = {
+        call.id: (
+            call.approved_by,
+            *call.decisions.values_list("approved", "by", "reason", "at", "edited", "final"),
+        )
+        for call in Call.objects.all()
+    }
+    assert found == {
+        "ann": (["ann"], (True, "ann", "ann says so", now, True, True)),
+        "bob": (["bob"], (True, "bob", "bob says so", now, False, True)),
+        "cy": (None, (False, "cy", "cy says so", now, False, True)),
+        "undecided": (None,),
+    }
+    Call.objects.get(id="ann").decisions.create(approved=True, by="dee", at=now)

@@ -2,6 +2,7 @@ import pytest
 
 import toolhub
 from toolhub.runtime.controls import keys, rules
+from toolhub.runtime.controls.allowances import allow_like
 
 
 @pytest.fixture(autouse=True)
@@ -13,7 +14,7 @@ def tools(register):
 def test_an_allowance_for_a_run_covers_that_tool_caller_and_run(hub, operator, call, key, rows):
     bot = key()
     card = call(by=bot, run_id="r1")
-    rule = rules.allow_like(hub.database, operator, card.id, "run")
+    rule = allow_like(hub.database, operator, card.id, "run")
     allowed = call({"n": 1}, by=bot, run_id="r1")
     assert (allowed.status, allowed.rule_id) == ("succeeded", rule.pk)
     others = [
@@ -27,9 +28,9 @@ def test_an_allowance_for_a_run_covers_that_tool_caller_and_run(hub, operator, c
 
 def test_an_allowance_for_an_hour_is_extended_and_then_ends(hub, operator, call, advance):
     card = call()
-    first = rules.allow_like(hub.database, operator, card.id, "hour")
+    first = allow_like(hub.database, operator, card.id, "hour")
     advance(600)
-    assert rules.allow_like(hub.database, operator, card.id, "hour").pk == first.pk
+    assert allow_like(hub.database, operator, card.id, "hour").pk == first.pk
     advance(3500)
     assert call({"n": 1}).status == "succeeded"
     advance(100)
@@ -37,18 +38,18 @@ def test_an_allowance_for_an_hour_is_extended_and_then_ends(hub, operator, call,
 
 
 def test_an_allowance_does_not_pass_to_a_new_key_of_the_same_name(hub, operator, call, key):
-    rules.allow_like(hub.database, operator, call(by=key()).id, "hour")
+    allow_like(hub.database, operator, call(by=key()).id, "hour")
     keys.revoke_key(hub.database, operator, "bot")
     assert call(by=key()).status == "pending"
 
 
 def test_an_allowance_that_would_do_nothing_is_refused(hub, operator, call):
     with pytest.raises(toolhub.ToolhubError, match="names no run"):
-        rules.allow_like(hub.database, operator, call().id, "run")
+        allow_like(hub.database, operator, call().id, "run")
     asks = rules.add_rule(hub.database, operator, {"effect": "ask"})
     card = call({"n": 1})
     with pytest.raises(toolhub.ToolhubError, match=f"Rule {asks.pk} decided"):
-        rules.allow_like(hub.database, operator, card.id, "hour")
+        allow_like(hub.database, operator, card.id, "hour")
     assert rules.spans_for(card) == ()
 
 
@@ -57,4 +58,4 @@ def test_neither_an_approver_nor_the_calling_key_may_allow(hub, call, key):
     card = call(by=bot)
     for actor in (bot, key("judge", "approver")):
         with pytest.raises(toolhub.ForbiddenError):
-            rules.allow_like(hub.database, actor, card.id, "hour")
+            allow_like(hub.database, actor, card.id, "hour")

@@ -137,7 +137,7 @@ def _admit(tx: Transaction, admission: Admission, retries: Retries) -> Admitted:
     verdict = conclude(question, admission.verdict)
     if verdict.same_as:
         return Admitted(verdict.same_as, replayed=True)
-    if question.rule:
+    if question.rule and not (question.rule.effect == Effect.ALLOW and admission.sign_offs):
         _note_rule(call, question.rule)
     if verdict.refusal:
         rows.refuse(tx, call, _refusal(tx, admission, call, verdict.refusal))

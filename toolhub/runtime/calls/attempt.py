@@ -169,13 +169,13 @@ class Attempt:
         if request.remarks:
             identity = self._identity({name: sent[name] for name in sent.keys() - request.remarks})
         self.call.fingerprint = self._vault.keyed_hash(identity)
-        if request.context and request.context.custom:
-            self.call.custom_hash = self._vault.keyed_hash(_encode(request.context.facts["custom"]).encode())
+        custom = request.context.facts["custom"] if request.context else {}
+        if custom or request.user:
+            self.call.stated_hash = self._vault.keyed_hash(_encode([_label(request.user), custom]).encode())
         self.take_key()
 
     def _identity(self, arguments: dict[str, Any]) -> bytes:
-        named = [_label(self.request.user)] if self.request.user else []
-        return _encode([self.request.caller.id, self.call.tool, arguments, *named]).encode()
+        return _encode([self.request.caller.id, self.call.tool, arguments]).encode()
 
     def _note_user(self, caller: Caller) -> None:
         named, parent = _label(self.request.user), self.request.parent

@@ -73,12 +73,12 @@ def _why_not_waivable(catalog: Catalog, call: Call) -> str:
         return "This call was not held for approval, so there is nothing to waive."
     if call.held_by not in (None, ApprovalGate.name):
         return f"The gate {call.held_by!r} held this call, and no rule waives that."
+    if call.sign_offs:
+        return "This call needs a sign-off, and no rule waives that."
     if call.rule:
         return (
             f"Rule {call.rule_id} decided this call, and `allow` does not beat it. Change that rule instead."
         )
-    if call.sign_offs:
-        return "This call needs a sign-off, and no rule waives that."
     if call.made_for.is_stated and not catalog.caller(call.caller_id, call.caller).trusted:
         return f"An allowance is for one user, and the key {call.caller!r} is not trusted to say who that is."
     if any(holds_mask(value) or len(str(value)) > _LONGEST_USER for _, value in _bound(call)[1:]):

@@ -59,7 +59,7 @@ class Migration(migrations.Migration):
         migrations.AddField("rule", "approvals", models.IntegerField(default=1)),
         # Nullable, so that neither database copies a large table.
         migrations.AddField("call", "user_id", _optional_text()),
-        migrations.AddField("call", "custom_hash", _optional_text()),
+        migrations.AddField("call", "stated_hash", _optional_text()),
         migrations.AddField("call", "sign_offs", JSONText(null=True)),
         migrations.AddField("call", "approved_by", JSONText(null=True)),
         migrations.AddField("call", "edits", models.IntegerField(null=True)),

@@ -54,8 +54,8 @@ class Call(models.Model):
     definition = Text()  # a digest of the tool as it was when the call was held
 
     key_hash = optional_text()
-    fingerprint = Text()  # a keyed hash of caller, tool, arguments and the user that was named
-    custom_hash = optional_text()  # a keyed hash of the `custom` that was sent
+    fingerprint = Text()  # a keyed hash of caller, tool and arguments
+    stated_hash = optional_text()  # a keyed hash of the user and the `custom` that were sent
     join_until = models.DateTimeField(null=True)  # until then, a retry without a key joins this call
     repeat_until = models.DateTimeField(null=True)  # until then, it does so even after delivery
 

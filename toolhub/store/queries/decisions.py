@@ -1,15 +1,17 @@
 """Who decided calls, and how the calls stand since."""
 
 from collections.abc import Collection
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db.models import Q
 from django.utils import timezone
 
+from toolhub.core import limits
 from toolhub.core.history.kinds import EventKind
 from toolhub.core.policy.apps import app_id
-from toolhub.core.policy.callers import Caller, CallerKind, Permission, Role, without_rights
+from toolhub.core.policy.callers import Caller, CallerKind, Permission, Role
 from toolhub.core.policy.sign_offs import Tally
 from toolhub.store.models import ApiKey, Call, Decision, Event
 from toolhub.store.queries.calls import CallFilter, calls_in_scope
@@ -25,16 +27,31 @@ class Decided(NamedTuple):
     signers: list[str] | None  # those who have given its sign-offs, if it has any
 
 
-def approver_now(decision: Decision) -> Caller | None:
-    """The person behind an approval, as they are now. None once the key that gave it could not give it."""
-    assert decision.person_id
-    if decision.by_id and decision.by_kind == CallerKind.KEY:
+def approver_now(decision: Decision) -> Caller | str:
+    """The person behind an approval, as they are now, or why it is no person's."""
+    if decision.person_id is None or decision.by_id is None:
+        return f"{decision.by} is neither a person who is logged in nor a key with an owner"
+    user = User.objects.select_related("person").filter(pk=_number(decision.person_id)).first()
+    if user is None:
+        return f"{decision.person} has been removed"
+    if decision.by_kind == CallerKind.KEY:
         live = ApiKey.objects.filter(revoked_at=None, owner_id=decision.person_id)
         key = live.filter(pk=_number(decision.by_id)).first()
         if not (key and Role(key.role).may(Permission.DECIDE)):
-            return None
-    user = User.objects.select_related("person").filter(pk=_number(decision.person_id)).first()
-    return as_caller(user) if user else without_rights(decision.person_id, decision.person or "")
+            return f"the key {decision.by} no longer approves for {decision.person}"
+        if _is_unconfirmed(user, decision.at):
+            hours = limits.SIGN_ON_SECONDS // 3600
+            return (
+                f"{decision.person} has not logged in through the identity provider in the last {hours} hours"
+            )
+    return as_caller(user)
+
+
+def _is_unconfirmed(user: User, moment: datetime) -> bool:
+    """Only a login tells the hub of a removal at the provider, and a key needs none."""
+    since = moment - timedelta(seconds=limits.SIGN_ON_SECONDS)
+    person = getattr(user, "person", None)
+    return bool(person and person.issuer) and not (user.last_login and user.last_login >= since)
 
 
 def last_editor(call: Call) -> str:

@@ -147,11 +147,8 @@ class _Approvals:
 
     def _judged(self, decision: Decision) -> tuple[Caller | None, str]:
         """The person as they are now, and why their approval does not count."""
-        if decision.person_id is None:
-            return None, f"{decision.by} is neither a person nor a key with an owner"
-        person = approver_now(decision)
-        if person is None:
-            return None, f"the key {decision.by} no longer approves for {decision.person}"
+        if isinstance(person := approver_now(decision), str):
+            return None, person
         objection = self._eligibility.objection(person, self._sign_offs)
         return person, objection and f"{decision.person} {objection}"
 

@@ -47,8 +47,7 @@ class Retries:
         if not (self._calls and call.fingerprint):
             return None
         if (keyed := self._holders.get(key_hash)) and self._key_holds(keyed):
-            if keyed.fingerprint != call.fingerprint:
-                other = _what_differs(keyed, call) if keyed.tool == call.tool else f"the tool {keyed.tool!r}"
+            if other := _what_differs(keyed, call):
                 raise IdempotencyConflictError(
                     f"This idempotency key was used with {other}, in call {keyed.id}."
                 )
@@ -108,11 +107,15 @@ class Retries:
 
 def _identity(call: Call) -> object:
     """What a retry without a key must match. Many users may share one caller, and even one run."""
-    return call.fingerprint, call.made_for, call.custom_hash
+    return call.fingerprint, call.made_for, call.stated_hash
 
 
 def _what_differs(earlier: Call, call: Call) -> str:
-    return "other arguments" if earlier.user == call.user else "another user"
+    """Of what two calls with one idempotency key must share. A repeat may leave its user out."""
+    if earlier.fingerprint != call.fingerprint:
+        return "other arguments" if earlier.tool == call.tool else f"the tool {earlier.tool!r}"
+    is_owned_since = call.user_verified and not earlier.user  # its key has got an owner between the two
+    return "" if call.user in (None, earlier.user) or is_owned_since else "another user"
 
 
 def _marks(values: list[str]) -> str:
