@@ -7,13 +7,14 @@ from toolhub.web.admin import site
 
 # People were once managed in /admin/.
 _MOVED = {
-    r"^admin/auth/(?:user/)?$": "people",
+    r"^admin/auth/$": "people",
     r"^admin/auth/user/add/$": "person-new",
     r"^admin/auth/user/(?P<user_id>[0-9]+)/(?:\w+/)?$": "person",
     r"^admin/password_change/(?:done/)?$": "password",
 }
 
 urlpatterns = [
+    path("admin/auth/user/", RedirectView.as_view(pattern_name="people"), name="auth_user_changelist"),
     *(re_path(old, RedirectView.as_view(pattern_name=name)) for old, name in _MOVED.items()),
     path("admin/", site.urls),
     path("", include("toolhub.web.urls")),

@@ -79,8 +79,9 @@ def test_a_suspension_ends_the_keys_wait_and_its_pending_call_until_a_restore(ap
             )
     call = f"/api/v1/calls/{Call.objects.get().id}"
     admin.post(f"{call}/approve", json={})
-    wait_until(lambda: admin.get(call).json()["status"] in ("pending", "refused"))
-    assert ran == []
+    wait_until(lambda: admin.get(call).json()["status"] == "refused")
+    assert (ran, "'ann' is suspended" in admin.get(call).json()["error"]["message"]) == ([], True)
+    assert "'ann' is suspended" in admin.post("/api/v1/tools/look/why", json={"caller": "agent-1"}).text
     ann(active=True)
     assert key.post("/api/v1/calls", json={"tool": "look"}).json()["status"] == "succeeded"
 

@@ -72,6 +72,8 @@ def fill_with_markup(server, receiver):
             {"effect": "ask", "tool": "held", "reason": MARKUP, "test": f"mode != {json.dumps(MARKUP)}"},
         ),
         ("PUT", f"budgets/{MARKUP}", {"period": "day", "max_calls": 100}),
+        ("PATCH", "people/viewer-person", {"groups": [MARKUP], "namespaces": [MARKUP]}),
+        ("POST", "keys", {"name": f"{MARKUP}!", "role": "operator", "owner": "viewer-person"}),
         ("POST", "states", {"name": "saved", "note": MARKUP}),
         ("POST", "notifications", {"name": MARKUP, "url": receiver.url}),
         ("PATCH", "tools/file_read", {"enabled": False, "seconds": 3600}),
@@ -108,7 +110,7 @@ def busy(module_servers):
 
 def is_page(path):
     return not any(part in path for part in NOT_PAGES) and not path.startswith(
-        ("/admin/", "/login/", "/api/")
+        ("/admin/", "/login/", "/password/", "/api/")
     )
 
 

@@ -86,6 +86,25 @@ def test_revoking_a_key_ends_its_stream_and_its_held_call(shop, session_at, orde
     assert session.http.post("/mcp", json=PING).status_code == 401
 
 
+def test_suspending_its_owner_from_another_process_does_the_same_until_a_restore(shop, session_at, order):
+    session = session_at(shop, hold_seconds=600)
+    shop.admin.patch(f"/api/v1/keys/{session.name}", json={"owner": "operator-person"}).raise_for_status()
+    with (
+        session.http.stream("GET", "/mcp") as standing,
+        session.stream("tools/call", name="refund", arguments=order.arguments) as held,
+    ):
+        wait_until(lambda: order.calls("pending"))
+        shop.cli("user", "suspend", "operator-person")
+        assert (standing.status_code, list(session.messages(standing))) == (200, [])
+        (answer,) = session.messages(held)
+    assert "its owner 'operator-person' is suspended" in answer["result"]["content"][0]["text"]
+    assert session.http.post("/mcp", json=PING).status_code == 401
+    shop.admin.patch("/api/v1/people/operator-person", json={"role": "viewer", "active": True})
+    assert session.http.post("/mcp", json=PING).status_code == 403
+    shop.admin.patch("/api/v1/people/operator-person", json={"role": "operator"})
+    assert session.http.post("/mcp", json=PING).status_code == 200
+
+
 async def test_a_subscription_ends_when_its_key_expires(shop):
     key = shop.client(name="expiring").key
     async with connected(shop, key) as client, client.listen(tools_list_changed=True) as events:

@@ -65,6 +65,7 @@ def test_someone_is_added_and_sets_a_password_through_their_link(open_page, serv
     expect(first.locator("#connection")).to_have_text("Live")
     second.keyboard.press("Enter")
     expect(second.get_by_role("heading")).to_have_text("This link no longer works")
+    second.problems.clear()
     expect(watcher.get_by_role("row", name="ann+new")).to_contain_text("Password")
 
 

@@ -22,8 +22,8 @@ def needs(catalog: Catalog, now: datetime) -> Iterator[Need]:
             yield Need(f"The tool {name}", sign_off, Eligibility([entry.settings.namespace]))
     for rule in catalog.rules:
         if rule.sign_off and not (rule.expires_at and rule.expires_at <= now):
-            tool = catalog.tools.get(rule.tool or "")
-            namespace = tool.settings.namespace if tool else rule.namespace
+            tool = catalog.tools.get(rule.tool)
+            namespace = rule.namespace or (tool and tool.settings.namespace)
             yield Need(f"Rule {rule.id}", rule.sign_off, Eligibility([namespace] if namespace else []))
 
 

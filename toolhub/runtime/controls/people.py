@@ -12,8 +12,6 @@ from toolhub.core.policy.callers import SYSTEM, Caller, Role
 from toolhub.runtime.controls.accounts import Link, checked, hashed, new_link
 from toolhub.runtime.controls.admins import commit_as_admin, require_admin
 from toolhub.runtime.database import Database
-from toolhub.store.queries.people import caller_for as caller_for
-from toolhub.store.queries.people import has_admin as has_admin
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import accounts
 

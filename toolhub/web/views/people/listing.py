@@ -42,7 +42,10 @@ def table(hub: Hub, viewer: Caller, *, search: str, group: str, show: str, start
         "previous": max(start - _PAGE_SIZE, 0),
         "next": end if end < len(found) else None,
         "now": timezone.now(),
-        "search": search, "group": group, "show": show, "start": start,
+        "search": search,
+        "group": group,
+        "show": show,
+        "start": start,
     }
 
 
