@@ -22,7 +22,7 @@ from toolhub.runtime.controls.sign_on import admit
 from toolhub.store.database import OUTAGES, unavailable
 from toolhub.store.queries.sign_on import callback_address
 from toolhub.web.failures import failure
-from toolhub.web.views.login import sign_on_address
+from toolhub.web.views.login import LoginForm, sign_on_address
 from toolhub.web.views.sign_on import attempts
 
 logger = logging.getLogger(__name__)
@@ -96,6 +96,11 @@ def _safe_next(request: HttpRequest) -> str:
 
 def _refused(request: HttpRequest, error: ToolhubError, onward: str) -> HttpResponse:
     logger.warning("A single sign-on failed: %r", error.message)
-    context = {"refusal": error.message, "next": onward, "sign_on_address": sign_on_address}
+    context = {
+        "refusal": error.message,
+        "form": LoginForm(),
+        "next": onward,
+        "sign_on_address": sign_on_address,
+    }
     status = 400 if isinstance(error, InvalidInputError) else http_status(error)
     return render(request, "login/login.html", context, status=status)
