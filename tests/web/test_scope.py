@@ -356,6 +356,16 @@ def test_a_limited_key_cannot_try_out_a_rule_that_it_does_not_see(hub, hidden, a
     assert api("viewer", namespaces=["shop"]).post("/api/v1/rules/what-if", json=draft).status_code == 404
 
 
+def test_the_charts_add_up_past_and_present_calls_of_their_tools(hidden, limited, call, advance):
+    client = limited("viewer")
+    for total in (2, 4):
+        for name in ("sell", "jam", "zebra_tool"):
+            call({"round": total}, name)
+        for period in ("hour", "day", "week"):
+            assert f"Calls {total} in the last {period}" in text_of(client.get(f"/?period={period}"))
+        advance(300)
+
+
 def test_a_trial_shows_its_outcome(hidden, limited):
     client = limited()
     assert (

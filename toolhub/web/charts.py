@@ -37,7 +37,7 @@ def chosen_period(request: HttpRequest) -> str:
 
 
 def traffic(tools: str | Collection[str], period: str, now: datetime) -> dict[str, Any]:
-    """One query, whatever the length of the history."""
+    """It reads the running totals, whatever the length of the history."""
     steps = series(tools, PERIODS[period], now)
     whole = combined(steps)
     return {

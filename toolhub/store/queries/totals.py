@@ -4,15 +4,19 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from django.db.models import Max, Min, QuerySet, Sum
+from django.db.models import Max, Min, Sum
 
 from toolhub.core.history import latency
 from toolhub.core.history.status import FAILURES, RAN
 from toolhub.store.models import CallTotal
 
 ALL_TOOLS = ""
+_KEYS = ("start", "status", "bucket")
+_SETTLED_SECONDS = 60  # by then, every process has written the calls that ended in a step
+_Row = tuple[Any, ...]
 
 
 class Period(NamedTuple):
@@ -67,10 +71,10 @@ def combined(tallies: Collection[Tally]) -> Tally:
 
 
 def series(tools: str | Collection[str], period: Period, now: datetime) -> list[Tally]:
-    """For a tool, `ALL_TOOLS` or several tools together, a tally for each step, oldest first. One query."""
+    """For a tool, `ALL_TOOLS` or several tools together, a tally for each step, oldest first."""
     first = (int(now.timestamp()) // period.step - period.points + 1) * period.step
     tallies = [Tally(first + index * period.step) for index in range(period.points)]
-    rows = _rows(CallTotal.objects.filter(span=period.step, start__gte=first), tools)
+    rows = _rows(tools, period.step, first, now)
     for start, status, bucket, count, seconds, fastest, slowest in rows:
         tally = tallies[min((start - first) // period.step, period.points - 1)]
         tally.statuses[status] += count
@@ -81,13 +85,23 @@ def series(tools: str | Collection[str], period: Period, now: datetime) -> list[
     return tallies
 
 
-def _rows(totals: QuerySet[CallTotal], tools: str | Collection[str]) -> Iterable[tuple[Any, ...]]:
-    keys = ("start", "status", "bucket")
+def _rows(tools: str | Collection[str], step: int, first: int, now: datetime) -> Iterable[_Row]:
     if isinstance(tools, str):
-        return totals.filter(tool=tools).values_list(*keys, "count", "seconds", "fastest", "slowest")
-    # Many tools have many rows, which the database adds up sooner than it sends them.
-    sums = (Sum("count"), Sum("seconds"), Min("fastest"), Max("slowest"))
-    return totals.filter(tool__in=list(tools)).values_list(*keys).annotate(*sums)
+        rows = CallTotal.objects.filter(span=step, tool=tools, start__gte=first)
+        return rows.values_list(*_KEYS, "count", "seconds", "fastest", "slowest")
+    names, settled = frozenset(tools), (int(now.timestamp()) - _SETTLED_SECONDS) // step * step
+    return [*_settled_sums(names, step, first, settled), *_sums(names, span=step, start__gte=settled)]
+
+
+@lru_cache(maxsize=32)
+def _settled_sums(tools: frozenset[str], step: int, first: int, end: int) -> list[_Row]:
+    """A week of a thousand tools takes a second to add up, and a step that is over does not change."""
+    return _sums(tools, span=step, start__gte=first, start__lt=end)
+
+
+def _sums(tools: Collection[str], **when: int) -> list[_Row]:
+    rows = CallTotal.objects.filter(tool__in=tools, **when).values_list(*_KEYS)
+    return list(rows.annotate(Sum("count"), Sum("seconds"), Min("fastest"), Max("slowest")))
 
 
 def lifetime(tools: Collection[str] | None = None) -> dict[str, Lifetime]:
