@@ -8,7 +8,7 @@ from django.utils import timezone
 from toolhub.core.errors import suggestion
 from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.owners import loses_rights, owned
-from toolhub.core.policy.staffing import left_short
+from toolhub.core.policy.shortfalls import left_short
 from toolhub.core.text.lists import listed
 from toolhub.runtime.controls.accounts import checked
 from toolhub.runtime.controls.groups import known_namespaces

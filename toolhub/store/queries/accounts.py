@@ -13,7 +13,7 @@ from django.utils import timezone
 from toolhub.core.errors import NotFoundError, suggestion
 from toolhub.core.policy.callers import Caller, Role
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.policy.staffing import needs
+from toolhub.core.policy.shortfalls import needs
 from toolhub.store.models import ApiKey, Person
 from toolhub.store.queries.people import GroupRoles, as_caller, group_roles, group_roles_for, role_of
 

@@ -6,6 +6,7 @@ from typing import Any
 from django.http import QueryDict
 
 from toolhub.core.policy.callers import Role
+from toolhub.core.text.lists import from_commas
 from toolhub.store.queries.accounts import Account
 from toolhub.web.versions import Shown
 from toolhub.web.views.keys.form import namespaces_in_words, posted_namespaces
@@ -22,7 +23,7 @@ ROLES = {
 def posted_settings(form: QueryDict, known_groups: Collection[str]) -> dict[str, Any]:
     """The form of someone from the identity provider has no role."""
     typed = form.get("more_groups", "").strip()
-    more = [typed] if typed in known_groups else typed.split(",")  # a provider's group may hold commas
+    more = [typed] if typed in known_groups else from_commas(typed)  # a known one needs no quotes
     groups = {name.strip() for name in [*form.getlist("group"), *more]} - {""}
     role = {"role": form["role"]} if "role" in form else {}
     return role | {"groups": sorted(groups), "namespaces": posted_namespaces(form)}

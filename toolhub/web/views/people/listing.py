@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 from django.utils import timezone
 
 from toolhub.core.policy.callers import Caller, Permission
-from toolhub.core.policy.shortfalls import shortfall
-from toolhub.core.policy.staffing import Need, needs
+from toolhub.core.policy.shortfalls import Need, needs, shortfall
 from toolhub.runtime.hub import Hub
 from toolhub.store.queries.accounts import Account, all_accounts, find_account, keys_by_owner
 from toolhub.store.queries.keys import key_callers
