@@ -3,6 +3,7 @@ import threading
 from datetime import timedelta
 
 import pytest
+from django.contrib.sessions.models import Session
 from django.db import IntegrityError
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
@@ -60,9 +61,12 @@ def test_keeping_calls_for_ever_still_clears_the_bookkeeping(hub):
     Call.objects.create(id=first_id_at(at), status="succeeded", created_at=at, ended_at=at)
     for span in (60, 3600):
         CallTotal.objects.create(span=span, start=at.timestamp(), bucket=0, count=1, seconds=0)
+    for key, end in {"ended": at, "live": at + timedelta(days=401)}.items():
+        Session.objects.create(session_key=key, expire_date=end)
     while hub.commit(SYSTEM, lambda tx: retention.delete_old(tx, 0)):
         pass
     assert (Call.objects.count(), CallTotal.objects.get().span) == (1, 3600)
+    assert Session.objects.get().session_key == "live"
 
 
 def test_a_database_from_a_newer_release_is_not_opened(hub):

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
+from django.contrib.sessions.models import Session
 from django.db.models import QuerySet
 
 from toolhub.core.history.kinds import EventKind
@@ -25,6 +26,7 @@ def delete_old(tx: Transaction, days: int) -> bool:
         CallTotal.objects.filter(span__in=(3600, 14_400), start__lt=moment - max(days, 8) * 86_400),
     ]
     bookkeeping: list[QuerySet[Any]] = [
+        Session.objects.filter(expire_date__lt=tx.now),
         Charge.objects.filter(at__lt=day_ago),
         CallTotal.objects.filter(span=60, start__lt=moment - 2 * 86_400),
         Event.objects.filter(
