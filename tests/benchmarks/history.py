@@ -69,6 +69,7 @@ def _write_calls(tools, count):
                 "caller": caller,
                 "caller_id": f"key:{caller}",
                 "run_id": f"run{number // 10}",
+                "user": f"customer{number % 1000}" if number % 2 else None,
             }
             yield list(
                 (fixed | own | dict.fromkeys(("created_at", "started_at", "ended_at"), stamp)).values()

@@ -1,4 +1,4 @@
-"""The dashboard of a hub with 2,000 tools and 1,000,000 calls."""
+"""The dashboard of a hub with 2,000 tools, 500 people and 1,000,000 calls."""
 
 import asyncio
 import statistics
@@ -24,18 +24,38 @@ PATHS = [
         "/calls/",
         "/calls/?tool=tool1999&status=failed",
         "/calls/?caller=agent3",
+        "/calls/?user=customer7",
         "/audit/",
         "/rules/",
         "/limits/",
     ),
-    *("/why/?tool=tool1", "/states/", "/plugins/", "/upstreams/", "/keys/", "/notifications/"),
+    *("/why/?tool=tool1", "/states/", "/plugins/", "/upstreams/", "/keys/", "/people/", "/notifications/"),
 ]
+_ADD_PEOPLE = """
+    import toolhub
+
+    database = toolhub.open().database
+
+    from toolhub.core.policy.callers import SYSTEM
+    from toolhub.runtime.controls.people import invite_person
+
+    for number in range(500):
+        invite_person(database, SYSTEM, f"person{number}", "approver", groups=[f"group{number % 20}"])
+"""
 
 
 def pages(servers):
     server = filled(servers, 2000, 1_000_000)
+    server.script(_ADD_PEOPLE)
+    sign_off = {"effect": "ask", "tool": "guarded", "test": 'user.endsWith("1")', "approvals": 2}
+    server.admin.post("/api/v1/rules", json=sign_off).raise_for_status()
     for number in range(20):
-        held = {"tool": "guarded", "arguments": {"text": str(number)}, "wait": 0}
+        held = {
+            "tool": "guarded",
+            "arguments": {"text": str(number)},
+            "user": f"customer{number % 2}",
+            "wait": 0,
+        }
         call = server.admin.post("/api/v1/calls", json=held).json()
     with logged_in(server) as browser:
         for path in [*PATHS, f"/calls/{call['id']}/"]:
