@@ -11,7 +11,7 @@ from toolhub.core.errors import ForbiddenError
 from toolhub.core.policy.callers import SYSTEM, Permission, Role
 from toolhub.runtime.controls import accounts, keys
 from toolhub.runtime.controls.people import create_person
-from toolhub.store.models import Call
+from toolhub.store.models import ApiKey, Call
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_a_key_reaches_only_the_namespaces_that_both_do(api, ann, ran):
     assert wide.post("/api/v1/calls", json={"tool": "query"}).status_code in (403, 404)
     listed = api("admin").get("/api/v1/keys").json()["items"][0]
     assert (listed["owner"], listed["namespaces"], listed["effective_namespaces"]) == ("ann", None, ["shop"])
-    assert "reaches only shop" in listed["owner_note"]
+    assert "its owner 'ann' is limited" in listed["owner_note"]
 
 
 def test_a_suspension_ends_the_keys_wait_and_its_pending_call_until_a_restore(api, ann, ran):
@@ -108,6 +108,26 @@ def test_an_owner_is_set_changed_and_taken_away(api, ann):
     changes = [{"trusted": True}, {"owner": "root"}, {"owner": None}]
     owners = [admin.patch("/api/v1/keys/bot", json=each).json()["owner"] for each in changes]
     assert owners == ["ann", "root", None]
+
+
+@pytest.mark.parametrize(("old", "new"), [("ann", "root"), ("ann", None), (None, "ann")])
+def test_a_new_owner_cancels_the_keys_waiting_calls(api, ann, ran, old, new):
+    key, other, admin = api("agent", name="bot", owner=old), api("agent"), api("admin")
+    for each in (key, other):
+        each.post("/api/v1/calls", json={"tool": "refund", "wait": 0})
+    calls = Call.objects.order_by("id").values_list("status", flat=True)
+    admin.patch("/api/v1/keys/bot", json={"owner": old, "trusted": True})
+    assert list(calls.all()) == ["pending", "pending"]
+    admin.patch("/api/v1/keys/bot", json={"owner": new})
+    assert list(calls.all()) == ["cancelled", "pending"]
+
+
+def test_the_keys_form_warns_before_a_new_owner_cancels_calls(api, admin, ann, ran):
+    api("agent", owner="ann").post("/api/v1/calls", json={"tool": "refund", "wait": 0})
+    path = f"/keys/{ApiKey.objects.get().pk}/change/"
+    form = {"role": "agent", "reach": "all", "hold_seconds": "5", "expires": "never", "warned": ""}
+    assert admin.post(path, form | {"owner": "ann"}).status_code == 200
+    assert "cancels its calls" in admin.post(path, form | {"owner": "root"}).text
 
 
 def test_an_owned_admin_key_cannot_get_past_its_owner(api, ann):

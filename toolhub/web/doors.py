@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
@@ -65,6 +66,10 @@ def posted_switch(request: HttpRequest) -> bool:
     if value not in ("true", "false"):
         raise InvalidInputError("The field 'enabled' must be true or false.")
     return value == "true"
+
+
+def hub_address(request: HttpRequest) -> str:
+    return settings.TOOLHUB_URL or f"{request.scheme}://{request.get_host()}"
 
 
 def actor_of(request: HttpRequest) -> Caller | None:

@@ -26,7 +26,8 @@ def owned(key: Caller, owner: Caller | None, *, suspended: bool = False) -> Call
             f"because its owner {name!r} has the role {owner.role}."
         )
     if role and namespaces is not None and namespaces != key.namespaces:
-        reach = f"only {', '.join(sorted(namespaces))}" if namespaces else "no namespace"
+        # Not their names, since Why? gives this note to readers in other namespaces.
+        reach = "only its owner's namespaces" if namespaces else "no namespace"
         notes.append(
             f"The key {key.name!r} reaches {reach}, because its owner {name!r} is limited to some namespaces."
         )

@@ -6,13 +6,20 @@ from typing import Any
 from django.utils import timezone
 
 from toolhub.core.errors import suggestion
+from toolhub.core.policy.callers import Role
 from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.owners import loses_rights, owned
 from toolhub.core.policy.shortfalls import left_short
 from toolhub.core.text.lists import listed
 from toolhub.runtime.controls.accounts import checked
 from toolhub.runtime.controls.groups import known_namespaces
-from toolhub.store.queries.accounts import Account, caller_after, keys_by_owner, known_groups
+from toolhub.store.queries.accounts import (
+    Account,
+    caller_after,
+    holders_of_links_by,
+    keys_by_owner,
+    known_groups,
+)
 
 
 def about_change(catalog: Catalog, account: Account | None, changes: Mapping[str, Any]) -> list[str]:
@@ -30,6 +37,10 @@ def about_change(catalog: Catalog, account: Account | None, changes: Mapping[str
     if losing:
         keys = f"Their key{'s' * (len(losing) > 1)} {listed(losing, 5)}"
         warnings.append(f"{keys} will {'lose rights too' if after.role else 'stop working'}.")
+    stays_admin = after.role == Role.ADMIN and after.reaches(None)
+    if not stays_admin and (holders := holders_of_links_by(account, timezone.now())):
+        links = f"The link{'s' * (len(holders) > 1)} that they made for {listed(holders, 5)}"
+        warnings.append(f"{links} will stop working.")
     return warnings + left_short(catalog, after, timezone.now())
 
 

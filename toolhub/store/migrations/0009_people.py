@@ -42,6 +42,7 @@ class Migration(migrations.Migration):
         migrations.AddField("person", "namespaces", JSONText(null=True)),
         migrations.AddField("person", "link_hash", _optional_text()),
         migrations.AddField("person", "link_expires_at", models.DateTimeField(null=True)),
+        migrations.AddField("person", "link_by", _optional_text()),
         migrations.AddField("person", "issuer", _optional_text()),
         migrations.AddField("person", "subject", _optional_text()),
         migrations.AddField("person", "provider_groups", JSONText(default=list)),

@@ -71,6 +71,7 @@ class Person(models.Model):
 
     link_hash = optional_text()  # of the one-time link with which they set a password
     link_expires_at = models.DateTimeField(null=True)
+    link_by = optional_text()  # the id of whoever made it, as in `user:7`
 
     issuer = optional_text()  # with `subject`, who they are at the identity provider
     subject = optional_text()

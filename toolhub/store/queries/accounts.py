@@ -47,7 +47,7 @@ class Account:
             provider_groups=person.provider_groups,
             namespaces=person.namespaces,
             issuer=person.issuer,
-            has_password=bool(user.password) and user.has_usable_password(),
+            has_password=not person.issuer and bool(user.password) and user.has_usable_password(),
             link_expires_at=person.link_expires_at,
             last_login=user.last_login,
         )
@@ -69,6 +69,10 @@ def all_accounts() -> list[Account]:
     users = User.objects.select_related("person")
     roles = group_roles_for(users)
     return sorted((Account.of(user, roles) for user in users), key=lambda account: account.name.casefold())
+
+
+def hub_admins() -> list[Account]:
+    return [account for account in all_accounts() if account.administers_hub]
 
 
 def find_account(user_id: int) -> Account | None:
@@ -94,9 +98,16 @@ def account_of_link(link_hash: str, now: datetime) -> Account:
     user = users.filter(person__link_hash=link_hash, person__link_expires_at__gt=now).first()
     if user is None:
         raise NotFoundError(
-            "This link has been used, has expired or has been replaced. Ask an admin for a new one."
+            "This link has been used, has expired or has been withdrawn. "
+            "Ask an admin for a new one, unless you have set your password already."
         )
     return Account.of(user)
+
+
+def holders_of_links_by(maker: Account, now: datetime) -> list[str]:
+    others = User.objects.exclude(pk=maker.pk).order_by("username")
+    holders = others.filter(person__link_by=maker.id, person__link_expires_at__gt=now)
+    return list(holders.values_list("username", flat=True))
 
 
 def caller_after(user_id: int, changes: Mapping[str, Any]) -> Caller:

@@ -6,9 +6,10 @@ from django.contrib.auth.models import User
 from django.db.models import Q
 
 from toolhub.core.errors import NotFoundError
+from toolhub.core.history.status import WAITING
 from toolhub.core.policy.callers import Caller, CallerKind, without_rights
 from toolhub.core.policy.owners import owned
-from toolhub.store.models import ApiKey
+from toolhub.store.models import ApiKey, Call
 from toolhub.store.queries.people import as_caller, group_roles_for
 
 PAGE_SIZE = 50
@@ -38,6 +39,10 @@ def keys_in_use() -> dict[str, Caller]:
 
 def owner_of(key: ApiKey) -> User | None:
     return User.objects.filter(pk=_number(key.owner_id)).first() if key.owner_id else None
+
+
+def has_waiting_calls(key: ApiKey) -> bool:
+    return Call.objects.filter(status__in=WAITING, caller_id=key.as_caller().id).exists()
 
 
 def as_stored(actor: Caller) -> Caller:

@@ -39,6 +39,8 @@ def people_by_id(ids: Collection[int]) -> dict[int, User]:
     return User.objects.select_related("person").in_bulk(ids)
 
 
-def admins_ever_created() -> int:
+def admins_ever_known() -> int:
+    """Those created as one, and those who lost the role, since groups can give it to someone later."""
     created = Event.objects.filter(kind=EventKind.PERSON_CREATED).values_list("after", flat=True)
-    return sum(after["role"] == Role.ADMIN for after in created)
+    changed = Event.objects.filter(kind=EventKind.PERSON_CHANGED).values_list("before", flat=True)
+    return sum((each or {}).get("role") == Role.ADMIN for each in (*created, *changed))

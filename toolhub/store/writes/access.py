@@ -15,6 +15,7 @@ from toolhub.store.queries.accounts import account_named
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes.rules import note_departure
 from toolhub.store.writes.switches import namespace_row
+from toolhub.store.writes.waiting import cancel_all
 
 
 def _described(key: ApiKey) -> dict[str, Any]:
@@ -81,6 +82,9 @@ def change_key(tx: Transaction, name: str, fields: Mapping[str, Any]) -> ApiKey:
         key.save()
         shown = ["owner" if field == "owner_id" else field for field in changed]
         tx.record(EventKind.KEY_CHANGED, name, *sides_of(shown, before, after))
+    if "owner_id" in changed:
+        # They were made for the old owner, whose suspension would no longer stop them.
+        cancel_all(tx, "The owner of the key that made this call was changed.", caller_id=key.as_caller().id)
     if "app" in changed:
         _make_namespace_of_app(tx, key)
     return key

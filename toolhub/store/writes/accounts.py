@@ -13,15 +13,15 @@ from django.contrib.sessions.models import Session
 from toolhub.core.errors import ForbiddenError, InvalidInputError
 from toolhub.core.history.differences import changed_fields, sides_of
 from toolhub.core.history.kinds import EventKind
-from toolhub.core.policy.callers import without_rights
+from toolhub.core.policy.callers import CallerKind, kind_of, without_rights
 from toolhub.store.models import ApiKey, Person
-from toolhub.store.queries.accounts import Account, account_by_id, account_of_link, all_accounts
+from toolhub.store.queries.accounts import Account, account_by_id, account_of_link, hub_admins
 from toolhub.store.queries.people import has_admin, names_like
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes.access import revoke_key
 from toolhub.store.writes.rules import note_departure
 
-_NO_LINK = {"link_hash": None, "link_expires_at": None}
+_NO_LINK = {"link_hash": None, "link_expires_at": None, "link_by": None}
 
 
 def create(tx: Transaction, name: str, password_hash: str, fields: Mapping[str, Any], *, first: bool) -> User:
@@ -59,6 +59,7 @@ def change(tx: Transaction, user_id: int, changes: Mapping[str, Any]) -> Account
             # On restoring too: a login that was under way at the suspension has stored its session since.
             _end_sessions(tx, user_id)
     tx.record(EventKind.PERSON_CHANGED, account.name, *sides_of(changed, before, changes))
+    end_links_of_former_admins(tx)
     return account_by_id(user_id)
 
 
@@ -73,7 +74,7 @@ def set_link(tx: Transaction, user_id: int, link_hash: str, until: datetime, *, 
     account = _local(user_id)
     if not account.active:
         raise InvalidInputError(f"{account.name!r} is suspended. Restore them first.")
-    _update(account, {"link_hash": link_hash, "link_expires_at": until})
+    _update(account, {"link_hash": link_hash, "link_expires_at": until, "link_by": tx.actor.id})
     before: dict[str, Any] = {"link_expires_at": account.link_expires_at and _stamp(account.link_expires_at)}
     after: dict[str, Any] = {"link_expires_at": _stamp(until)}
     if end_password and account.has_password:
@@ -98,6 +99,19 @@ def remove(tx: Transaction, user_id: int) -> None:
         revoke_key(tx, key.name)
     note_departure(without_rights(account.id, account.name))
     tx.record(EventKind.PERSON_REMOVED, account.name, before=_described(account))
+    end_links_of_former_admins(tx)
+
+
+def end_links_of_former_admins(tx: Transaction) -> None:
+    """Whoever made a link has seen it, and could come back with it as someone else."""
+    links = Person.objects.filter(link_expires_at__gt=tx.now).select_related("user")
+    by_people = [each for each in links if kind_of(each.link_by) == CallerKind.PERSON]
+    admins = {each.id for each in hub_admins()} if by_people else set()
+    for person in by_people:
+        if person.link_by not in admins and person.link_expires_at:
+            Person.objects.filter(pk=person.pk).update(**_NO_LINK)
+            before = {"link_expires_at": _stamp(person.link_expires_at)}
+            tx.record(EventKind.PERSON_CHANGED, person.user.username, before, {"link_expires_at": None})
 
 
 def _described(account: Account) -> dict[str, Any]:
@@ -136,7 +150,7 @@ def _keeping_an_admin(was: Account) -> Iterator[None]:
     yield
     if not was.administers_hub:
         return
-    admins = [each for each in all_accounts() if each.administers_hub]
+    admins = hub_admins()
     if not admins:
         raise InvalidInputError(
             f"{was.name!r} is the only admin over the whole hub. Make someone else an admin first."

@@ -10,9 +10,10 @@ from toolhub.core.history.kinds import EventKind
 from toolhub.core.policy.callers import Role
 from toolhub.core.policy.identities import Identity
 from toolhub.store.models import GroupRole, Person
-from toolhub.store.queries.accounts import all_accounts
+from toolhub.store.queries.accounts import hub_admins
 from toolhub.store.queries.people import group_roles, names_like, role_of
 from toolhub.store.transaction import Transaction
+from toolhub.store.writes.accounts import end_links_of_former_admins
 
 
 def note_login(tx: Transaction, identity: Identity) -> User | None:
@@ -50,11 +51,12 @@ def _replace_groups(tx: Transaction, person: Person, groups: list[str]) -> None:
     if before["role"] == after["role"]:
         del before["role"], after["role"]
     tx.record(EventKind.PERSON_CHANGED, person.user.username, before, after)
+    end_links_of_former_admins(tx)
 
 
 def map_groups(tx: Transaction, roles: Mapping[str, Role | None]) -> None:
     """None takes a group's role away."""
-    old, was_managed = group_roles(), _is_managed()
+    old, was_managed = group_roles(), bool(hub_admins())
     for group, role in roles.items():
         if role == old.get(group):
             continue
@@ -65,9 +67,6 @@ def map_groups(tx: Transaction, roles: Mapping[str, Role | None]) -> None:
         else:
             GroupRole.objects.update_or_create(group=group, defaults={"role": role.value})
             tx.record(EventKind.PERSON_GROUP_MAPPED, group, before, {"role": role.value})
-    if was_managed and not _is_managed():
+    if was_managed and not hub_admins():
         raise InvalidInputError("That would leave the hub with no admin. Make someone else an admin first.")
-
-
-def _is_managed() -> bool:
-    return any(account.administers_hub for account in all_accounts())
+    end_links_of_former_admins(tx)

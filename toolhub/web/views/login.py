@@ -16,7 +16,7 @@ from django.views.decorators.http import require_http_methods
 from toolhub.core.errors import InvalidInputError, NotFoundError, ToolhubError
 from toolhub.runtime import opening
 from toolhub.runtime.controls.people import create_first_admin
-from toolhub.store.queries.people import has_admin, names_like
+from toolhub.store.queries.people import has_admin, is_from_provider, names_like
 from toolhub.web.failures import failure
 from toolhub.web.setup import setup_path
 
@@ -54,6 +54,12 @@ class LoginForm(AuthenticationForm):
             return typed
         # An unknown name locks as a known one does, or the lock would tell which names exist.
         return names[0] if names else typed.casefold()
+
+    def confirm_login_allowed(self, user: Any) -> None:
+        """A password from Django's `changepassword` would outlast a removal at the provider."""
+        if is_from_provider(user):
+            raise self.get_invalid_login_error()
+        super().confirm_login_allowed(user)
 
 
 def sign_on_address() -> str:

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from tests.support.servers import PASSWORD
 from toolhub.core.errors import NotFoundError
+from toolhub.core.policy.callers import SYSTEM
 from toolhub.runtime.controls import accounts
 from toolhub.store.models import Event, Person
 
@@ -53,6 +54,25 @@ def test_a_link_dies_when_replaced_on_suspension_and_with_time(admin, link, verb
         Person.objects.update(link_expires_at=timezone.now())
     for reply in (Client().get(link), Client().post(link, TWICE)):
         assert (reply.status_code, "Ask an admin for a new one" in reply.text) == (404, True)
+
+
+@pytest.mark.parametrize("changes", [{"active": False}, {"role": "operator"}, {"namespaces": ["shop"]}, None])
+def test_a_link_ends_for_good_when_its_maker_stops_managing_people(hub, admin, visitor, link, changes):
+    other, maker = visitor("admin", "other"), admin.user.pk
+    kept = link_in(other.post("/people/create/", {"name": "bob", "role": "viewer", "reach": "all"}))
+    assert "made for ann will stop" in other.post(f"/people/{maker}/suspend/", {"warned": ""}).text
+    if changes:
+        accounts.change_person(hub.database, SYSTEM, maker, **changes)
+        accounts.change_person(hub.database, SYSTEM, maker, "admin", active=True, namespaces=None)
+    else:
+        accounts.remove_person(hub.database, SYSTEM, maker)
+    assert [Client().post(each, TWICE).status_code for each in (link, kept)] == [404, 302]
+
+
+def test_someone_who_sees_no_pages_is_told_so_once_their_password_is_set(admin):
+    link = link_in(admin.post("/people/create/", {"name": "ann", "role": "agent", "reach": "all"}))
+    reply = Client().post(link, TWICE, follow=True)
+    assert (reply.status_code, "Your password is set" in reply.text) == (200, True)
 
 
 def test_of_several_who_use_a_link_at_once_one_wins(hub, link):

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import logging
+import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -345,6 +346,28 @@ def test_the_set_up_link_works_until_there_is_an_admin_of_either_kind(sign_on, c
     sign_on(groups=["finance"])
     assert client.get(link).status_code == 200
     sign_on(groups=["platform"])
+    assert client.get(link).status_code == 404
+    sign_on(groups=["finance"])
+    assert [client.get(each).status_code for each in (link, setup_path())] == [404, 200]
+
+
+def test_a_password_from_djangos_own_command_is_no_way_around_the_provider(sign_on, client):
+    sign_on(groups=["staff"])
+    user = User.objects.get(username="ann")
+    user.set_password(PASSWORD)
+    user.save()
+    reply = client.post("/login/", {"username": "ann", "password": PASSWORD})
+    assert (is_in(client), "do not match" in reply.text) == (False, True)
+
+
+@pytest.mark.parametrize("unmapped", [True, False])
+def test_a_link_ends_when_its_makers_groups_make_them_an_admin_no_more(sign_on, admin, client, unmapped):
+    made = sign_on(groups=["platform"]).post(f"/people/{admin.user.pk}/link/")
+    link = re.search(r"/welcome/\w+/", made.text)[0]
+    if unmapped:
+        admin.post("/sign-on/unmap/", {"group": "platform"})
+    else:
+        sign_on(groups=["finance"])
     assert client.get(link).status_code == 404
 
 

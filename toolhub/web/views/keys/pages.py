@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path, reverse
@@ -19,8 +18,8 @@ from toolhub.runtime.controls.groups import known_namespaces
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import ApiKey
 from toolhub.store.queries.accounts import all_accounts
-from toolhub.store.queries.keys import key_by_id, key_callers, owner_of, page_of_keys
-from toolhub.web.doors import action, done, page
+from toolhub.store.queries.keys import has_waiting_calls, key_by_id, key_callers, owner_of, page_of_keys
+from toolhub.web.doors import action, done, hub_address, page
 from toolhub.web.live.regions import region
 from toolhub.web.versions import unless_changed, version
 from toolhub.web.views.keys.form import LIFETIMES, ROLES, posted_settings, shown
@@ -119,6 +118,8 @@ def _posted(request: HttpRequest, hub: Hub, key: ApiKey) -> dict[str, Any]:
     ]
     if app and namespaces is not None and app not in namespaces:
         surprises.append(f"Its namespaces leave out {app!r}, so the app's own tools will be refused.")
+    if key.pk and posted.get("owner", key.owner) != key.owner and has_waiting_calls(key):
+        surprises.append("Changing its owner cancels its calls that are waiting for approval.")
     warn_first(request, surprises, heading="Save this key?", verb="Save anyway")
     return posted
 
@@ -145,7 +146,7 @@ def _form(hub: Hub, key: ApiKey) -> dict[str, Any]:
 
 
 def _snippets(request: HttpRequest, key: ApiKey, secret: str = PLACEHOLDER) -> list[Snippet]:
-    address = settings.TOOLHUB_URL or f"{request.scheme}://{request.get_host()}"
+    address = hub_address(request)
     hooks = hook_snippets(address, secret) if key.app else []
     return hooks + snippets(address, secret, key.hold_seconds)
 

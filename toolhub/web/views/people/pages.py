@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path, reverse
@@ -15,7 +14,7 @@ from toolhub.runtime.controls.groups import known_namespaces
 from toolhub.runtime.controls.person_warnings import about_change
 from toolhub.runtime.hub import Hub
 from toolhub.store.queries.accounts import Account, account_by_id, caller_after, find_account, known_groups
-from toolhub.web.doors import action, done, page
+from toolhub.web.doors import action, done, hub_address, page
 from toolhub.web.versions import unless_changed, version
 from toolhub.web.views.people import listing as listing  # it declares the regions
 from toolhub.web.views.people.form import ROLES, posted_settings, shown
@@ -123,8 +122,7 @@ def _form(hub: Hub, person: Account | None) -> dict[str, Any]:
 
 
 def _link(request: HttpRequest, person: Account, link: accounts.Link) -> dict[str, Any]:
-    address = settings.TOOLHUB_URL or f"{request.scheme}://{request.get_host()}"
-    return {"person": person, "address": address + link.path, "expires_at": link.expires_at}
+    return {"person": person, "address": hub_address(request) + link.path, "expires_at": link.expires_at}
 
 
 urlpatterns = [

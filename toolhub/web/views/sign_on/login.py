@@ -21,6 +21,7 @@ from toolhub.runtime import opening
 from toolhub.runtime.controls.sign_on import admit
 from toolhub.store.database import OUTAGES, unavailable
 from toolhub.store.queries.sign_on import callback_address
+from toolhub.web.doors import hub_address
 from toolhub.web.failures import failure
 from toolhub.web.views.login import LoginForm, sign_on_address
 from toolhub.web.views.sign_on import attempts
@@ -38,7 +39,7 @@ def start(request: HttpRequest) -> HttpResponse:
         return failure(request, NotFoundError(_OFF))
     from toolhub.web import oidc
 
-    onward, address = _safe_next(request), callback_address(f"{request.scheme}://{request.get_host()}")
+    onward, address = _safe_next(request), callback_address(hub_address(request))
     try:
         attempt = oidc.begin(address)
     except ToolhubError as error:
