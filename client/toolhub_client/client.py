@@ -53,9 +53,14 @@ class BaseClient:
 
         return decorate if function is None else decorate(function)
 
-    def run(self, run_id: str, *, user: str | None = None) -> AbstractContextManager[None]:
-        """The calls that this thread or task makes in the block belong to that run, and are for that user."""
-        return in_run(run_id, user)
+    def run(
+        self, run_id: str, *, user: str | None = None, input: str | None = None
+    ) -> AbstractContextManager[None]:
+        """The calls that this thread or task makes in the block belong to that run, and are for that user.
+
+        `input` is what the user asked for, which approvers see.
+        """
+        return in_run(run_id, user, input)
 
 
 class Client(BaseClient):

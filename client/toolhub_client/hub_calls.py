@@ -31,8 +31,7 @@ def call_hub_tool(
         return call
 
     shown = {} if arguments is None else to_json(arguments)
-    run = current_run.get()
-    body = {"tool": tool, "arguments": shown, "run_id": run.id, "user": run.user}
+    body = {"tool": tool, "arguments": shown, **current_run.get().fields}
     call = yield from call_and_wait(hub, Request("POST", "/calls", body, key, _IN_DOUBT), until_ended)
     if not has_result(call):
         raise error_of(call)

@@ -94,8 +94,7 @@ def _report(hub: Connection, call_id: str, outcome: Json) -> Steps[Json | None]:
 
 def _ask(hub: Connection, local: LocalCall) -> Steps[Json]:
     """Gives the call once it has its go, or has ended."""
-    run = current_run.get()
-    body = {"tool": local.tool, "arguments": local.arguments, "run_id": run.id, "user": run.user}
+    body = {"tool": local.tool, "arguments": local.arguments, **current_run.get().fields}
     request = Request("POST", "/app/calls", body, new_key())
     has_waited = False
 

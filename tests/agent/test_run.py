@@ -194,3 +194,16 @@ async def test_a_run_with_bad_options_asks_no_model(create, model, options):
     with pytest.raises(InvalidInputError):
         await create().run(**{"prompt": "Hi"} | options)
     assert model.seen == []
+
+
+@on_one_connector
+async def test_users_of_one_run_id_share_no_call_and_each_replays_their_own(create, model, rows):
+    agent, users = create(email), ["cy", "d" * 255, None, "cy"]
+    model.says(*[[("email", {"text": "hi"})], "Sent."] * len(users))
+    for user in users:
+        await agent.run("Say hi", run_id="job-7", user=user)
+
+    assert [(call.user, call.status) for call in rows()] == [(user, "succeeded") for user in users[:3]]
+    assert rows()[0].context == {"input": "Say hi"}
+    with pytest.raises(InvalidInputError, match="'user'"):
+        await agent.run("Say hi", user=["cy"])

@@ -180,6 +180,19 @@ def test_threads_and_tasks_keep_their_own_runs(app, client):
     }
 
 
+def test_what_a_user_asked_for_goes_with_their_calls_and_not_with_those_of_another(app, client):
+    mark = client.governed(lambda: None, name="mark")
+    said, admin = f"{app.name} wants it all", app.server.admin
+    rule = admin.post("/api/v1/rules", json={"effect": "deny", "test": f'input == "{said}"'}).json()
+    for call in (mark, lambda: client.call("refund", {"order": app.name, "amount": 1})):
+        with client.run("chat", user="cy", input=said):
+            with client.run("step"), pytest.raises(ToolhubError):
+                call()
+            with client.run("step", user="di"):
+                call()
+    admin.delete(f"/api/v1/rules/{rule['id']}")
+
+
 @pytest.mark.parametrize("kind", [Client, AsyncClient])
 def test_an_async_function_waits_without_blocking_in_one_loop_after_another(app, kind):
     @kind(app.server.url, app.key).governed(requires_approval=True)

@@ -10,10 +10,10 @@ from tests.support.servers import TOOLHUB, free_port
 from tests.support.waiting import eventually
 
 
-def bridged(server, key, mode, folder):
+def bridged(server, key, mode, folder, *options):
     command = StdioServerParameters(
         command=TOOLHUB[0],
-        args=[*TOOLHUB[1:], "mcp", "--url", server.url],
+        args=[*TOOLHUB[1:], "mcp", "--url", server.url, *options],
         env={"TOOLHUB_KEY": key},
         cwd=folder,
     )

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 from uuid import uuid4
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from toolhub.agent.connectors import connector_named
 from toolhub.agent.connectors.base import Model
 from toolhub.agent.connectors.openai import NeedsResponsesApiError
 from toolhub.agent.context import AgentContext
 from toolhub.agent.run import Run
+from toolhub.core import limits
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.tools.formats import Format
@@ -27,6 +28,7 @@ MAX_STEPS = 20
 class _RunOptions(BaseModel):
     max_steps: Count
     run_id: Label | None = None
+    user: str | None = Field(default=None, max_length=limits.ID_LENGTH)
 
 
 class Agent:
@@ -106,17 +108,19 @@ class Agent:
         run_id: str | None = None,
         budget_id: str | None = None,
         max_steps: int | None = None,
+        user: str | None = None,
     ) -> str:
         """Let the model call tools until it answers, and give that answer."""
         if not isinstance(prompt, str) or not prompt.strip():
             raise InvalidInputError("The prompt must be text, and not empty.")
         with checking("The run"):
-            options = _RunOptions(max_steps=self.max_steps if max_steps is None else max_steps, run_id=run_id)
+            steps = self.max_steps if max_steps is None else max_steps
+            options = _RunOptions(max_steps=steps, run_id=run_id, user=user)
         selection = self.context.for_prompt(prompt, context)
         run_id = options.run_id or f"run-{uuid4().hex[:16]}"
 
         async def converse() -> str:
-            run = Run(self.tools, self.connector, selection, run_id, budget_id)
+            run = Run(self.tools, self.connector, selection, run_id, budget_id, (user or "").strip())
             async with connector_named(self.connector)(self._model, prompt) as conversation:
                 return await run.converse(conversation, options.max_steps)
 

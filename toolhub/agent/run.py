@@ -17,7 +17,7 @@ from toolhub.core.tools.results import (
     start_if_too_large,
     to_json,
 )
-from toolhub.core.values.jsonvalues import storable
+from toolhub.core.values.jsonvalues import digest, storable
 from toolhub.runtime.manager import ToolManager
 
 
@@ -28,6 +28,7 @@ class Run:
     context: SelectionContext
     id: str
     budget_id: str | None
+    user: str
 
     async def converse(self, conversation: Conversation, max_steps: int) -> str:
         offered = ToolDefinitions()
@@ -53,9 +54,10 @@ class Run:
             value = await self.tools.execute(
                 *offered.resolve(call.name, call.arguments),
                 context=self.context,
-                idempotency_key=f"{self.id}:{position}",
+                idempotency_key=self._key(position),
                 run_id=self.id,
                 budget_id=self.budget_id,
+                user=self.user,
                 on_edit=lambda edit: notes.append(f"An approver changed the arguments to {as_text(edit)}."),
                 on_reason=lambda reason: notes.append(reason_as_text(reason)),
             )
@@ -64,6 +66,10 @@ class Run:
         else:
             text, failed = _readable(value), own_error(value) is not None
         return Outcome(call.id, storable("\n\n".join([text, *notes])), failed)
+
+    def _key(self, position: str) -> str:
+        """Users may share a run id. A digest, since a name may be as long as a whole key."""
+        return f"{self.id}:{position}" + (f":for-{digest(storable(self.user))}" if self.user else "")
 
 
 def _readable(value: Any) -> str:

@@ -17,10 +17,13 @@ from toolhub.core.hooks.format import Go, HookFormat, Json
 from toolhub.core.hooks.own_tools import is_hubs_own
 from toolhub.core.hooks.settings import MEDIA_TYPE
 from toolhub.core.policy.apps import app_tool_name
+from toolhub.core.policy.users import user_for
 from toolhub.core.secrets.masking import holds_mask
+from toolhub.core.text.headers import header_text
 from toolhub.core.tools.results import as_text, edit_as_text, reason_as_text
 from toolhub.core.values.jsonvalues import compact, shorten
 from toolhub.runtime.calls.request import CallRequest
+from toolhub.runtime.calls.signing import approvals_so_far
 from toolhub.store.models import Call
 from toolhub.store.queries.hooks import running_with_arguments, running_with_key
 
@@ -57,6 +60,7 @@ async def _before(request: Request, agent: HookFormat, event: ToolEvent, seconds
         door=agent.name,
         idempotency_key=key,
         run_id=event.session_id,
+        user=_stated_user(request),
         joins_waiting=True,
         remarks=event.remarks,
     )
@@ -92,7 +96,8 @@ async def _after(request: Request, agent: HookFormat, event: ToolEvent) -> Json:
         running = await hub.aread(lambda: running_with_key(key_hash))
     else:
         tool = app_tool_name(await hub.apps.app_of(actor), event.tool_name)
-        running = await hub.aread(lambda: running_with_arguments(actor.id, tool, event))
+        user = user_for(actor, _stated_user(request))
+        running = await hub.aread(lambda: running_with_arguments(actor.id, user, tool, event))
     if running is None:
         return {}
     result = agent.result(event)
@@ -103,9 +108,14 @@ async def _after(request: Request, agent: HookFormat, event: ToolEvent) -> Json:
     return agent.conclude(event, None if call.result == result else call.result, _note(call))
 
 
+def _stated_user(request: Request) -> str:
+    return header_text("Toolhub-User", request.META.get("HTTP_TOOLHUB_USER", "").encode("latin-1"))
+
+
 def _why_not(call: Call) -> str:
     if call.status in WAITING:
-        return f"This call has not run: it is waiting for approval; try the same call again. (Call {call.id})"
+        waits = "This call has not run: it is waiting for approval; try the same call again."
+        return f"{waits}{approvals_so_far(call)} (Call {call.id})"
     if call.error and not call.started_at:
         return call.error.for_a_model
     return f"The same call has started already, as call {call.id}, so it does not run again."

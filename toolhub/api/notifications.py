@@ -1,11 +1,12 @@
 from datetime import datetime
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from ninja import Router, Status
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from toolhub.api.doors import Page, Request, needs
 from toolhub.core.policy.callers import Permission
+from toolhub.core.policy.catalog import Catalog
 from toolhub.core.text.notices import Topic
 from toolhub.runtime.notifications import controls as notifications
 from toolhub.store import models
@@ -14,44 +15,46 @@ router = Router(tags=["notifications"], auth=needs(Permission.ADMINISTER))
 
 
 class Destination(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
-
     name: str
     kind: Literal["apprise", "webhook"]
     hint: str = Field(description="The service, or the webhook's host. The address is never shown")
     topics: list[Topic]
+    group: str | None = Field(description="It takes only the calls that wait for this group")
     enabled: bool
     sent_count: int
     last_sent_at: datetime | None
     last_error: str
     failing_since: datetime | None
+    warning: str | None = Field(description="Set when nobody who may approve is in its group")
+
+    @classmethod
+    def of(cls, catalog: Catalog, row: models.Destination, **more: Any) -> Self:
+        warning = notifications.group_warning(catalog, row.group)
+        return cls.model_validate(vars(row) | {"warning": warning} | more)
 
 
 class NewDestination(Destination):
     secret: str | None = Field(description="A webhook's signing secret, shown this once")
 
-    @classmethod
-    def of(cls, row: models.Destination, secret: str | None) -> Self:
-        return cls.model_validate(vars(row) | {"secret": secret})
-
 
 @router.get("/notifications", response=Page[Destination])
 def list_destinations(request: Request) -> Page[Destination]:
     rows = notifications.list_destinations(request.hub.database, request.actor)
-    return Page(items=[Destination.model_validate(row) for row in rows])
+    catalog = request.hub.database.refresh()
+    return Page(items=[Destination.of(catalog, row) for row in rows])
 
 
 @router.post("/notifications", response={201: NewDestination})
 def add_destination(request: Request, body: notifications.DestinationSpec) -> Status[NewDestination]:
-    added = notifications.add_destination(request.hub.database, request.actor, body.model_dump())
-    return Status(201, NewDestination.of(*added))
+    row, secret = notifications.add_destination(request.hub.database, request.actor, body.model_dump())
+    return Status(201, NewDestination.of(request.hub.catalog, row, secret=secret))
 
 
 @router.patch("/notifications/{name}", response=Destination)
-def change_destination(
-    request: Request, name: str, body: notifications.DestinationChange
-) -> models.Destination:
-    return notifications.change_destination(request.hub.database, request.actor, name, body.model_dump())
+def change_destination(request: Request, name: str, body: notifications.DestinationChange) -> Destination:
+    values = body.model_dump(exclude_unset=True)
+    row = notifications.change_destination(request.hub.database, request.actor, name, values)
+    return Destination.of(request.hub.catalog, row)
 
 
 @router.delete("/notifications/{name}", response={204: None})

@@ -25,6 +25,7 @@ class Supposition(Situation):
     arguments: Any = Field(
         default=None, description="Without them, rules on arguments are reported as unknown"
     )
+    user: str | None = Field(default=None, description="As a call states it. A key's owner wins")
     run_id: str | None = None
     budget_id: str | None = None
 
@@ -35,7 +36,7 @@ _NO_SITUATION, _NO_SUPPOSITION = Situation(), Supposition()
 @router.post("/tools/{name}/why", response=Explanation)
 def why(request: Request, name: str, body: Supposition = _NO_SUPPOSITION) -> Explanation:
     """Each gate's verdict on a call. Nothing runs, and nothing is charged or recorded."""
-    call = body.model_dump(include={"run_id", "budget_id"}) | {"arguments": body.arguments}
+    call = body.model_dump(include={"user", "run_id", "budget_id"}) | {"arguments": body.arguments}
     return explain(
         request.hub.database,
         request.hub.registry,

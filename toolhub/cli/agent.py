@@ -8,9 +8,10 @@ import typer
 from toolhub.agent.agent import MAX_STEPS, Agent
 from toolhub.agent.connectors import connector_named
 from toolhub.cli.common import AsJson, load_tools, session, show
-from toolhub.cli.contexts import BudgetId, Custom, Mode, RunId, Task, context_of
+from toolhub.cli.contexts import BudgetId, Custom, Mode, RunId, Task, User, context_of
 from toolhub.core.history.events import Event
 from toolhub.core.history.kinds import EventKind
+from toolhub.core.policy.sign_offs import lacking, tallies_of
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.tools.formats import Format
 
@@ -39,6 +40,7 @@ def run(
     token_budget: TokenBudget = None,
     run_id: RunId = None,
     budget_id: BudgetId = None,
+    user: User = None,
     as_json: AsJson = False,
 ) -> None:
     """Let a model use the hub's tools until it answers. Progress goes to stderr."""
@@ -53,7 +55,9 @@ def run(
     agent.tools.on(EventKind.TOOL_EXECUTED, note)
     agent.tools.on(EventKind.APPROVAL_REQUESTED, _ask_for_approval)
     with redirect_stdout(sys.stderr):  # a tool's `print` is no part of the answer
-        answer = asyncio.run(agent.run(prompt, run_id=run_id, budget_id=budget_id, max_steps=max_steps))
+        answer = asyncio.run(
+            agent.run(prompt, run_id=run_id, budget_id=budget_id, max_steps=max_steps, user=user)
+        )
     show({"answer": answer, "calls": calls}, as_json, answer.expandtabs(4))
 
 
@@ -104,4 +108,6 @@ def _agent(
 
 
 def _ask_for_approval(event: Event) -> None:
-    typer.echo(f"{event.name} waits for approval: toolhub approval approve {event.call_id}", err=True)
+    needs = lacking(tallies_of(event.data.get("sign_offs")))  # the command line would not count toward it
+    how = f"call {event.call_id} needs {needs}" if needs else f"toolhub approval approve {event.call_id}"
+    typer.echo(f"{event.name} waits for approval: {how}", err=True)

@@ -6,7 +6,8 @@ from toolhub.cli.common import AsJson, moment, show, show_list
 from toolhub.cli.connection import Json, connect
 from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import with_kind
-from toolhub.core.policy.sign_offs import SignOff, Tally, lacking
+from toolhub.core.policy.sign_offs import lacking, tallies_of
+from toolhub.core.policy.users import with_mark
 from toolhub.core.tools.results import as_text
 from toolhub.core.values.jsonvalues import parse, shorten
 
@@ -70,8 +71,8 @@ def reveal(call_id: CallId, as_json: AsJson = False) -> None:
 
 
 def _user(call: Json) -> str:
-    return f"{call['user']} ({'verified' if call['user_verified'] else 'stated'})" if call["user"] else ""
+    return with_mark(call["user"], call["user_verified"]) if call["user"] else ""
 
 
 def _lacking(call: Json) -> str:
-    return lacking(Tally(SignOff.of(each), each["given"]) for each in call["sign_offs"])
+    return lacking(tallies_of(call["sign_offs"]))

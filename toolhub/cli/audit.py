@@ -87,6 +87,7 @@ def export_history(
     format: AsFormat = Format.JSONL,
     tool: str | None = None,
     caller: str | None = None,
+    user: str | None = None,
     status: Status | None = None,
     run_id: str | None = None,
     since: Since = None,
@@ -98,6 +99,7 @@ def export_history(
             {
                 "tool": tool,
                 "caller": caller,
+                "user": user,
                 "status": status,
                 "run_id": run_id,
                 "since": since,

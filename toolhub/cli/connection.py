@@ -50,7 +50,7 @@ class Connection(ABC):
         """The status and the body of the hub's answer."""
 
     @abstractmethod
-    def call(self, request: Mapping[str, Any], key: str | None, on_pending: Callable[[str], None]) -> Json:
+    def call(self, request: Mapping[str, Any], key: str | None, on_pending: Callable[[Json], None]) -> Json:
         """Make a call under an idempotency key, and give it once it has ended, even by a refusal."""
 
     @abstractmethod

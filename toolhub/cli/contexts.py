@@ -13,6 +13,7 @@ Custom = Annotated[
     list[str] | None, typer.Option(metavar="NAME=VALUE", help="An entry of the context's `custom`.")
 ]
 RunId = Annotated[str | None, typer.Option(help="Groups calls into a run.")]
+User = Annotated[str | None, typer.Option(help="For whom the call is made.")]
 BudgetId = Annotated[str | None, typer.Option(help="A budget to draw on.")]
 
 

@@ -34,13 +34,13 @@ class LocalConnection(Connection):
         assert isinstance(response, HttpResponse)
         return response.status_code, response.content
 
-    def call(self, request: Mapping[str, Any], key: str | None, on_pending: Callable[[str], None]) -> Json:
+    def call(self, request: Mapping[str, Any], key: str | None, on_pending: Callable[[Json], None]) -> Json:
         # Not by its route, whose waits last only as long as the caller's key does.
         async def carry() -> Ticket:
             made = CallRequest(**request, caller=self._actor, door="cli", idempotency_key=key)
             ticket = await self._hub.calls.submit(made)
             if ticket.call.status == Status.PENDING:
-                on_pending(ticket.call.id)
+                on_pending(shapes.Call.of(ticket.call).model_dump(mode="json"))
             await self._hub.calls.wait(ticket, None)
             return ticket
 

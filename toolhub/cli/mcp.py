@@ -20,6 +20,7 @@ def bridge(
     url: Annotated[
         str, typer.Option(envvar="TOOLHUB_URL", help="The hub's address.")
     ] = "http://127.0.0.1:8000",
+    user: Annotated[str | None, typer.Option(help="For whom the calls are made.")] = None,
 ) -> None:
     """Serve a running hub's tools on stdin and stdout, for a client that cannot use HTTP."""
     from toolhub.mcp.bridge import run_bridge  # the SDK takes a second to import
@@ -27,7 +28,7 @@ def bridge(
     key = key.strip()
     if not (key and key.isascii() and key.isprintable()):
         raise InvalidInputError("That is no key. Make one with `toolhub key create NAME --role agent`.")
-    asyncio.run(run_bridge(_endpoint(url), key))
+    asyncio.run(run_bridge(_endpoint(url), key, user))
 
 
 def _endpoint(url: str) -> str:

@@ -63,7 +63,7 @@ class RemoteConnection(Connection):
             raise UnauthorizedError(f"{self._url} refuses TOOLHUB_KEY. {reply.json()['detail']}")
         return reply.status_code, reply.content
 
-    def call(self, request: Mapping[str, Any], key: str | None, on_pending: Callable[[str], None]) -> Json:
+    def call(self, request: Mapping[str, Any], key: str | None, on_pending: Callable[[Json], None]) -> Json:
         if key is not None:
             if not (key.isascii() and key.isprintable() and key == key.strip()):
                 raise InvalidInputError("With --remote, an idempotency key must be printable ASCII.")
@@ -75,7 +75,7 @@ class RemoteConnection(Connection):
                 raise
             call = self.send("GET", "calls", refusal.call_id)
         if call["status"] == Status.PENDING:
-            on_pending(call["id"])
+            on_pending(call)
         replayed = call["replayed"]
         while call["status"] in OPEN:
             call = self.send("GET", "calls", call["id"], wait=limits.HOLD_SECONDS)

@@ -5,12 +5,12 @@ import typer
 from toolhub.cli import why
 from toolhub.cli.common import AsJson, Duration, assignments, moment, show, show_list
 from toolhub.cli.connection import Connection, Json, connect, error_of
-from toolhub.cli.contexts import BudgetId, RunId
+from toolhub.cli.contexts import BudgetId, RunId, User
 from toolhub.core.history.status import Status
 from toolhub.core.policy.sign_offs import SignOff
 from toolhub.core.text.invisible import spelled_out
 from toolhub.core.tools.options import checked_settings
-from toolhub.core.tools.results import as_text, reason_as_text
+from toolhub.core.tools.results import approvals_as_text, as_text, reason_as_text
 from toolhub.core.values.jsonvalues import parse
 
 app = typer.Typer()
@@ -84,17 +84,16 @@ def call(
     idempotency_key: Annotated[str | None, typer.Option(help="A repeat shares the first outcome.")] = None,
     run_id: RunId = None,
     budget_id: BudgetId = None,
+    user: User = None,
     as_json: AsJson = False,
 ) -> None:
     """Call a tool through every gate, and wait for its approval if it needs one."""
     parsed = parse(arguments, "The arguments' text")
     hub = connect()
     ended = hub.call(
-        {"tool": name, "arguments": parsed, "run_id": run_id, "budget_id": budget_id},
+        {"tool": name, "arguments": parsed, "run_id": run_id, "budget_id": budget_id, "user": user},
         idempotency_key,
-        lambda call_id: typer.echo(
-            f"Waiting for approval: {hub.program} approval approve {call_id}", err=True
-        ),
+        lambda pending: typer.echo(_waiting(hub, pending), err=True),
     )
     if reason := ended["approval_reason"]:
         typer.echo(spelled_out(reason_as_text(reason)), err=True)
@@ -104,6 +103,13 @@ def call(
         show(ended, as_json, as_text(ended["result"]))
     if error:
         raise error_of(error["code"], error["message"], ended["id"])
+
+
+def _waiting(hub: Connection, call: Json) -> str:
+    if not call.get("sign_offs"):
+        return f"Waiting for approval: {hub.program} approval approve {call['id']}"
+    so_far = approvals_as_text(len(call["approvals"]["given"]), call["approvals"]["needed"])
+    return f"Waiting for a sign-off of call {call['id']}, on the Approvals page. {so_far}"
 
 
 def _connect_knowing(name: str) -> Connection:

@@ -4,7 +4,7 @@ import typer
 
 from toolhub.cli.common import AsJson, assignments, show
 from toolhub.cli.connection import connect
-from toolhub.cli.contexts import BudgetId, Custom, Mode, RunId, Task
+from toolhub.cli.contexts import BudgetId, Custom, Mode, RunId, Task, User
 from toolhub.core.values.jsonvalues import parse
 
 app = typer.Typer()
@@ -22,6 +22,7 @@ def why(
     custom: Custom = None,
     run_id: RunId = None,
     budget_id: BudgetId = None,
+    user: User = None,
     as_json: AsJson = False,
 ) -> None:
     """Show each gate's verdict on a call, without making it."""
@@ -42,7 +43,7 @@ def why(
         "arguments": parsed,
         "run_id": run_id,
         "budget_id": budget_id,
-    }
+    } | ({"user": user} if user else {})
     answer = hub.send("POST", "tools", name, "why", body=call)
     lines = [f"{gate['verdict']:<8} {gate['gate']:<11} {gate['detail']}" for gate in answer["gates"]]
     show(

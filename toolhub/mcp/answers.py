@@ -11,6 +11,7 @@ from toolhub.core.history.status import Status
 from toolhub.core.tools.results import as_text, edit_as_text, reason_as_text
 from toolhub.mcp.listing import WAIT_TOOL
 from toolhub.mcp.wire import PREFIX, Json, failure, text_block
+from toolhub.runtime.calls.signing import approvals_so_far, has_approved_edit
 from toolhub.store.models import Call
 
 # An upstream's result must not speak for the hub.
@@ -29,7 +30,7 @@ def answer(call: Call, *, replayed: bool, has_output_schema: bool) -> Json:
     meta[PREFIX + "status"] = str(call.status)
     if replayed:
         meta[PREFIX + "replayed"] = True
-    if call.original_arguments is not None:
+    if has_approved_edit(call):
         meta[PREFIX + "arguments"] = call.arguments
         meta[PREFIX + "original-arguments"] = call.original_arguments
         edit = edit_as_text(call.original_arguments, call.arguments)
@@ -53,11 +54,12 @@ def refusal(error: ToolhubError) -> Json:
 def _unfinished(call: Call) -> Json:
     if call.status == Status.PENDING:
         until = f" until {call.expires_at:%Y-%m-%d %H:%M:%S} UTC" if call.expires_at else ""
-        state = f"is pending: it has not run yet, and waits for a person's approval{until}"
+        state = f"is pending: it has not run yet, and waits for a person's approval{until}."
+        state += approvals_so_far(call)
     else:
-        state = "is still running, so its result is pending"
+        state = "is still running, so its result is pending."
     next_step = f'To get the result, call {WAIT_TOOL.name} with {{"call_id": "{call.id}"}}.'
-    return failure(f"This call to {call.tool} {state}. It has not failed. {next_step}", "pending")
+    return failure(f"This call to {call.tool} {state} It has not failed. {next_step}", "pending")
 
 
 def _returned(call: Call, has_output_schema: bool) -> Json:

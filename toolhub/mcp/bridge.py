@@ -30,8 +30,8 @@ _RECONNECT_SECONDS = 1.0
 _TIMEOUT = httpx2.Timeout(10, read=60)
 
 
-async def run_bridge(url: str, key: str) -> None:
-    """Serve stdin and stdout until stdin ends."""
+async def run_bridge(url: str, key: str, user: str | None = None) -> None:
+    """Serve stdin and stdout until stdin ends. `user` is that of each call which names none."""
     headers = {"Authorization": f"Bearer {key}"}
     unlimited = httpx2.Limits(max_connections=None)  # each waiting request keeps a connection
     async with httpx2.AsyncClient(headers=headers, timeout=_TIMEOUT, limits=unlimited) as http:
@@ -43,7 +43,7 @@ async def run_bridge(url: str, key: str) -> None:
         ) as hub:
             fault = await _fault(hub, url)
             if fault is None:
-                await Bridge(hub, url).serve()
+                await Bridge(hub, url, user).serve()
     # Raised out here, where no task group wraps it.
     if fault:
         raise SetupFailedError(fault)
@@ -60,10 +60,11 @@ async def _fault(hub: Client, url: str) -> str | None:
 
 
 class Bridge(Server[Any]):
-    def __init__(self, hub: Client, url: str) -> None:
+    def __init__(self, hub: Client, url: str, user: str | None) -> None:
         super().__init__("toolhub", version=version("toolhub"))
         self._hub = hub
         self._url = url
+        self._defaults = {wire.PREFIX + "user": user} if user else {}
         self._listeners: set[wire.Changes] = set()
         self.add_request_handler("tools/list", types.PaginatedRequestParams, self._list)
         self.add_request_handler("tools/call", types.CallToolRequestParams, self._call)
@@ -84,7 +85,7 @@ class Bridge(Server[Any]):
 
     async def _list(self, context: Context, params: types.PaginatedRequestParams) -> Json:
         try:
-            listed = await self._hub.list_tools(meta=_claims(context))
+            listed = await self._hub.list_tools(meta=self._claims(context))
         except ConnectionClosedError:
             raise MCPError(types.INTERNAL_ERROR, f"The hub at {self._url} cannot be reached.") from None
         return wire.tool_list(context, _as_json(listed)["tools"])
@@ -93,7 +94,7 @@ class Bridge(Server[Any]):
         progress = context.session.report_progress if "progress_token" in (context.meta or {}) else None
         try:
             result = await self._hub.call_tool(
-                params.name, params.arguments, progress_callback=progress, meta=_claims(context)
+                params.name, params.arguments, progress_callback=progress, meta=self._claims(context)
             )
         except ConnectionClosedError as error:
             unsent = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
@@ -140,10 +141,9 @@ class Bridge(Server[Any]):
         for changes in self._listeners:
             changes.set()
 
-
-def _claims(context: Context) -> types.RequestParamsMeta:
-    own = {name: value for name, value in (context.meta or {}).items() if name.startswith(wire.PREFIX)}
-    return cast(types.RequestParamsMeta, own)
+    def _claims(self, context: Context) -> types.RequestParamsMeta:
+        own = {name: value for name, value in (context.meta or {}).items() if name.startswith(wire.PREFIX)}
+        return cast(types.RequestParamsMeta, self._defaults | own)
 
 
 def _as_json(result: types.Result) -> Json:

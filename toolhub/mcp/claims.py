@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from toolhub.core.text.headers import header_text
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.values.fields import checking
 from toolhub.core.values.jsonvalues import checked_copy
@@ -14,7 +15,7 @@ from toolhub.mcp.wire import PREFIX
 # A client sends the same headers with every call, so an idempotency key cannot be one.
 _HEADERS = {
     f"toolhub-{name}".encode(): name
-    for name in ("mode", "current-task", "token-budget", "run-id", "budget-id", "longest-name")
+    for name in ("user", "mode", "current-task", "token-budget", "run-id", "budget-id", "longest-name")
 }
 
 
@@ -25,6 +26,7 @@ class Claims(BaseModel):
     )
 
     idempotency_key: str | None = None
+    user: str | None = None
     run_id: str | None = None
     budget_id: str | None = None
     longest_name: int | None = Field(None, ge=20)
@@ -37,7 +39,7 @@ class Claims(BaseModel):
 
     @property
     def context(self) -> SelectionContext | None:
-        if self.model_fields_set <= {"idempotency_key", "run_id", "budget_id", "longest_name"}:
+        if self.model_fields_set <= {"idempotency_key", "user", "run_id", "budget_id", "longest_name"}:
             return None
         return SelectionContext(
             self.input, self.mode, self.current_task, self.recent_tools, self.token_budget, self.custom
@@ -48,7 +50,11 @@ _NONE = Claims.model_validate({})
 
 
 def read_claims(headers: Headers, meta: Mapping[str, Any] | None) -> Claims:
-    values = {_HEADERS[name]: headers[name].decode(errors="replace") for name in _HEADERS if name in headers}
+    values = {
+        claim: header_text(name.decode().title(), headers[name])
+        for name, claim in _HEADERS.items()
+        if name in headers
+    }
     values |= {
         name.removeprefix(PREFIX): value for name, value in (meta or {}).items() if name.startswith(PREFIX)
     }

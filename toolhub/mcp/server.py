@@ -7,8 +7,9 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.models import InitializationOptions
 
-from toolhub.core.errors import ToolhubError, UnknownToolError
+from toolhub.core.errors import NotFoundError, ToolhubError, UnknownToolError
 from toolhub.core.history.status import Status
+from toolhub.core.policy.users import user_for
 from toolhub.core.values.jsonvalues import checked_copy, storable
 from toolhub.mcp import answers, wire
 from toolhub.mcp.changes import ListChanges
@@ -53,7 +54,7 @@ class HubServer(Server[Any]):
         arguments = {} if arguments is None else arguments
         try:
             if params.name == WAIT_TOOL.name:
-                ticket = await self._attach(request, arguments)
+                ticket = await self._attach(context, request, arguments)
             else:
                 ticket = await self._submit(context, request, params.name, arguments)
             if context.meta and "progress_token" in context.meta:
@@ -80,13 +81,19 @@ class HubServer(Server[Any]):
             idempotency_key=claims.idempotency_key,
             run_id=claims.run_id,
             budget_id=claims.budget_id,
+            user=claims.user,
         )
         return await self._hub.calls.submit(call)
 
-    async def _attach(self, request: McpRequest, arguments: Any) -> Ticket:
+    async def _attach(self, context: Context, request: McpRequest, arguments: Any) -> Ticket:
         WAIT_TOOL.argument_schema.validate(checked_copy(arguments))
         caller = await self._hub.authenticator.authenticate(request.key)
-        return await self._hub.calls.attach(caller, storable(arguments["call_id"]))
+        user = user_for(caller, storable(read_claims(request.headers, context.meta).user or ""))
+        ticket = await self._hub.calls.attach(caller, storable(arguments["call_id"]))
+        # The model chooses the id, and on a shared key it may have read another user's.
+        if user.is_stated and user.name != ticket.call.user:
+            raise NotFoundError(f"There is no call {ticket.call.id!r} for the user {user.name[:200]!r}.")
+        return ticket
 
     async def _wait(self, request: McpRequest, ticket: Ticket, *, at_least: bool) -> None:
         seconds = request.caller.hold_seconds

@@ -15,6 +15,7 @@ from toolhub.core.tools.breaker import BreakerConfig
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.tools.options import Options
 from toolhub.core.tools.tool import Function, Tool, as_tool
+from toolhub.runtime.calls.signing import has_approved_edit
 from toolhub.runtime.listeners import Listener, running_loop
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class CallOptions(TypedDict, total=False):
     idempotency_key: str | None
     run_id: str | None
     budget_id: str | None
+    user: str | None  # for whom the call is made
     on_edit: Callable[[dict[str, Any]], object] | None  # hears the arguments, if an approver changed them
     on_reason: Callable[[str], object] | None  # hears what an approver wrote with the approval
 
@@ -136,7 +138,7 @@ class ToolManager:
             dict(arguments) if isinstance(arguments, Mapping) else arguments,
             **options,
         )
-        if on_edit and ticket.call.original_arguments is not None:
+        if on_edit and has_approved_edit(ticket.call):
             on_edit(ticket.call.arguments)
         if on_reason and ticket.call.approval_reason:
             on_reason(ticket.call.approval_reason)

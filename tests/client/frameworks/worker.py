@@ -54,7 +54,8 @@ def serve(run, model_for, tools_for):
             if source := request.get("example"):
                 more = exec(source, {"hub": job.hub, "model": model_for(job), "tools": tools_for(job)})
             else:
-                more = run(job)
+                with job.hub.run(None, **request.get("asked", {})):
+                    more = run(job)
             reply = {"more": more, "offered": job.offered, "read": job.read}
         except Exception:
             reply = {"error": traceback.format_exc()}

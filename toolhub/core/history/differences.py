@@ -4,6 +4,8 @@ import json
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from toolhub.core.policy.sign_offs import lacking, tallies_of
+from toolhub.core.policy.users import with_mark
 from toolhub.core.values.jsonvalues import shorten
 
 _MOST = 12
@@ -37,8 +39,8 @@ def sides_of(
 def summary(before: Any, after: Any, data: Mapping[str, Any]) -> list[Difference]:
     """An event's fields before and after, then what else it notes."""
     found = list(_differences(before, after))
-    if "call_id" in data:  # the call's own record has the rest
-        data = {name: data.get(name) or None for name in ("reason", "edited")}
+    if "call_id" in data:
+        data = _about_call(data)
     said = {each.field for each in found}
     found += _differences(None, {name: value for name, value in data.items() if name not in said})
     return (
@@ -46,6 +48,19 @@ def summary(before: Any, after: Any, data: Mapping[str, Any]) -> list[Difference
         if len(found) <= _MOST
         else [*found[:_MOST], Difference("", "", f"and {len(found) - _MOST:,} more")]
     )
+
+
+def _about_call(data: Mapping[str, Any]) -> dict[str, Any]:
+    """The call's own record has the rest."""
+    tallies = tallies_of(data.get("sign_offs"))
+    facts = {
+        "user": data.get("user") and with_mark(data["user"], data["user_verified"]),
+        "reason": data.get("reason"),
+        "edited": data.get("edited"),
+        "signed by": ", ".join(dict.fromkeys(name for each in tallies for name in each.given)),
+        "needs": data.get("status") == "pending" and lacking(tallies),
+    }
+    return {name: value or None for name, value in facts.items()}
 
 
 def _differences(before: Any, after: Any, path: tuple[str, ...] = ()) -> Iterator[Difference]:

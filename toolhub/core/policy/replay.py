@@ -28,6 +28,8 @@ class ChangedCall(BaseModel):
     caller: str
     caller_id: str
     caller_kind: CallerKind | None
+    user: str | None
+    user_verified: bool
     created_at: datetime
     arguments: dict[str, Any]
     before: CallOutcome

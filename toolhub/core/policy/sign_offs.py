@@ -56,6 +56,11 @@ class Tally(NamedTuple):
         return {"approvers": list(approvers), "approvals": approvals, "given": list(self.given)}
 
 
+def tallies_of(stored: Iterable[Mapping[str, Any]] | None) -> list[Tally]:
+    """From the `sign_offs` of a call or of an event."""
+    return [Tally(SignOff.of(each), each["given"]) for each in stored or ()]
+
+
 class Eligibility(NamedTuple):
     """Who may count toward a call's sign-offs, whatever their groups."""
 

@@ -25,6 +25,10 @@ class CallUser(NamedTuple):
 NO_USER = CallUser()
 
 
+def with_mark(name: str, is_verified: bool) -> str:
+    return f"{name} ({'verified' if is_verified else 'stated'})"
+
+
 def user_for(caller: Caller, stated: str | None) -> CallUser:
     """A person acts for themselves, and a key for its owner, whomever they name."""
     if caller.person_id:

@@ -32,6 +32,7 @@ class Notice:
     detail: str
     path: str
     facts: Mapping[str, Any]
+    quote: str = ""  # a line more, when the notice has a message to itself
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,8 @@ class Message:
             yield f"Notifications will arrive here.\n{self.url}"
         elif self._only:
             detail = inert(self._only.detail)
+            if self._only.quote:
+                yield f"{detail}\n{inert(self._only.quote)}\n{self.url}"
             yield f"{detail}\n{self.url}"
             for length in range(len(detail) - 1, _SHORTEST_DETAIL, -10):
                 yield f"{detail[:length]}…\n{self.url}"

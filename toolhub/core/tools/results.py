@@ -115,6 +115,11 @@ def edit_as_text(sent: Any, approved: Any) -> str:
     return f"An approver changed the arguments from {as_text(sent)} to {as_text(approved)}."
 
 
+def approvals_as_text(given: int, needed: int) -> str:
+    """How far a sign-off has got, as every door says it of a pending call."""
+    return f"Approvals so far: {given} of {needed}."
+
+
 def as_text(value: Any) -> str:
     """A JSON result as a model reads it."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

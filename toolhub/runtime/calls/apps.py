@@ -1,6 +1,7 @@
 """`hub.apps`: tools that run in another program. It asks, is told "go" once, and reports the outcome."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -85,15 +86,23 @@ class Apps:
             await self._store(request.caller, app, {request.tool: tool})
         try:
             ticket = await self._calls.submit(request)
-            if ticket.call.status == Status.PENDING or ticket.call.has_ended:
-                async with self._authenticator.while_valid(request.caller, ticket.call.id):
-                    await self._calls.wait(ticket, seconds)
-            if ticket.call.status == Status.APPROVED:
-                await self._calls.claim_for_app(request, ticket)
+            await self._await_go(request, ticket, seconds)
         except asyncio.CancelledError:
             request.has_left = True
             raise
         return ticket
+
+    async def _await_go(self, request: CallRequest, ticket: Ticket, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while True:
+            if ticket.call.status == Status.PENDING or ticket.call.has_ended:
+                async with self._authenticator.while_valid(request.caller, ticket.call.id):
+                    await self._calls.wait(ticket, max(deadline - time.monotonic(), 0))
+            if ticket.call.status != Status.APPROVED:
+                return
+            await self._calls.claim_for_app(request, ticket)
+            if ticket.call.status != Status.PENDING:  # pending again if its sign-off has fallen short
+                return
 
     async def report(
         self, caller: Caller, call_id: str, *, result: Any = None, error: str | None = None

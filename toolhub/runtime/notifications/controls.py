@@ -7,10 +7,12 @@ from typing import Annotated, Any, Literal, TypeVar
 from django.utils import timezone
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
-from toolhub.core.errors import InvalidInputError, UnavailableError
+from toolhub.core.errors import InvalidInputError, UnavailableError, suggestion
 from toolhub.core.policy.callers import Caller, Permission
+from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.sign_offs import Eligibility, SignOff
 from toolhub.core.text.notices import TOPICS, Message, Topic
-from toolhub.core.values.fields import Flag, Name, describe
+from toolhub.core.values.fields import Flag, Label, Name, describe
 from toolhub.runtime.database import Database
 from toolhub.runtime.notifications import messengers, sending, webhooks
 from toolhub.store.models import Destination
@@ -31,7 +33,8 @@ class DestinationSpec(BaseModel):
     url: _Text = Field(description="An Apprise address, or a webhook's")
     kind: Literal["apprise", "webhook"] | None = Field(None, description="By default, told from the address")
     secret: _Text | None = Field(None, description="Signs a webhook. By default, a new one is made")
-    topics: _Topics = list(TOPICS)
+    topics: _Topics | None = Field(None, description="By default all, or with a group only `approval`")
+    group: Label | None = Field(None, description="It takes only the calls that wait for this group")
 
 
 class DestinationChange(BaseModel):
@@ -39,6 +42,7 @@ class DestinationChange(BaseModel):
 
     url: _Text | None = None
     topics: _Topics | None = None
+    group: Label | None = Field(None, description="Null takes the group away")
     enabled: Flag | None = None
 
 
@@ -60,7 +64,8 @@ def add_destination(
     fields = {
         "name": spec.name,
         "kind": kind,
-        "topics": spec.topics,
+        "topics": spec.topics or (["approval"] if spec.group else list(TOPICS)),
+        "group": spec.group,
         **_address(database, kind, spec.url, secret),
     }
     return database.commit(actor, lambda tx: destinations.add(tx, fields)), secret
@@ -71,7 +76,12 @@ def change_destination(
 ) -> Destination:
     """A webhook keeps its signing secret when its address changes."""
     actor.require_over(Permission.ADMINISTER)
-    fields = _checked(DestinationChange, values).model_dump(exclude_none=True)
+    change = _checked(DestinationChange, values)
+    fields = change.model_dump(exclude_none=True)
+    if "group" in change.model_fields_set:
+        fields["group"] = change.group
+    if change.group:
+        fields.setdefault("topics", ["approval"])
     if url := fields.pop("url", None):
         row = database.read(lambda: destination_named(name))
         secret = database.vault.unseal(row.sealed)["secret"] if row.kind == "webhook" else None
@@ -94,6 +104,15 @@ def send_test(database: Database, actor: Caller, name: str) -> None:
     database.commit(actor, lambda tx: deliveries.note_test(tx, row, error))
     if error:
         raise UnavailableError(f"The test did not reach {name!r}. {error}")
+
+
+def group_warning(catalog: Catalog, group: str | None) -> str | None:
+    """Such a destination is saved all the same, since its people may be still to come."""
+    people = catalog.people.values()
+    if not group or Eligibility().among(people, SignOff((group,))):
+        return None
+    others = {name for person in people for name in person.groups} - {group}
+    return f"Nobody who may approve is in the group {group!r}.{suggestion(group, sorted(others))}"
 
 
 def _checked(model: type[_Spec], values: Mapping[str, Any]) -> _Spec:

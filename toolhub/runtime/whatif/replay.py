@@ -23,6 +23,7 @@ from toolhub.store.queries.rules import namesakes_among, replayable_calls
 MOST_CALLS = 10_000
 _MOST_SECONDS = 20
 _LISTED_PER_OUTCOME = 50
+_LISTED_FIELDS = ("id", "tool", "caller", "caller_id", "caller_kind", "user", "user_verified", "created_at")
 
 
 def what_if(database: Database, actor: Caller, draft: Catalog, last: int = USUAL_CALLS) -> Replay:
@@ -49,10 +50,7 @@ def _replay(actor: Caller, current: Catalog, draft: Catalog, last: int) -> Repla
         if difference := comparison.difference(recorded):
             counts[difference.after] += 1
             if counts[difference.after] <= _LISTED_PER_OUTCOME:
-                about = {
-                    name: getattr(call, name)
-                    for name in ("id", "tool", "caller", "caller_id", "caller_kind", "created_at")
-                }
+                about = {name: getattr(call, name) for name in _LISTED_FIELDS}
                 listed.append(ChangedCall(**about, arguments=recorded.arguments, **vars(difference)))
     return Replay(replayed=replayed, counts=counts, calls=listed)
 

@@ -13,7 +13,7 @@ from toolhub.core.errors import DeniedError, ToolhubError, error_class, with_adv
 from toolhub.core.history.status import OPEN, WAITING, Status
 from toolhub.core.policy.apps import app_of
 from toolhub.core.policy.callers import CallerKind, kind_of
-from toolhub.core.policy.sign_offs import SignOff, Tally
+from toolhub.core.policy.sign_offs import Tally, tallies_of
 from toolhub.core.policy.users import CallUser
 from toolhub.store.models.fields import JSONText, Text, optional_text
 
@@ -135,7 +135,7 @@ class Call(models.Model):
 
     @property
     def tallies(self) -> list[Tally]:
-        return [Tally(SignOff.of(each), each["given"]) for each in self.sign_offs or ()]
+        return tallies_of(self.sign_offs)
 
     @property
     def decision(self) -> "Decision | None":

@@ -33,6 +33,9 @@ _CALL_COLUMNS = {
     "decision_reason": "final__reason",
     **{name: name for name in ("started_at", "ended_at", "caller_id")},
     "decided_by_id": "final__by_id",
+    "user": "user",
+    "user_verified": "has_user_id",
+    "approved_by": "approved_by",
 }
 
 
@@ -48,7 +51,8 @@ class Format(StrEnum):
 def export_calls(reader: Caller, wanted: CallFilter, format: Format) -> Iterator[str]:
     batches = _batches(
         lambda cursor: matching_calls(reader, wanted, cursor).annotate(
-            final=FilteredRelation("decisions", condition=Q(decisions__final=True))
+            final=FilteredRelation("decisions", condition=Q(decisions__final=True)),
+            has_user_id=Q(user_id__isnull=False),
         ),
         [*_CALL_COLUMNS.values()],
         ("arguments", "result"),

@@ -23,6 +23,8 @@ class Brief(NamedTuple):
     status: str
     caller: str
     caller_id: str
+    user: str | None
+    user_id: str | None
     run_id: str | None
     parent_id: str | None
     action: str
@@ -35,6 +37,10 @@ class Brief(NamedTuple):
     @property
     def caller_kind(self) -> CallerKind | None:
         return kind_of(self.caller_id)
+
+    @property
+    def user_verified(self) -> bool:
+        return self.user_id is not None
 
 
 def start_of(column: str, length: int) -> Left:
@@ -51,7 +57,7 @@ def partial_json(text: str | None) -> Any:
 
 def briefs(calls: QuerySet[Call], limit: int) -> list[Brief]:
     starts = [start_of(column, _PREVIEW_LENGTH) for column in ("error_message", "arguments")]
-    rows = calls.values_list(*Brief._fields[:10], "started_at", "ended_at", *starts)[:limit]
+    rows = calls.values_list(*Brief._fields[:12], "started_at", "ended_at", *starts)[:limit]
     return [
         Brief._make(
             [*plain, started and ended and (ended - started).total_seconds(), error, partial_json(text)]
@@ -83,6 +89,10 @@ def search_calls(reader: Caller, wanted: CallFilter, cursor: str | None, limit: 
         calls = calls.filter(id__in=ids[floors.index(floor)][:SEARCH_DEPTH], id__gte=floor)
     page = Page.of(briefs(calls, limit + 1), limit, "id")
     return Page(page.items, page.next or floor or None)
+
+
+def any_call_has_a_user() -> bool:
+    return Call.objects.filter(user__isnull=False).exists()
 
 
 def call_without_seal(call_id: str) -> Call | None:

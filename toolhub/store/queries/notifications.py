@@ -7,18 +7,20 @@ from urllib.parse import quote
 from django.db.models import Q, QuerySet
 
 from toolhub.core.history.kinds import EventKind
+from toolhub.core.policy.sign_offs import tallies_of
 from toolhub.core.text.notices import MOST_LISTED, TOPICS, Notice, Topic
 from toolhub.core.tools.breaker import BreakerState
-from toolhub.core.values.jsonvalues import compact
 from toolhub.store.models import Call, Destination, Event
+from toolhub.store.queries.approval_notices import approval_notice, is_news
 from toolhub.store.queries.names import row_named
 from toolhub.store.queries.shell import pending_calls
 
 GIVE_UP_AFTER = timedelta(days=1)
-_LARGEST_ARGUMENTS = 4096
 
 _TOPIC_OF: dict[str, Topic] = {
     EventKind.APPROVAL_REQUESTED: "approval",
+    EventKind.APPROVAL_CHANGED: "approval",
+    EventKind.APPROVAL_SIGNED: "approval",
     EventKind.BREAKER_OPENED: "breaker",
     EventKind.UPSTREAM_NEEDS_REVIEW: "definition",
 }
@@ -42,17 +44,21 @@ def ready(now: datetime, gathered_since: datetime) -> list[Destination]:
 
 
 def in_hand(row: Destination, now: datetime) -> tuple[dict[Topic, int], list[Notice]]:
-    """How many notices the claimed message has, and the first of them. A call that was decided has none."""
+    """How many notices the claimed message has, and the first of them. A call has one at most."""
     events = outbox(row).filter(revision__lte=row.batch_end, at__gt=now - GIVE_UP_AFTER)
-    pending = set(pending_calls(now).values_list("id", flat=True))
+    pending = dict(pending_calls(now).values_list("id", "sign_offs"))
     counts: Counter[Topic] = Counter()
     listed = []
     for event in events.iterator():
         topic = _TOPIC_OF[event.kind]
-        if topic != "approval" or event.data["call_id"] in pending:
-            counts[topic] += 1
-            if counts[topic] <= MOST_LISTED:
-                listed.append(event)
+        if topic == "approval":
+            call_id = event.data["call_id"]
+            if call_id not in pending or not is_news(event, tallies_of(pending[call_id]), row.group):
+                continue
+            del pending[call_id]
+        counts[topic] += 1
+        if counts[topic] <= MOST_LISTED:
+            listed.append(event)
     # Approvals go last, so that a flood of them cannot push a breaker off the list.
     listed.sort(key=lambda event: _TOPIC_OF[event.kind] == "approval")
     return {topic: counts[topic] for topic in TOPICS if counts[topic]}, list(
@@ -63,7 +69,7 @@ def in_hand(row: Destination, now: datetime) -> tuple[dict[Topic, int], list[Not
 def _notice(event: Event) -> Notice:
     topic, name, data = _TOPIC_OF[event.kind], event.name, event.data
     if topic == "approval":
-        return _approval(event, Call.objects.get(id=data["call_id"]))
+        return approval_notice(event, Call.objects.get(id=data["call_id"]))
     if topic == "breaker":
         words = f"The breaker of {name} opened", f"Last error: {data['error']}"
         path, facts = f"/breakers/?q={quote(name)}", {"tool": name, "error": data["error"]}
@@ -71,21 +77,3 @@ def _notice(event: Event) -> Notice:
         words = f"The upstream {name} has definitions to review", f"To review: {', '.join(data['tools'])}"
         path, facts = f"/upstreams/{quote(name)}/", {"upstream": name, "tools": data["tools"]}
     return Notice(topic, event.revision, event.at, *words, path, facts)
-
-
-def _approval(event: Event, call: Call) -> Notice:
-    assert call.expires_at
-    facts = {
-        "call_id": call.id,
-        "tool": call.tool,
-        "caller": call.caller,
-        "caller_id": call.caller_id,
-        "caller_kind": call.caller_kind,
-        "reason": call.hold_reason,
-        "expires_at": call.expires_at.isoformat(),
-        # They are stored masked.
-        "arguments": call.arguments if len(compact(call.arguments)) <= _LARGEST_ARGUMENTS else None,
-    }
-    detail = f"Called by {call.caller}, expires at {call.expires_at:%H:%M} UTC. {call.hold_reason}"
-    heading = f"{call.tool} waits for approval"
-    return Notice("approval", event.revision, event.at, heading, detail, f"/calls/{call.id}/", facts)

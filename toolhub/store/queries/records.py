@@ -12,7 +12,10 @@ from toolhub.core.text.spreadsheet import BOM, csv_text
 from toolhub.core.values.jsonvalues import compact
 from toolhub.store.queries.exports import Format
 
-_SECRET_FIELDS = {"sealed", "sealed_secrets", "hash", "key_hash", "fingerprint", "secret_digest", "password"}
+_SECRET_FIELDS = {
+    *("sealed", "sealed_secrets", "secret_digest", "password"),
+    *("hash", "key_hash", "stated_hash", "fingerprint"),
+}
 _PIECE_ROWS = 50  # a call's result can be megabytes
 
 

@@ -14,7 +14,7 @@ _PIECE_ROWS = 50
 _SCOPED_DEPTH = 100_000
 _REPLAYED_COLUMNS = (
     *("tool", "caller_id", "caller", "run_id", "arguments", "original_arguments", "context"),
-    *("status", "hold_reason", "refused_by", "created_at"),
+    *("status", "hold_reason", "refused_by", "created_at", "user", "user_id"),
 )
 
 

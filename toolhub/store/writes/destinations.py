@@ -14,7 +14,15 @@ MOST_DESTINATIONS = 100
 
 
 def _described(row: Destination) -> dict[str, Any]:
-    return {"kind": row.kind, "topics": row.topics, "enabled": row.enabled}
+    return {"kind": row.kind, "topics": row.topics, "group": row.group, "enabled": row.enabled}
+
+
+def _check_topics(row: Destination) -> None:
+    if row.group and row.topics != ["approval"]:
+        raise InvalidInputError(
+            f"A destination for the group {row.group!r} takes only the topic 'approval'. "
+            "Add another destination for the other topics."
+        )
 
 
 def add(tx: Transaction, fields: Mapping[str, Any]) -> Destination:
@@ -22,9 +30,11 @@ def add(tx: Transaction, fields: Mapping[str, Any]) -> Destination:
         raise InvalidInputError(f"There is already a destination named {fields['name']!r}.")
     if Destination.objects.count() >= MOST_DESTINATIONS:
         raise TooLargeError(f"This hub is at the limit of {MOST_DESTINATIONS} destinations.")
-    row = Destination.objects.create(
+    row = Destination(
         **fields, created_by=tx.actor.name, created_at=tx.now, cursor=tx.revision, due_at=tx.now
     )
+    _check_topics(row)
+    row.save()
     tx.record(EventKind.NOTIFICATION_ADDED, row.name, after=_described(row))
     return row
 
@@ -34,6 +44,7 @@ def change(tx: Transaction, name: str, fields: Mapping[str, Any]) -> Destination
     before = _described(row)
     for field, value in fields.items():
         setattr(row, field, value)
+    _check_topics(row)
     after = _described(row)
     if row.enabled and not before["enabled"]:
         row.cursor = tx.revision

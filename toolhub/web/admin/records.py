@@ -13,6 +13,7 @@ from django.utils.html import format_html
 from django.utils.text import slugify
 
 from toolhub.core.policy.callers import Permission
+from toolhub.core.policy.users import with_mark
 from toolhub.core.text.invisible import spelled_out
 from toolhub.core.values.jsonvalues import shorten
 from toolhub.runtime import opening
@@ -35,6 +36,7 @@ class Table(NamedTuple):
     columns: str
     search: str = "name"
     permission: Permission = Permission.READ
+    also_read: str = ""  # what showing the columns takes
 
 
 TABLES: dict[type[Model], Table] = {
@@ -46,9 +48,11 @@ TABLES: dict[type[Model], Table] = {
     models.Breaker: Table("tool state failure_count rejected_count changed_at", "tool"),
     models.SavedState: Table("name summary automatic created_by created_at"),
     models.Call: Table(
-        "id tool status caller caller_id door created_at", "id__exact tool__exact caller__exact"
+        "id tool status caller caller_id user door created_at",
+        "id__exact tool__exact caller__exact user__exact",
+        also_read="user_id",
     ),
-    models.Decision: Table("call_id approved by by_id reason at", "by"),
+    models.Decision: Table("call_id approved by by_id person edited final void reason at", "by person"),
     models.Event: Table("revision at kind name actor actor_id", "name__exact kind__exact"),
     models.Plugin: Table("name version enabled present", permission=Permission.ADMINISTER),
     models.Upstream: Table("name transport address enabled", permission=Permission.ADMINISTER),
@@ -82,14 +86,14 @@ class RecordsAdmin(_Base):
         return lookup.removesuffix("__exact") in self.table.columns.split()
 
     def get_list_display(self, request: HttpRequest) -> Any:
-        return [column(self.model, name) for name in self.table.columns.split()]
+        return [_user if name == "user" else column(self.model, name) for name in self.table.columns.split()]
 
     def get_search_fields(self, request: HttpRequest) -> Any:
         return self.table.search.split()
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Model]:
         """Only the listed columns, since others can be megabytes."""
-        return super().get_queryset(request).only(*self.table.columns.split())
+        return super().get_queryset(request).only(*self.table.columns.split(), *self.table.also_read.split())
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Model | None:
         row = super().get_object(request, object_id, from_field)
@@ -121,6 +125,11 @@ class RecordsAdmin(_Base):
             format,
             export_rows(rows, format),
         )
+
+
+@admin.display(description="User", ordering="user")
+def _user(call: models.Call) -> str | None:
+    return call.user and spelled_out(with_mark(call.user, call.user_verified))
 
 
 def _display(field: str) -> Callable[[Model], str]:

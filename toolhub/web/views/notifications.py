@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.urls import path
 
@@ -13,6 +13,7 @@ from toolhub.runtime.hub import Hub
 from toolhub.runtime.notifications import controls as notifications
 from toolhub.runtime.notifications.sending import origin
 from toolhub.store.models import Destination
+from toolhub.store.queries.accounts import known_groups
 from toolhub.web.doors import action, done, page, posted_switch
 from toolhub.web.hidden import hidden_words
 from toolhub.web.live.regions import region
@@ -27,14 +28,19 @@ _TOPICS = {
 
 @page(Permission.ADMINISTER)
 def index(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
-    context = {"topics": _TOPICS, "local_origin": not settings.TOOLHUB_URL and origin()}
+    groups = sorted(known_groups(hub.catalog), key=str.casefold)
+    context = {"topics": _TOPICS, "groups": groups, "local_origin": not settings.TOOLHUB_URL and origin()}
     return render(request, "notifications/index.html", context)
 
 
 @region("notifications/_list.html", permission=Permission.ADMINISTER)
 def listing(hub: Hub, viewer: Caller) -> dict[str, Any]:
     rows = notifications.list_destinations(hub.database, viewer)
-    return {"destinations": [(row, version(_shown(row))) for row in rows]}
+    return {
+        "destinations": [
+            (row, version(_shown(row)), notifications.group_warning(hub.catalog, row.group)) for row in rows
+        ]
+    }
 
 
 @action(Permission.ADMINISTER)
@@ -43,7 +49,7 @@ def add(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     spec = {
         "name": form.get("name", "").strip(),
         "url": form.get("url", ""),
-        "topics": form.getlist("topics"),
+        **_wanted(form),
     }
     row, secret = notifications.add_destination(
         hub.database, actor, spec | {"kind": form.get("kind") or None}
@@ -56,7 +62,7 @@ def add(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 @action(Permission.ADMINISTER)
 def change(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     form = request.POST
-    values = {"url": form.get("url") or None, "topics": form.getlist("topics")}
+    values = {"url": form.get("url") or None, **_wanted(form)}
     name = form.get("name", "")
     with unless_changed(
         request,
@@ -91,12 +97,18 @@ def test(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpRespon
     return done(request, f"The test reached “{name}”.")
 
 
+def _wanted(form: QueryDict) -> dict[str, Any]:
+    group = form.get("group", "").strip() or None
+    return {"group": group, "topics": ["approval"] if group else form.getlist("topics")}
+
+
 def _shown(row: Destination | None) -> Shown:
     if row is None:
         return None
     return {
         "Address": f"{row.hint} ({hidden_words(row.sealed)})",
         "Sends when": "; ".join(_TOPICS[topic] for topic in row.topics),
+        "Only for the group": row.group or "",
     }
 
 

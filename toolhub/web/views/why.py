@@ -30,6 +30,7 @@ _VERDICTS = {"pass": "good", "hold": "warn", "refuse": "bad", "unknown": "info",
 class _Form(BaseModel):
     tool: str = ""
     caller: str = ""
+    user: str = ""
     mode: str = ""
     current_task: str = ""
     input: str = ""
@@ -103,7 +104,9 @@ def _verdicts(hub: Hub, viewer: Caller, form: _Form, context: SelectionContext) 
     try:
         arguments = parse(form.arguments, "Arguments") if form.arguments else None
         call = {"arguments": arguments, "run_id": form.run_id or None, "budget_id": form.budget_id or None}
-        explanation = explain(hub.database, hub.registry, viewer, form.tool, form.caller, context, **call)
+        explanation = explain(
+            hub.database, hub.registry, viewer, form.tool, form.caller, context, user=form.user, **call
+        )
     except ToolhubError as error:
         return {"tool_error": error.message}
     return {

@@ -12,7 +12,7 @@ from toolhub.runtime.downloads import download
 from toolhub.runtime.hub import Hub
 from toolhub.store.queries.calls import CallFilter
 from toolhub.store.queries.exports import export_calls
-from toolhub.store.queries.history import made_at, search_calls
+from toolhub.store.queries.history import any_call_has_a_user, made_at, search_calls
 from toolhub.web import listing
 from toolhub.web.doors import page
 from toolhub.web.live.regions import region
@@ -24,6 +24,7 @@ _SUGGESTIONS = 500
 def calls(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     context = {
         "query": listing.asked(request, CallFilter),
+        "has_users": any_call_has_a_user(),
         "statuses": [(status.value, status.replace("_", " ").capitalize()) for status in Status],
         "tools": sorted(visible_tools(hub.catalog, actor))[:_SUGGESTIONS],
         "callers": sorted(key.name for key in visible_keys(hub.catalog, actor))[:_SUGGESTIONS],
