@@ -30,10 +30,6 @@ from toolhub.web.live.regions import View, declared_regions
 from toolhub.web.live.viewers import Viewer
 
 MINE = ["shop", "till", "near", "unmade"]
-ROLES = [
-    "operator",
-    *(pytest.param(each, marks=pytest.mark.slow) for each in ("viewer", "approver", "admin")),
-]
 # The last is near enough to every hidden name for a "Did you mean".
 HIDDEN = ["zebra_tool", "zebra_room", "zebra_host", "zebra_o"]
 USUAL_FIELDS = dict(
@@ -194,7 +190,8 @@ def probes(route, world):
         )
 
 
-@pytest.mark.parametrize("role", ROLES)
+@pytest.mark.slow
+@pytest.mark.parametrize("role", ["viewer", "admin"])  # the least and the most that a page shows
 def test_no_region_or_route_shows_or_changes_anything_outside_the_namespaces(hub, world, limited, role):
     client = limited(role)
     before = outside(hub, world)
@@ -356,6 +353,48 @@ def test_a_limited_key_cannot_try_out_a_rule_that_it_does_not_see(hub, hidden, a
     assert api("viewer", namespaces=["shop"]).post("/api/v1/rules/what-if", json=draft).status_code == 404
 
 
+def test_a_refusal_over_rest_names_nothing_outside_the_keys_namespaces(api, world):
+    key = api("operator", namespaces=["shop", "zebra_hos"])
+    held, rule = world.their_calls[2], world.their_rules[0]
+    refusals = [
+        key.patch("/api/v1/tools/zebra_tool", json={"enabled": False}),
+        key.post("/api/v1/calls", json={"tool": "zebra_tool"}),
+        key.patch(f"/api/v1/rules/{rule}", json={"reason": "mine"}),
+        key.delete(f"/api/v1/rules/{rule}"),
+        *(key.post(f"/api/v1/calls/{held}/{verb}", json={}) for verb in ("approve", "deny", "cancel")),
+        key.get("/api/v1/upstreams/zebra_hos"),
+        key.patch("/api/v1/upstreams/zebra_hos", json={"auto_accept": True}),
+        key.post("/api/v1/upstreams/zebra_hos/reconnect"),
+        key.post("/api/v1/upstreams/zebra_hos/accept", json={"tools": {}}),
+    ]
+    for reply in refusals:
+        assert reply.status_code in (403, 404), reply.url
+        assert not re.search("zebra_(room|host)", reply.text), reply.url
+
+
+def test_why_does_not_name_the_namespaces_of_a_keys_owner(hidden, limited, api):
+    api("agent", name="theirs", owner=limited("admin", ["zebra_room"]).user.username)
+    reply = api("viewer", namespaces=["shop"]).post("/api/v1/tools/sell/why", json={"caller": "theirs"})
+    assert ("limited to" in reply.text, leaks(reply.text)) == (True, [])
+
+
+def test_a_limited_key_sees_the_rules_for_tools_that_its_app_has_yet_to_use(hub, api):
+    for app in ("shop", "zebra"):
+        api("agent", app=app)
+        rules.add_rule(hub.database, SYSTEM, {"effect": "ask", "tool": f"{app}__Bash"})
+    listed = api("viewer", namespaces=["shop"]).get("/api/v1/rules").json()["items"]
+    assert [each["tool"] for each in listed] == ["shop__Bash"]
+
+
+def test_what_if_for_a_limited_key_looks_through_the_whole_history(hidden, api, call, monkeypatch):
+    monkeypatch.setattr("toolhub.store.queries.rules._SCOPED_DEPTH", 1)
+    for name in ("sell", "zebra_tool"):
+        call({}, name)
+    draft = {"rule": {"effect": "deny", "tool": "sell"}}
+    reply = api("viewer", namespaces=["shop"]).post("/api/v1/rules/what-if", json=draft)
+    assert reply.json()["replayed"] == 1
+
+
 def test_the_charts_add_up_past_and_present_calls_of_their_tools(hidden, limited, call, advance):
     client = limited("viewer")
     for total in (2, 4):
@@ -382,5 +421,6 @@ def test_a_search_among_the_calls_of_others_stops_early_and_goes_on(hidden, limi
         call({"number": number}, "zebra_tool")
     first = client.get("/calls/")
     assert "No match so far" in text_of(first)
+    assert "Your namespaces may have earlier calls" in text_of(first)
     older = html.unescape(re.search(r'href="([^"]+)" rel="next"', first.text)[1])
     assert ours.id in client.get(f"/calls/{older}").text

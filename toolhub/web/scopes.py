@@ -15,9 +15,9 @@ from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.visible import visible_rule, visible_tool
 from toolhub.core.text.lists import listed
 from toolhub.runtime.hub import Hub
-from toolhub.store.models import Call, Upstream
+from toolhub.store.models import Call
 from toolhub.store.queries.calls import calls_in_scope, unknown_call
-from toolhub.store.queries.names import row_named
+from toolhub.store.queries.upstreams import visible_upstream
 
 # A region's parameters, or the arguments in a view's address over the fields that were posted to it.
 Named = Mapping[str, Any]
@@ -64,8 +64,7 @@ def to_call(hub: Hub, actor: Caller, named: Named) -> None:
 
 
 def to_upstream(hub: Hub, actor: Caller, named: Named) -> None:
-    """An upstream belongs to the namespace of its name."""
-    row_named(Upstream.objects.filter(name__in=actor.namespaces or ()), "upstream", named["name"])
+    visible_upstream(actor, named["name"])
 
 
 def to_rule(hub: Hub, actor: Caller, named: Named) -> None:

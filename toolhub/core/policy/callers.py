@@ -145,8 +145,9 @@ class Caller:
         """Require a permission over one namespace, or over the whole hub."""
         self.require(permission)
         if not self.reaches(namespace):
-            target = "the whole hub" if namespace is None else f"the namespace {namespace!r}"
-            raise self._forbidden(f"{self.name!r} is limited to namespaces that do not cover {target}.")
+            # Not its name, which would tell them where a tool, a rule or a call of others is.
+            target = "cover the whole hub" if namespace is None else "include this one"
+            raise self._forbidden(f"{self.name!r} is limited to namespaces that do not {target}.")
 
     def _forbidden(self, message: str) -> ForbiddenError:
         return ForbiddenError(f"{message} {self.owner_note}".rstrip())

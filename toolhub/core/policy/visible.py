@@ -46,7 +46,10 @@ def rule_namespace(catalog: Catalog, rule: Rule) -> str | None:
 
 def sees_rule(catalog: Catalog, reader: Caller, rule: Rule) -> bool:
     """A rule for every tool governs the reader's tools too, so they see it, though they may not change it."""
-    return not (rule.tool or rule.namespace) or reader.reaches(rule_namespace(catalog, rule))
+    home = rule_namespace(catalog, rule)
+    if rule.tool and home is None:  # the tool is yet to come, and an app's or upstream's name begins its own
+        return reader.reaches(rule.tool.partition("__")[0] if "__" in rule.tool else None)
+    return home is None or reader.reaches(home)
 
 
 def visible_rule(catalog: Catalog, reader: Caller, rule_id: int) -> Rule:

@@ -28,7 +28,7 @@ def list_upstreams(hub: Hub, actor: Caller) -> list[Described]:
 
 
 def describe_upstream(hub: Hub, actor: Caller, name: str) -> Described:
-    actor.require_over(Permission.READ, name)
+    _authorise(hub, actor, Permission.READ, name)
     return hub.read(lambda: queries.describe_upstream(name, hub.refresh()))
 
 
@@ -87,7 +87,7 @@ def change_address(
 
 def reconnect(hub: Hub, actor: Caller, name: str) -> None:
     """Replace every connection. Calls that are running finish on the old one."""
-    actor.require_over(Permission.OPERATE, name)
+    _authorise(hub, actor, Permission.OPERATE, name)
     hub.commit(actor, lambda tx: writes.reconnect(tx, name))
 
 
@@ -97,14 +97,14 @@ def switch_upstream(hub: Hub, actor: Caller, name: str, enabled: bool, seconds: 
 
 def accept(hub: Hub, actor: Caller, name: str, reviewed: Mapping[str, str]) -> None:
     """`reviewed` maps each tool to the digest of the definition that the operator saw."""
-    actor.require_over(Permission.OPERATE, name)
+    _authorise(hub, actor, Permission.OPERATE, name)
     hub.commit(actor, lambda tx: pins.accept(tx, name, reviewed))
     _await_servers(hub, name)
 
 
 def set_auto_accept(hub: Hub, actor: Caller, name: str, on: bool) -> None:
     """Turning it on also accepts what needs review now."""
-    actor.require_over(Permission.OPERATE, name)
+    _authorise(hub, actor, Permission.OPERATE, name)
     hub.commit(actor, lambda tx: writes.set_auto_accept(tx, name, on))
     _await_servers(hub, name)
 
@@ -128,6 +128,12 @@ def await_connection(hub: Hub, names: Collection[str], seconds: float) -> None:
     own = [hub.membership.process.id] if is_alone else []
     for name in names:
         _await(hub, name, own, deadline, connected=True)
+
+
+def _authorise(hub: Hub, actor: Caller, permission: Permission, name: str) -> None:
+    actor.require_over(permission, name)
+    if not actor.reaches(None):  # or a later "Did you mean" would offer any upstream
+        hub.read(lambda: queries.visible_upstream(actor, name))
 
 
 def _await_servers(hub: Hub, name: str) -> None:

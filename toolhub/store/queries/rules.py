@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from django.db.models import Q
 
 from toolhub.core.errors import NotFoundError
-from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.callers import Caller, CallerKind
 from toolhub.store.models import Call, CallerName, Rule
 from toolhub.store.queries.calls import calls_in_scope
 
@@ -35,10 +35,12 @@ def replayable_calls(actor: Caller, last: int) -> Iterator[Call]:
     """The newest calls that named a tool and had arguments, a few in memory at a time."""
     calls = Call.objects.filter(action="", arguments__isnull=False)
     if actor.namespaces is not None:
+        calls = calls.filter(namespace__in=actor.namespaces)
+    if actor.namespaces is not None and actor.kind == CallerKind.PERSON:
         # No index covers a namespace, and the editor asks as each letter is typed.
         latest = Call.objects.order_by("-id").values_list("id", flat=True)
         floor = next(iter(latest[_SCOPED_DEPTH - 1 : _SCOPED_DEPTH]), "")
-        calls = calls.filter(namespace__in=actor.namespaces, id__gte=floor)
+        calls = calls.filter(id__gte=floor)
     ids = list(calls.order_by("-id").values_list("id", flat=True)[:last])
     for start in range(0, len(ids), _PIECE_ROWS):
         piece = Call.objects.filter(id__in=ids[start : start + _PIECE_ROWS])

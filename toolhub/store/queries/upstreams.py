@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Count, Q
 from django.utils import timezone
 
+from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.governed import govern
 from toolhub.store.models import Provision, Upstream, UpstreamLink, UpstreamTool
@@ -24,6 +25,12 @@ _USABLE = Q(tools__offered__isnull=False, tools__needs_review=False, tools__prob
 
 def upstream_row(name: str) -> Upstream:
     return row_named(Upstream.objects.all(), "upstream", name)
+
+
+def visible_upstream(reader: Caller, name: str) -> Upstream:
+    """An upstream belongs to the namespace of its name."""
+    reach = Q() if reader.namespaces is None else Q(name__in=reader.namespaces)
+    return row_named(Upstream.objects.filter(reach), "upstream", name)
 
 
 def list_upstreams(**filters: Any) -> list[Described]:
