@@ -69,8 +69,8 @@ def test_an_approved_call_runs_in_its_conversations_run_and_the_model_reads_the_
 def test_a_call_has_the_user_of_its_run_and_what_they_asked_for(app, agent):
     app.rule("deny", 'user == "cy" && input == "Refund it all."', reason="Not for Cy.")
     answers = [agent.run(REFUND, asked={"user": user, "input": "Refund it all."}) for user in ("cy", "di")]
-    assert ["Not for Cy." in each["read"][0] for each in answers] == [True, False]
-    assert {call["user"] for call in app.calls()} == {"cy", "di"}
+    assert ["Not for Cy." in each["read"][-1] for each in answers] == [True, False]
+    assert {call["user"]: call["status"] for call in app.calls()} == {"cy": "refused", "di": "succeeded"}
 
 
 def test_an_edit_is_what_runs(app, agent):

@@ -109,7 +109,7 @@ async def _after(request: Request, agent: HookFormat, event: ToolEvent) -> Json:
 
 
 def _stated_user(request: Request) -> str:
-    return header_text("Toolhub-User", request.META.get("HTTP_TOOLHUB_USER", "").encode("latin-1"))
+    return header_text("Toolhub-User", request.headers.get("Toolhub-User", "").encode("latin-1"))
 
 
 def _why_not(call: Call) -> str:
