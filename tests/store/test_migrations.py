@@ -102,3 +102,18 @@ def test_each_old_decision_stays_the_one_that_settled_its_call(old_models):
         "undecided": (None,),
     }
     Call.objects.get(id="ann").decisions.create(approved=True, by="dee", at=now)
+
+
+def test_a_persons_waiting_call_is_for_that_person_who_so_cannot_sign_it_off(old_models):
+    calls = old_models.get_model("toolhub", "Call").objects
+    for caller_id in ("user:7", "key:7"):
+        calls.create(
+            id=caller_id, status="pending", caller="ann", caller_id=caller_id, created_at=timezone.now()
+        )
+
+    migrate()
+
+    assert {call.id: call.made_for for call in Call.objects.all()} == {
+        "user:7": ("ann", "user:7"),
+        "key:7": ("", None),
+    }

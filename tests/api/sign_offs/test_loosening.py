@@ -1,6 +1,11 @@
 """An operator may tighten a sign-off. Every route that could loosen one takes an admin."""
 
+import asyncio
+
 import pytest
+
+from tests.support.apps import App
+from toolhub import Agent
 
 SIGN_OFF = {"approvers": ["finance", "legal"], "approvals": 2}
 STATE = {"format": "toolhub-state", "version": 2}
@@ -93,3 +98,52 @@ def test_a_state_carries_sign_offs_there_and_back(operator, root, rule):
     assert root.get("/api/v1/state").json() == saved
     misplaced = operator.post("/api/v1/state", json=STATE | {"rules": [{"effect": "deny"} | SIGN_OFF]})
     assert "in 'rules[0]', 'approvers' and 'approvals' go with the effect ask" in misplaced.text
+
+
+@pytest.mark.parametrize(
+    ("earlier", "then"),
+    [
+        ({"approvers": [], "approvals": 1}, (["finance", "legal"], 2)),
+        ({"approvers": ["ops"], "approvals": 3}, (["finance", "legal"], 3)),
+        ({"approvers": ["legal", "ops"]}, (["legal"], 2)),
+    ],
+)
+@pytest.mark.parametrize("waits", [True, False], ids=["waiting for its tool", "on older code"])
+def test_an_earlier_setting_cannot_mask_what_code_declares_later(
+    hub, operator, register, ask, earlier, then, waits
+):
+    if not waits:
+        register()
+        hub.tools.unregister("work")
+    operator.post("/api/v1/state", json=STATE | {"tools": {"work": earlier}}).raise_for_status()
+    register(**SIGN_OFF)
+    [needed] = ask(tool="work").read()["sign_offs"]
+    assert (needed["approvers"], needed["approvals"]) == then
+
+
+@pytest.mark.anyio
+async def test_nor_what_a_scripts_own_tool_of_the_same_name_declares(operator, register, held):
+    await asyncio.to_thread(operator.patch, "/api/v1/tools/pay", json={"approvers": [], "approvals": 1})
+    agent = Agent.create("openai", "model")
+    register("pay", manager=agent.tools, requires_approval=True, **SIGN_OFF)
+    task, row = await held("pay", manager=agent.tools)
+    task.cancel()
+    assert row.sign_offs == [SIGN_OFF | {"given": []}]
+
+
+def test_an_admins_loosening_outlasts_other_changes_to_the_code(hub, root, register, ask):
+    register(**SIGN_OFF)
+    root.patch("/api/v1/tools/work", json={"approvers": [], "approvals": 1}).raise_for_status()
+    hub.tools.unregister("work")
+    register(**SIGN_OFF, priority=3)
+    assert ask(tool="work").ending == "succeeded"
+
+
+@pytest.mark.parametrize("namespace", ["elsewhere", "default"])
+def test_moving_a_tool_that_is_yet_to_come(api, operator, root, rule, namespace):
+    """Forget an app's tool, and it would come back wherever its waiting settings say."""
+    App(api("agent", app="crm")).declare({"name": "close"}).raise_for_status()
+    rule(namespace="crm", **SIGN_OFF)
+    operator.delete("/api/v1/tools/crm__close").raise_for_status()
+    moved = STATE | {"tools": {"crm__close": {"namespace": namespace}}}
+    check_takes_an_admin(operator, root, "POST", "state", moved)

@@ -120,8 +120,14 @@ def govern(catalog: Catalog, name: str, tool: Tool | None = None, layer: Layer |
         tool=tool,
         upstream=entry.provider.partition("upstream:")[2],
         app=entry.app,
-        sign_offs=strictest([ceiling.sign_off, settings.sign_off]),
+        sign_offs=strictest([ceiling.sign_off, settings.sign_off, _unseen_sign_off(entry, tool)]),
     )
+
+
+def _unseen_sign_off(entry: ToolEntry, tool: Tool | None) -> SignOff:
+    """That of a script's own tool under another's name. No admin saw it, so no override loosens it."""
+    own = tool.sign_off if tool else SignOff()
+    return own if own and not entry.declared.sign_off.implies(own) else SignOff()
 
 
 def _narrowed(ceiling: Settings, entry: ToolEntry, layer: Layer) -> Settings:

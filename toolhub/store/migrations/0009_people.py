@@ -20,6 +20,11 @@ _COPY_BACK = """
     INSERT INTO toolhub_decision (call_id, approved, "by", by_id, reason, "at")
     SELECT call_id, approved, "by", by_id, reason, "at" FROM toolhub_newdecision WHERE final
 """
+# A person acts for themselves, and so must not sign off a call that they made before this.
+_NOTE_USERS = """
+    UPDATE toolhub_call SET "user" = caller, user_id = caller_id
+    WHERE status IN ('pending', 'approved') AND caller_id LIKE 'user:%'
+"""
 
 
 def _note_who_approved(apps, _):  # type: ignore[no-untyped-def]
@@ -74,7 +79,9 @@ class Migration(migrations.Migration):
             [
                 (
                     "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
                 ),
                 ("call", models.ForeignKey("toolhub.call", models.CASCADE, related_name="decisions")),
                 ("approved", models.BooleanField()),
@@ -106,4 +113,5 @@ class Migration(migrations.Migration):
         migrations.DeleteModel("Decision"),
         migrations.RenameModel("NewDecision", "Decision"),
         migrations.RunPython(_note_who_approved, migrations.RunPython.noop),
+        migrations.RunSQL(_NOTE_USERS, migrations.RunSQL.noop),
     ]

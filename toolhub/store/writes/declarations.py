@@ -8,10 +8,11 @@ from toolhub.core.errors import InUseError, TooLargeError
 from toolhub.core.history.differences import changed_fields, sides_of
 from toolhub.core.history.kinds import EventKind
 from toolhub.core.policy.apps import AppTool, app_id
+from toolhub.core.policy.sign_offs import SignOff
 from toolhub.core.tools.options import DEFAULTS
 from toolhub.store.models import Process, Provision, Tool
 from toolhub.store.transaction import Transaction
-from toolhub.store.writes.tools import effective, tool_rows
+from toolhub.store.writes.tools import effective, tool_rows, unmask_sign_off
 
 
 class Declared(NamedTuple):
@@ -77,10 +78,10 @@ def _store(tx: Transaction, row: Tool, provider: str, declaration: dict[str, Any
         settings = effective(row)
         enabled = settings["enabled"] if row.enabled is None else row.enabled
         tx.record(EventKind.TOOL_REGISTERED, row.name, namespace=settings["namespace"], enabled=enabled)
-        return
-    changed = changed_fields(before, after)
-    if changed or moved:
+    elif (changed := changed_fields(before, after)) or moved:
         tx.record(EventKind.TOOL_REDECLARED, row.name, *sides_of(changed, before, after))
+    if not SignOff.of(before).implies(declared := SignOff.of(after)):
+        unmask_sign_off(tx, row, declared)
 
 
 def _flat(declaration: dict[str, Any] | None) -> dict[str, Any]:

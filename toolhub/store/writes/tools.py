@@ -47,23 +47,43 @@ def set_overrides(tx: Transaction, row: Tool, overrides: Mapping[str, Any]) -> N
 
 def stage_overrides(tx: Transaction, row: Tool, overrides: Mapping[str, Any]) -> None:
     """The caller saves the row."""
+    _guard_sign_offs(tx, row, overrides)
     touched = [name for name in DEFAULTS if overrides.get(name, ...) != row.overrides.get(name, ...)]
     before = effective(row)
     row.overrides = dict(overrides)
     after = effective(row)
-    _guard_sign_offs(tx, row.name, before, after)
     tx.record(EventKind.TOOL_CHANGED, row.name, *sides_of(touched, before, after))
     if shift := after["breaker"]["reset_timeout"] - before["breaker"]["reset_timeout"]:
         breakers.shift_retry(tx, row.name, shift)
 
 
-def _guard_sign_offs(tx: Transaction, name: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> None:
-    refuse_loosening(tx.actor, f"Tool {name!r}", SignOff.of(before), SignOff.of(after))
-    if before["namespace"] != after["namespace"] and not tx.actor.may(Permission.ADMINISTER):
-        for row in Rule.objects.filter(effect="ask", namespace=before["namespace"], tool__in=("", name)):
-            if not (rule := row.as_rule()).has_expired(tx.now):
-                subject = f"In the namespace {rule.namespace!r}, by rule {rule.id}, {name!r}"
-                refuse_loosening(tx.actor, subject, rule.sign_off, None)
+def _guard_sign_offs(tx: Transaction, row: Tool, overrides: Mapping[str, Any]) -> None:
+    """Only an admin may put these in place of the tool's overrides, if that could loosen a sign-off."""
+    before, after = effective(row), effective(Tool(declaration=row.declaration, overrides=overrides))
+    refuse_loosening(tx.actor, f"Tool {row.name!r}", SignOff.of(before), SignOff.of(after))
+    if overrides.get("namespace") == row.overrides.get("namespace") or tx.actor.may(Permission.ADMINISTER):
+        return
+    left = Rule.objects.filter(effect="ask", tool__in=("", row.name)).exclude(namespace="")
+    if row.declaration or "namespace" in row.overrides:  # otherwise it may yet come in any namespace
+        left = left.filter(namespace=before["namespace"])
+    if row.declaration or "namespace" in overrides:
+        left = left.exclude(namespace=after["namespace"])
+    for each in left:
+        if not (rule := each.as_rule()).has_expired(tx.now):
+            subject = f"In the namespace {rule.namespace!r}, by rule {rule.id}, {row.name!r}"
+            refuse_loosening(tx.actor, subject, rule.sign_off, None)
+
+
+def unmask_sign_off(tx: Transaction, row: Tool, declared: SignOff) -> None:
+    """Code has newly asked for this. An earlier override loosened nothing, so it took no admin."""
+    overrides = dict(row.overrides)
+    if overrides.get("approvals", declared.approvals) < declared.approvals:
+        del overrides["approvals"]
+    if declared.approvers:
+        earlier = overrides.pop("approvers", ())
+        if shared := [group for group in earlier if group in declared.approvers]:
+            overrides["approvers"] = shared
+    set_overrides(tx, row, overrides)
 
 
 def change_tools(
@@ -142,7 +162,7 @@ def forget_tools(tx: Transaction, names: Collection[str]) -> None:
             raise InUseError(f"Tool {name!r} cannot be forgotten: {provision.process} has it loaded{origin}.")
         if name in busy:
             raise InUseError(f"Tool {name!r} cannot be forgotten: its call {busy[name]} has not ended.")
-        _guard_sign_offs(tx, name, effective(row), effective(Tool(declaration=row.declaration)))
+        _guard_sign_offs(tx, row, {})
         before = {"provider": row.provider or "script", "namespace": effective(row)["namespace"]}
         before |= row.overrides
         if (enabled := row.switch.read(tx.now)) is not None:
