@@ -90,6 +90,13 @@ def test_an_allowance_for_no_user_lets_no_user_through_and_an_untrusted_name_get
     assert "not trusted to say who" in root.post(f"{stated.path}/allow", json={"span": "hour"}).text
 
 
+def test_custom_user_neither_rides_on_an_allowance_for_nobody_nor_gets_one_untrusted(ask, trusted, root):
+    bob = {"context": {"custom": {"user": "bob"}}}
+    root.post(f"{ask(1, by=trusted).path}/allow", json={"span": "hour"}).raise_for_status()
+    assert (ask(2, by=trusted).ending, ask(3, by=trusted, **bob).state[0]) == ("succeeded", "pending")
+    assert "not trusted to say who" in root.post(f"{ask(4, **bob).path}/allow", json={"span": "hour"}).text
+
+
 @pytest.mark.parametrize(
     ("effect", "test", "shared", "from_trusted", "verified"),
     [

@@ -2,7 +2,7 @@ import pytest
 
 import toolhub
 from toolhub.runtime.controls import keys, rules
-from toolhub.runtime.controls.allowances import allow_like
+from toolhub.runtime.controls.allowances import allow_like, spans_for
 
 
 @pytest.fixture(autouse=True)
@@ -50,7 +50,7 @@ def test_an_allowance_that_would_do_nothing_is_refused(hub, operator, call):
     card = call({"n": 1})
     with pytest.raises(toolhub.ToolhubError, match=f"Rule {asks.pk} decided"):
         allow_like(hub.database, operator, card.id, "hour")
-    assert rules.spans_for(card) == ()
+    assert spans_for(hub.database, card) == ()
 
 
 def test_neither_an_approver_nor_the_calling_key_may_allow(hub, call, key):

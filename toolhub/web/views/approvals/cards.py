@@ -69,7 +69,7 @@ def _card(hub: Hub, viewer: Caller, held: HeldCall, catalog: Catalog, now: datet
         earlier=held.earlier,
         caller_waits=bool(call.parent_id or (call.awaited_until and call.awaited_until > now)),
         obstacle=obstacle(hub.database, hub.registry, catalog, call, held.seal),
-        spans=spans_for(catalog, call),
+        spans=spans_for(hub.database, call),
         signing=signing(catalog, viewer, call),
         viewer=viewer.name,
         editor=last_editor(call),

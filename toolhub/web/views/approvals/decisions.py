@@ -49,14 +49,14 @@ def allow(request: HttpRequest, hub: Hub, actor: Caller, call_id: str) -> HttpRe
     call, span, added = readable_call(actor, call_id), request.POST.get("span", ""), ""
     if call.status == Status.PENDING and not call.is_overdue(timezone.now()):
         within = "in this run" if span == "run" else "for an hour"
-        if span in allowances.spans_for(hub.catalog, call):
+        if span in allowances.spans_for(hub.database, call):
             warnings = [*_allowed(call, span), *refusals(hub, actor, [call_id])]
             warn_first(request, warnings, heading=f"Allow {call.tool} {within}?", verb="Approve and allow")
         rule = allowances.allow_like(hub.database, actor, call_id, span)
         added = f"\nRule {rule.pk} lets {call.caller} use {call.tool} {within}."
     try:
         with _unless_late(Choice.APPROVE, call_id):
-            hub.approvals.approve(actor, call_id, reason=_reason(request))
+            hub.approvals.approve(actor, call_id, reason=_reason(request), edits=_edits(request))
     except ToolhubError as error:
         raise type(error)(error.message + (added or "\nNo rule was added.")) from None
     return _approved(request, call_id, more=added)
