@@ -1,6 +1,6 @@
 """The sign-offs that tools and rules ask for, and warnings where too few people could give them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -32,15 +32,16 @@ def _of_rule(catalog: Catalog, rule: Rule) -> Need:
     return Need(f"Rule {rule.id}", rule.sign_off, Eligibility([namespace] if namespace else []))
 
 
-def shortfall(catalog: Catalog, sign_off: SignOff, eligibility: Eligibility) -> str:
-    """Empty where there are enough people."""
-    if not sign_off:
-        return ""
-    names = eligibility.among(catalog.people.values(), sign_off)
+def too_few(sign_off: SignOff, names: Sequence[str]) -> str:
+    """A warning, unless those who could approve are enough."""
     if len(names) >= sign_off.approvals:
         return ""
     able = f"only {listed(names, 5)}" if names else "nobody"
     return f"This needs {sign_off}, but {able} can approve it. An admin can add people on the People page."
+
+
+def shortfall(catalog: Catalog, sign_off: SignOff, eligibility: Eligibility) -> str:
+    return too_few(sign_off, eligibility.among(catalog.people.values(), sign_off)) if sign_off else ""
 
 
 def tool_shortfall(catalog: Catalog, name: str) -> str:

@@ -20,6 +20,7 @@ from toolhub.store.writes.decisions import Required
 
 _BATCH = 50  # few enough that other calls do not notice the lock
 _ANY_TOOL = ""
+_DECIDING = frozenset(("approvers", "approvals", "namespace"))  # of a tool's settings
 
 
 def required_of(
@@ -51,7 +52,8 @@ def review_waiting(database: Database, registry: Toolset, events: Sequence[Event
         for start in range(0, len(ids), _BATCH):
             calls = database.read(partial(waiting.in_bulk, ids[start : start + _BATCH])).values()
             found = [(call, required_of(database, registry, catalog, call, call.sealed)) for call in calls]
-            database.commit(SYSTEM, partial(_review, found))
+            if changing := [(call, required) for call, required in found if required.could_change(call)]:
+                database.commit(SYSTEM, partial(_review, changing))
 
 
 def _tools_touched(catalog: Catalog, events: Sequence[Event]) -> set[str]:
@@ -60,7 +62,8 @@ def _tools_touched(catalog: Catalog, events: Sequence[Event]) -> set[str]:
     tools = {rule.tool for rule in catalog.sign_off_rules if rule.id in rule_ids} if rule_ids else set()
     for event in events:
         entry = catalog.tools.get(event.name)
-        if entry and event.kind in (EventKind.TOOL_CHANGED, EventKind.TOOL_REDECLARED):
+        is_change = event.kind in (EventKind.TOOL_CHANGED, EventKind.TOOL_REDECLARED)
+        if entry and is_change and not _DECIDING.isdisjoint(event.after):
             tools.update([event.name] if entry.settings.sign_off or catalog.sign_off_rules else [])
     return tools
 

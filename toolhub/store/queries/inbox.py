@@ -1,13 +1,16 @@
 """The calls that wait for a decision, with what an approver needs to know around them."""
 
+from collections import defaultdict
 from datetime import datetime
+from json import loads
 from typing import Any, NamedTuple
 
 from django.db.models import Count, Max, Min, OuterRef, QuerySet, Subquery, TextField, Value
-from django.db.models.functions import Concat
+from django.db.models.functions import Cast, Concat
 from django.db.models.lookups import Exact
 
 from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.users import NO_USER, CallUser
 from toolhub.core.values.jsonvalues import storable
 from toolhub.store.models import Call
 from toolhub.store.queries.calls import CallFilter, calls_in_scope
@@ -43,9 +46,19 @@ def pending(reader: Caller, wanted: CallFilter, now: datetime) -> QuerySet[Call]
     )
 
 
-def with_sign_offs(calls: QuerySet[Call]) -> QuerySet[Call]:
-    """With only the columns that say who can approve them."""
-    return calls.exclude(sign_offs=None).only("tool", "namespace", "user", "user_id", "sign_offs")
+def by_who_can_approve(calls: QuerySet[Call], person: Caller) -> list[tuple[Call, list[str]]]:
+    """Of those with sign-offs, the ids of each set that looks the same to this person, after a stand-in."""
+    alike = defaultdict(list)
+    rows = calls.exclude(sign_offs=None).values_list(
+        "id", "tool", "namespace", "user", "user_id", Cast("sign_offs", TextField())
+    )
+    for call_id, tool, namespace, name, user_id, sign_offs in rows:
+        user = CallUser(name or "", user_id)
+        alike[tool, namespace, user if user.may_be(person) else NO_USER, sign_offs].append(call_id)
+    return [
+        (Call(tool=tool, namespace=namespace, user=user.name, user_id=user.id, sign_offs=loads(text)), ids)
+        for (tool, namespace, user, text), ids in alike.items()
+    ]
 
 
 def backlog(calls: QuerySet[Call]) -> dict[str, Any]:

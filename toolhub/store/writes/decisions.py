@@ -33,6 +33,11 @@ class Required(NamedTuple):
     def of(cls, tool: Governed, sign_offs: Sequence[SignOff]) -> "Required":
         return cls(sign_offs, tool.namespace, tool.settings.approval_timeout)
 
+    def could_change(self, call: Call) -> bool:
+        """It asks for more than the call has, or an approval may have stopped counting."""
+        had = tuple(each.sign_off for each in call.tallies)
+        return strictest([*had, *self.sign_offs]) != had or bool(had and call.approved_by)
+
 
 def approve(
     tx: Transaction, call_id: str, required: Required, *, edits: int, reason: str, edit: Edit | None
@@ -77,7 +82,7 @@ def deny(tx: Transaction, call_id: str, reason: str) -> Call | AlreadyDecidedErr
 
 def review(tx: Transaction, call: Call, required: Required) -> None:
     """Take on stricter sign-offs, and void what no longer counts. An approved call may wait again."""
-    if not (required.sign_offs or call.sign_offs):
+    if not required.could_change(call):
         return
     before, was = (call.sign_offs, call.approved_by), call.status
     approvals = _Approvals(call, required)
@@ -87,7 +92,7 @@ def review(tx: Transaction, call: Call, required: Required) -> None:
         call.decisions.update(final=False)
         call.approval_reason = None
         waiting.wait_for(tx, call, required.approval_timeout, joinable=call.join_until is not None)
-    call.save()
+    call.save(update_fields=["sign_offs", "approved_by"] if call.status == was else None)
     waiting.record(tx, EventKind.APPROVAL_CHANGED, call, before=was, reason=" ".join(approvals.news))
 
 
@@ -101,7 +106,8 @@ class _Approvals:
         self._eligibility = Eligibility((call.namespace, required.namespace), call.made_for)
         self._standing: list[tuple[Decision, Caller | None]] = []
         self.news = [] if self._sign_offs == had else [f"It now needs {in_words(self._sign_offs)}."]
-        for decision in call.decisions.filter(approved=True, void="") if self._sign_offs else ():
+        is_judged = self._sign_offs and call.approved_by
+        for decision in call.decisions.filter(approved=True, void="") if is_judged else ():
             person, objection = self._judged(decision)
             if objection:
                 _void(decision, objection)

@@ -14,7 +14,7 @@ from toolhub.core.policy.callers import Caller, Permission
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import Call
 from toolhub.store.queries.calls import CallFilter
-from toolhub.store.queries.inbox import backlog, held_calls, pending, with_sign_offs
+from toolhub.store.queries.inbox import backlog, by_who_can_approve, held_calls, pending
 from toolhub.web import listing
 from toolhub.web.doors import page
 from toolhub.web.live.regions import region
@@ -39,7 +39,8 @@ def listed_calls(hub: Hub, viewer: Caller, query: dict[str, str], now: datetime)
     waiting = pending(viewer, wanted, now)
     if not viewer.may(Permission.DECIDE):
         return Listed(waiting, 0)
-    others = [call.id for call in with_sign_offs(waiting) if not waits_for(hub.catalog, viewer, call)]
+    sets = by_who_can_approve(waiting, viewer)
+    others = [each for call, ids in sets if not waits_for(hub.catalog, viewer, call) for each in ids]
     return Listed(waiting if wanted.show else waiting.exclude(id__in=others), len(others))
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.policy.shortfalls import shortfall
+from toolhub.core.policy.shortfalls import too_few
 from toolhub.core.policy.sign_offs import Eligibility, Tally
 from toolhub.core.text.lists import listed
 from toolhub.store.models import Call
@@ -37,12 +37,9 @@ def signing(catalog: Catalog, viewer: Caller, call: Call) -> Signing:
     eligibility, tallies = _eligibility(catalog, call), call.tallies
     rows = []
     for tally in tallies:
-        able = [
-            name
-            for name in eligibility.among(catalog.people.values(), tally.sign_off)
-            if name not in tally.given
-        ]
-        rows.append(Row(tally, listed(able, _MOST_NAMED), shortfall(catalog, tally.sign_off, eligibility)))
+        able = eligibility.among(catalog.people.values(), tally.sign_off)
+        left = [name for name in able if name not in tally.given]
+        rows.append(Row(tally, listed(left, _MOST_NAMED), too_few(tally.sign_off, able)))
     objection = eligibility.objection(viewer, [each.sign_off for each in tallies])
     return Signing(rows, objection, viewer.name in (call.approved_by or ()))
 
