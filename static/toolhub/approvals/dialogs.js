@@ -3,7 +3,7 @@ for (const body of document.querySelectorAll("[data-opens-dialog]")) {
   const dialog = body.closest("dialog");
   body.addEventListener("htmx:afterSwap", () => {
     dialog.showModal();
-    body.querySelector("textarea, select, input:not([type=checkbox])")?.focus();
+    body.querySelector("textarea, select, input:not([type=checkbox], [type=hidden])")?.focus();
   });
   // What is not sent keeps its value, so a large argument does not count against the request's limit.
   body.addEventListener("htmx:configRequest", ({ detail }) => {

@@ -38,6 +38,21 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
+// Once someone else has edited it, a card is about other arguments than those that this person chose.
+const editsSeen = new WeakMap();
+function noteEdits() {
+  for (const card of cards()) {
+    const edits = card.querySelector("[name=edits]")?.value;
+    const focused = document.activeElement;
+    const isEdited = editsSeen.has(card) && editsSeen.get(card) !== edits;
+    // Someone who is typing a reason keeps the field: the rest of their letters must not become shortcuts.
+    if (isEdited && card.contains(focused) && !focused.matches(":read-write")) focused.blur();
+    editsSeen.set(card, edits);
+  }
+}
+noteEdits();
+document.addEventListener("toolhub:rendered", noteEdits);
+
 // After a person's own decision, the focus goes on to the next card.
 document.addEventListener("htmx:beforeSend", ({ target, detail: { xhr, requestConfig } }) => {
   const card = decidedCard(target);

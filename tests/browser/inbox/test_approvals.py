@@ -144,6 +144,8 @@ def test_secrets_are_in_the_page_only_while_they_are_revealed(page, agent):
 def test_allowing_for_an_hour_spares_the_next_call(page, agent):
     (call_id,), (card,) = hold(page, agent, 1)
     button(card, "Allow for an hour").click()
+    expect(page.locator("#warning")).to_contain_text("any arguments and any amount")
+    button(page, "Approve and allow").click()
     expect(page.locator("#toasts")).to_contain_text("use held for an hour")
     assert agent.get(call_id)["status"] == "succeeded"
     assert agent.post("held", {"n": "next"}).json()["status"] == "succeeded"

@@ -38,3 +38,23 @@ def test_a_rule_from_the_form_takes_two_people_who_see_each_other_live(open_page
         4000,
         ["admin-person", "approver-person"],
     )
+
+
+def test_an_edit_takes_the_focus_from_a_card_so_that_no_key_approves_it_unread(open_page, server, agent):
+    server.admin.patch("/api/v1/tools/refund", json={"approvals": 2}).raise_for_status()
+    reader = open_page(server, "/approvals/", "approver")
+    call_id = agent.start("refund", {"order": "A-2", "amount": 50})
+    card = reader.get_by_role("article")
+    expect(card).to_be_visible()
+    reader.keyboard.press("j")
+    expect(card).to_be_focused()
+
+    edit = {"arguments": {"order": "A-2", "amount": 999}}
+    editor = server.client("approver", owner="admin-person")
+    editor.post(f"/api/v1/calls/{call_id}/approve", json=edit).raise_for_status()
+    expect(card).to_contain_text("edited these arguments")
+    expect(card).not_to_be_focused()
+    reader.keyboard.press("j")
+    reader.keyboard.press("a")
+    assert agent.get(call_id)["result"]["amount"] == 999
+    server.admin.post("/api/v1/tools/refund/reset").raise_for_status()
