@@ -48,13 +48,16 @@ class Approvers:
         self.sent = set()
 
     def approve(self, call_id, name, server, tag):
-        self.sent.add((call_id, name, tag))
+        status = None  # a kill may take the answer of an approval that counted
         with suppress(httpx2.TransportError):
             reply = self.clients[name, server].post(
                 f"/api/v1/calls/{call_id}/approve", json={"arguments": {"tag": tag}}
             )
-            assert reply.status_code in (200, 409, 503), reply.text
-            return reply.status_code
+            status = reply.status_code
+            assert status in (200, 409, 503), reply.text
+        if status != 409:
+            self.sent.add((call_id, name, tag))
+        return status
 
     def check(self, server):
         runs, calls = witnessed(server), {each["id"]: each for each in all_calls(server.admin)}
@@ -88,14 +91,16 @@ def test_racing_approvals_and_edits_run_only_what_two_people_approved(pair, kill
     dice, approvers, ids = random.Random(kills), Approvers(pair), hold(pair[0].client(), 30)
     with ThreadPoolExecutor(6) as pool:
         for turn in range(3):
+            # Of edits that race, one wins. So each call gets several bursts, in which people can agree.
             moves = [
                 (call_id, name, dice.randrange(2), dice.choice("ab"))
+                for _ in range(3)
                 for call_id in ids[turn * 10 :][:10]
-                for name in dice.choices(NAMES, k=6)
+                for name in dice.sample(NAMES, k=3)
             ]
             sending = [pool.submit(approvers.approve, *move) for move in moves]
             if turn < kills:
-                sending[20].result()
+                sending[40].result()
                 pair[turn].kill()
                 pair[turn].start()
             for each in sending:

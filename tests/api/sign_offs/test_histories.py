@@ -8,8 +8,9 @@ import pytest
 
 from tests.support.apps import App
 
-NAMES = ["ann", "bob", "cy", "dee"]
 GROUPS = ["finance", "legal"]
+MEMBERS = {"ann": ["finance"], "bob": ["finance"], "cy": ["legal"], "dee": ["legal"], "eve": GROUPS}
+NAMES = list(MEMBERS)
 AMOUNTS = [50, 500, 5000]
 
 
@@ -23,6 +24,11 @@ class Asked:
     needs: set = field(default_factory=set)
     approvals: list = field(default_factory=list)  # of (name, amount), since the last edit
     denied: bool = False
+    versions: list = field(default_factory=list)  # its amount after each number of edits
+
+
+def restored(name):
+    return {"groups": MEMBERS[name], "active": True, "role": "approver", "namespaces": None}
 
 
 class History:
@@ -34,14 +40,15 @@ class History:
         self.app = app
         self.clients = clients
         self.reviews = reviews
-        self.people = {name: {"groups": GROUPS, "active": True, "role": "approver"} for name in NAMES}
+        self.people = {name: restored(name) for name in NAMES}
         self.rules = {}
+        self.on_the_tool = set()
         self.waiting = []
         self.seen = Counter()
 
     def play(self, steps):
-        moves = [self.approve] * 10 + [self.start] * 4 + [self.change_person] * 3 + [self.edit] * 2
-        moves += [self.change_rules, self.deny]
+        moves = [self.approve] * 14 + [self.start] * 4 + [self.change_person] * 3 + [self.edit] * 2
+        moves += [self.change_rules, self.change_tool, self.deny]
         self.change_rules()
         for number in range(steps):
             if len(self.waiting) < 2:
@@ -50,24 +57,31 @@ class History:
 
     def tighten(self, call):
         call.needs |= {(groups, count) for above, groups, count in self.rules.values() if call.amount > above}
+        call.needs |= self.on_the_tool
+
+    def review(self):
+        for call in self.waiting if self.reviews else ():
+            self.tighten(call)
 
     def ask(self, key):
         amount, user = self.dice.choice(AMOUNTS), self.dice.choice([None, None, *NAMES])
         reply = self.app.ask("pay", {"amount": amount}, key, user=user)
         assert reply.status_code == 202
-        self.waiting.append(call := Asked(key, reply.json()["id"], amount, amount, user))
+        self.waiting.append(call := Asked(key, reply.json()["id"], amount, amount, user, versions=[amount]))
         self.tighten(call)
 
     def approve(self, call, amount=None):
         name = self.dice.choice(list(self.clients))
-        body = {} if amount is None else {"arguments": {"amount": amount}}
+        read = max(len(call.versions) - self.dice.choice([1, 1, 1, 2]), 0)  # at times, from before an edit
+        body = {"edits": read} | ({} if amount is None else {"arguments": {"amount": amount}})
         reply = self.clients[name].post(f"/api/v1/calls/{call.id}/approve", json=body)
-        assert reply.status_code in (200, 401, 403, 409), reply.text
+        assert reply.status_code in (200, 401, 403, 404, 409), reply.text
         if reply.status_code == 200:
             if amount not in (None, call.amount):
                 call.amount = amount
                 call.approvals = []
-            call.approvals.append((name, call.amount))
+                call.versions.append(amount)
+            call.approvals.append((name, amount or call.versions[read]))
             self.tighten(call)
 
     def edit(self, call):
@@ -83,7 +97,8 @@ class History:
                 {"active": False},
                 {"role": "viewer"},
                 {"groups": self.dice.sample(GROUPS, self.dice.randint(0, 1))},
-                *[{"active": True, "role": "approver", "groups": GROUPS}] * 4,
+                {"namespaces": ["other"]},
+                *[restored(name)] * 8,
             ]
         )
         self.root.patch(f"/api/v1/people/{name}", json=change).raise_for_status()
@@ -101,8 +116,13 @@ class History:
         rule = {"effect": "ask", "test": f"args.amount > {above}", "approvers": groups, "approvals": count}
         if (reply := self.root.post("/api/v1/rules", json=rule)).is_success:
             self.rules[reply.json()["id"]] = (above, groups, count)
-            for call in self.waiting if self.reviews else ():
-                self.tighten(call)
+            self.review()
+
+    def change_tool(self, _):
+        groups = tuple(self.dice.sample(GROUPS, self.dice.randint(0, 1)))
+        self.root.patch("/api/v1/tools/shop__pay", json={"approvers": groups}).raise_for_status()
+        self.on_the_tool = {(groups, 1)} if groups else set()
+        self.review()
 
     def start(self, call):
         answer = self.app.ask("pay", {"amount": call.sent}, call.key, user=call.user).json()
@@ -122,7 +142,7 @@ class History:
 
     def qualifies(self, name, groups):
         person = self.people.get(name)
-        able = person and person["active"] and person["role"] == "approver"
+        able = person and person["active"] and person["role"] == "approver" and not person["namespaces"]
         return bool(able and (not groups or set(groups) & set(person["groups"])))
 
 
@@ -133,7 +153,7 @@ def test_no_call_runs_without_enough_qualified_people_for_its_very_arguments(
 ):
     if not reviews:  # as when each process dies between a change and its review of the waiting calls
         hub.database.after_change = lambda events: None
-    clients = {name: person(name, *GROUPS) for name in NAMES} | {"a key with no owner": root}
+    clients = {name: person(name, *MEMBERS[name]) for name in NAMES} | {"a key with no owner": root}
     app = App(api("agent", app="shop"))
     rule(namespace="shop")
     history = History(seed, root, app, clients, reviews)

@@ -81,3 +81,18 @@ async def test_a_scripts_call_waits_for_all_and_an_agent_cannot_drop_the_sign_of
     assert (await asyncio.to_thread(approve, finance[0], row.id))["status"] == "pending"
     await asyncio.to_thread(approve, finance[1], row.id)
     assert (await task, runs) == ({}, [{}])
+
+
+def test_a_servers_call_that_falls_short_as_it_starts_waits_again_and_runs_once(
+    hub, rule, ask, finance, ledger
+):
+    rule(approvers=["finance"], approvals=2)
+    hub.membership.start_serving()
+    held, claims = ask(), hub.calls.claims  # it claims nothing yet, as if every server were down
+    assert [approve(each, held.id)["status"] for each in finance[:2]] == ["pending", "approved"]
+    Person.objects.filter(user__username="ann").update(groups=[])
+    claims.enabled = True
+    claims.dispatch(held.id)
+    wait_until(lambda: held.state == ("pending", 2, ["bob"]))
+    approve(finance[2], held.id)
+    assert (held.ending, ledger) == ("succeeded", [5000])
