@@ -9,11 +9,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from toolhub.api import shapes
 from toolhub.api.doors import Input, Page, Request, any_key, needs
-from toolhub.core.errors import unknown_tool
 from toolhub.core.policy.callers import Permission
 from toolhub.core.policy.catalog import ToolEntry
 from toolhub.core.policy.governed import govern
 from toolhub.core.policy.selection import select
+from toolhub.core.policy.visible import visible_tool
 from toolhub.core.tools.conditions import ConditionType, SelectionContext
 from toolhub.core.tools.options import Settings
 from toolhub.core.values.fields import Seconds
@@ -63,12 +63,7 @@ async def list_tools(
 
 
 def _entry(request: Request, name: str) -> ToolEntry:
-    known = request.hub.catalog.tools
-    if name not in known or not request.actor.reaches(known[name].settings.namespace):
-        raise unknown_tool(
-            name, (each for each in known if request.actor.reaches(known[each].settings.namespace))
-        )
-    return known[name]
+    return visible_tool(request.hub.catalog, request.actor, name)
 
 
 @router.get("/tools/{name}", auth=needs(Permission.READ), response=shapes.Tool)

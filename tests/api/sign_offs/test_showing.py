@@ -8,10 +8,10 @@ from toolhub.store.models import Call
 
 
 def test_lists_have_no_word_of_users_until_a_call_has_one(ask, admin, read):
-    ask(1, wait=30)
+    ask(1)
     assert ("User" in read("/calls/"), 'name="user"' in admin.get("/calls/").text) == (False, False)
 
-    ask(2, user="<b>cy</b>", wait=30)
+    ask(2, user="<b>cy</b>")
     admin.post("/tools/pay/try/", {"style": "json", "arguments": '{"amount": 3}'})
     for path in ("/calls/", "/tools/pay/"):
         assert all(words in read(path) for words in ("<b>cy</b> stated", "admin verified"))
@@ -23,14 +23,14 @@ def test_lists_have_no_word_of_users_until_a_call_has_one(ask, admin, read):
 
 
 def test_what_if_names_each_calls_user(ask, root):
-    ask(1, user="cy", wait=30)
+    ask(1, user="cy")
     draft = {"effect": "deny", "tool": "pay"}
     [call] = root.post("/api/v1/rules/what-if", json={"rule": draft}).json()["calls"]
     assert (call["user"], call["user_verified"]) == ("cy", False)
 
 
 def test_exports_and_the_audit_trail_have_the_user_and_all_who_approved(ask, rule, person, root, cli, read):
-    ask(1, by=person("olga", role="operator"), wait=30)
+    ask(1, by=person("olga", role="operator"))
     rule(tool="pay", approvers=["finance"], approvals=2)
     held = ask(user="=cy()")
     for name in ("ann", "bob"):

@@ -165,6 +165,9 @@ def test_a_phone_approves_from_a_calls_own_page(open_page, server, agent):
     page = open_page(server, f"/calls/{call_id}/", **PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     assert button(page, "Approve").bounding_box()["height"] >= 44
+    # A push that comes between a scroll and its event takes the button for a newcomer, and holds it back.
+    button(page, "Approve").scroll_into_view_if_needed()
+    page.evaluate("new Promise(requestAnimationFrame)")
     button(page, "Approve").tap()
     expect(page.locator("#timeline")).to_contain_text("Succeeded after")
     expect(page.locator("#result")).to_contain_text("https://example.com/")
