@@ -1,14 +1,14 @@
-"""Calls, tools, namespaces, breakers, keys and people as JSON. The command line prints the same shapes."""
+"""Calls, tools, namespaces and breakers as JSON. The command line prints the same shapes."""
 
 from collections import Counter
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
 from toolhub.core.history.status import Status
-from toolhub.core.policy.callers import Caller, CallerKind, Permission, Role
+from toolhub.core.policy.callers import Caller, CallerKind, Permission
 from toolhub.core.policy.catalog import UNSET, Catalog
 from toolhub.core.policy.governed import Governed, govern
 from toolhub.core.policy.shortfalls import tool_shortfall
@@ -16,9 +16,7 @@ from toolhub.core.policy.sign_offs import still_needed
 from toolhub.core.tools.breaker import BreakerState
 from toolhub.core.tools.options import Settings
 from toolhub.store import models
-from toolhub.store.queries.accounts import Account, all_accounts, keys_by_owner
 from toolhub.store.queries.breakers import all_breaker_metrics
-from toolhub.store.queries.keys import key_callers
 from toolhub.store.queries.tool_pages import namespace_descriptions
 
 
@@ -189,75 +187,4 @@ def breakers(catalog: Catalog, actor: Caller, only: str | None = None) -> list[B
     return [
         Breaker(tool=name, failure_threshold=configs[name].failure_threshold, **metrics)
         for name, metrics in all_breaker_metrics(configs, timezone.now()).items()
-    ]
-
-
-class Key(BaseModel):
-    name: str
-    prefix: str
-    role: Role
-    namespaces: list[str] | None
-    attributes: dict[str, Any]
-    trusted: bool
-    hold_seconds: float
-    rate_limit: str
-    budget: str
-    app: str | None
-    owner: str | None
-    effective_role: Role | None = Field(description="What its owner's role leaves of `role`; null is nothing")
-    effective_namespaces: list[str] | None = Field(description="What its owner's leave of `namespaces`")
-    owner_note: str | None = Field(description="How its owner narrows or stops it")
-    created_by: str
-    created_at: datetime
-    expires_at: datetime | None
-    last_used_at: datetime | None
-    revoked_at: datetime | None
-
-
-class NewKey(Key):
-    key: str = Field(description="Shown this once")
-
-    @classmethod
-    def of(cls, row: models.ApiKey, key: str) -> Self:
-        return cls(**dict(keys([row])[0]), key=key)
-
-
-def keys(only: list[models.ApiKey] | None = None) -> list[Key]:
-    rows = only or list(models.ApiKey.objects.order_by("id"))
-    return [
-        Key.model_validate(
-            vars(row)
-            | {
-                "owner": caller.owner,
-                "effective_role": caller.role,
-                "effective_namespaces": None if caller.namespaces is None else sorted(caller.namespaces),
-                "owner_note": None if row.revoked_at else caller.owner_note or None,
-            }
-        )
-        for row, caller in zip(rows, key_callers(rows), strict=True)
-    ]
-
-
-class Person(BaseModel):
-    name: str
-    role: Role | None
-    groups: list[str] = Field(description="Those that an admin gave")
-    provider_groups: list[str] = Field(description="Those from the identity provider, at their last login")
-    namespaces: list[str] | None
-    active: bool
-    login: Literal["password", "provider", "none"] = Field(description="`none` until they set a password")
-    link_expires_at: datetime | None
-    last_login: datetime | None
-    keys: list[str] = Field(description="The names of their keys in use")
-
-
-class ChangedPerson(Person):
-    warnings: list[str] = Field(description="What the change did that you may not expect")
-
-
-def people(only: list[Account] | None = None) -> list[Person]:
-    owned = keys_by_owner()
-    return [
-        Person(**vars(each), login=each.login, keys=[key.name for key in owned.get(each.id, ())])
-        for each in only or all_accounts()
     ]

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 import typer
 from django.utils import timezone
 
-from toolhub.api import shapes
+from toolhub.api import access_shapes
 from toolhub.cli.common import AsJson, Duration, assignments, database_session, session, show, show_list
 from toolhub.core import limits
 from toolhub.core.policy.callers import Role
@@ -50,7 +50,7 @@ def create(
     row, key = keys.create_key(*database_session(), spec)
     if not as_json:
         typer.echo(f"Created the {role} key {name!r}. It is shown only this once:", err=True)
-    _show(shapes.NewKey.of(row, key), as_json, key)
+    _show(access_shapes.NewKey.of(row, key), as_json, key)
 
 
 @app.command("list")
@@ -58,7 +58,7 @@ def list_keys(as_json: AsJson = False) -> None:
     """List the keys, revoked ones too."""
     session()
     show_list(
-        shapes.keys(),
+        access_shapes.keys(),
         as_json,
         {
             "NAME": lambda key: key.name,
@@ -88,17 +88,17 @@ def change(
     if type(changes.get("owner")) is int:  # a person may be named 4711
         changes["owner"] = str(changes["owner"])
     row = keys.change_key(*database_session(), name, changes)
-    _show(shapes.keys([row])[0], as_json, f"Changed the key {name!r}.")
+    _show(access_shapes.keys([row])[0], as_json, f"Changed the key {name!r}.")
 
 
 @app.command()
 def revoke(name: str, as_json: AsJson = False) -> None:
     """Revoke a key. Its pending calls can no longer run."""
     row = keys.revoke_key(*database_session(), name)
-    _show(shapes.keys([row])[0], as_json, f"Revoked the key {name!r}.")
+    _show(access_shapes.keys([row])[0], as_json, f"Revoked the key {name!r}.")
 
 
-def _show(key: shapes.Key, as_json: bool, words: str) -> None:
+def _show(key: access_shapes.Key, as_json: bool, words: str) -> None:
     show(key, as_json, words)
     if key.owner_note and not as_json:
         typer.echo(key.owner_note, err=True)
@@ -108,5 +108,5 @@ def _reach(namespaces: list[str] | None) -> str:
     return "all" if namespaces is None else ", ".join(sorted(set(namespaces))) or "none"
 
 
-def _narrowed(key: shapes.Key, own: str, effective: str) -> str:
+def _narrowed(key: access_shapes.Key, own: str, effective: str) -> str:
     return f"{own} (owner leaves {effective})" if key.owner_note and own != effective else own

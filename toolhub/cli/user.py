@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from django.conf import settings
 
-from toolhub.api import shapes
+from toolhub.api import access_shapes
 from toolhub.cli.common import AsJson, Duration, database_session, session, show, show_list
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.policy.callers import Role
@@ -51,7 +51,7 @@ def list_people(as_json: AsJson = False) -> None:
     """List the people, suspended ones too."""
     session()
     show_list(
-        shapes.people(),
+        access_shapes.people(),
         as_json,
         {
             "NAME": lambda it: it.name,
@@ -168,7 +168,7 @@ def _rights(account: Account) -> str:
 
 
 def _show(account: Account, as_json: bool, words: str) -> None:
-    show(shapes.people([account])[0], as_json, words)
+    show(access_shapes.people([account])[0], as_json, words)
 
 
 def _show_link(account: Account, link: accounts.Link, as_json: bool) -> None:
@@ -177,7 +177,7 @@ def _show_link(account: Account, link: accounts.Link, as_json: bool) -> None:
         where = "" if settings.TOOLHUB_URL else ", after the hub's address"
         until = f"{link.expires_at:%Y-%m-%d %H:%M} UTC"
         typer.echo(f"Give {account.name!r} this link{where}. It works once, until {until}:", err=True)
-    show(shapes.people([account])[0].model_dump() | {"link": address}, as_json, address)
+    show(access_shapes.people([account])[0].model_dump() | {"link": address}, as_json, address)
 
 
 def _read_password(from_stdin: bool) -> str:

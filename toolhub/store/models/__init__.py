@@ -1,6 +1,7 @@
 from toolhub.store.models.access import ApiKey, CallerName, GroupRole, Person
 from toolhub.store.models.breakers import Breaker
-from toolhub.store.models.calls import Call, CallTotal, Decision, KeyAlias, OnceRecord
+from toolhub.store.models.calls import Call, CallTotal, KeyAlias, OnceRecord
+from toolhub.store.models.decisions import Decision
 from toolhub.store.models.events import Event, Revision
 from toolhub.store.models.limits import Budget, Charge, Spend
 from toolhub.store.models.notifications import Destination

@@ -1,4 +1,4 @@
-"""Calls, the decisions on them, and their totals."""
+"""Calls, the keys that stand for them, and their totals."""
 
 import os
 import time
@@ -15,6 +15,7 @@ from toolhub.core.policy.apps import app_of
 from toolhub.core.policy.callers import CallerKind, kind_of
 from toolhub.core.policy.sign_offs import Tally, tallies_of
 from toolhub.core.policy.users import CallUser
+from toolhub.store.models.decisions import Decision
 from toolhub.store.models.fields import JSONText, Text, optional_text
 
 
@@ -138,7 +139,7 @@ class Call(models.Model):
         return tallies_of(self.sign_offs)
 
     @property
-    def decision(self) -> "Decision | None":
+    def decision(self) -> Decision | None:
         """The one that settled it."""
         return self.decisions.filter(final=True).first()
 
@@ -184,43 +185,6 @@ class Call(models.Model):
 @cache
 def _call_defaults() -> dict[str, Any]:
     return {field.attname: field.get_default() for field in Call._meta.concrete_fields}
-
-
-class Decision(models.Model):
-    """An approval or a denial. A sign-off takes several."""
-
-    call = models.ForeignKey(Call, models.CASCADE, related_name="decisions")
-    approved = models.BooleanField()
-    by = Text()
-    by_id = optional_text()  # NULL in rows from before ids were stored
-    reason = Text()
-    at = models.DateTimeField()
-    person = optional_text()  # whom it counts as: whoever was logged in, or the key's owner
-    person_id = optional_text()
-    edited = models.BooleanField(default=False)
-    final = models.BooleanField(default=False)  # it settled the call
-    void = Text()  # why an approval no longer counts
-
-    class Meta:
-        ordering = ["id"]
-        constraints = [
-            models.UniqueConstraint(fields=["call"], name="one_final_decision", condition=Q(final=True)),
-            models.UniqueConstraint(
-                fields=["call", "person_id"],
-                name="one_approval_per_person",
-                condition=Q(approved=True, void=""),
-            ),
-        ]
-
-    @property
-    def by_kind(self) -> CallerKind | None:
-        return kind_of(self.by_id)
-
-    def in_words(self, signers: list[str] | None) -> str:
-        """As in `approved by ann and bob`, for a final one. `signers` are those who gave a sign-off."""
-        return (
-            f"approved by {' and '.join(signers or [self.by])}" if self.approved else f"denied by {self.by}"
-        )
 
 
 class KeyAlias(models.Model):

@@ -1,0 +1,82 @@
+"""Keys and people as JSON. The command line prints the same shapes."""
+
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, Field
+
+from toolhub.core.policy.callers import Role
+from toolhub.store import models
+from toolhub.store.queries.accounts import Account, all_accounts, keys_by_owner
+from toolhub.store.queries.keys import key_callers
+
+
+class Key(BaseModel):
+    name: str
+    prefix: str
+    role: Role
+    namespaces: list[str] | None
+    attributes: dict[str, Any]
+    trusted: bool
+    hold_seconds: float
+    rate_limit: str
+    budget: str
+    app: str | None
+    owner: str | None
+    effective_role: Role | None = Field(description="What its owner's role leaves of `role`; null is nothing")
+    effective_namespaces: list[str] | None = Field(description="What its owner's leave of `namespaces`")
+    owner_note: str | None = Field(description="How its owner narrows or stops it")
+    created_by: str
+    created_at: datetime
+    expires_at: datetime | None
+    last_used_at: datetime | None
+    revoked_at: datetime | None
+
+
+class NewKey(Key):
+    key: str = Field(description="Shown this once")
+
+    @classmethod
+    def of(cls, row: models.ApiKey, key: str) -> Self:
+        return cls(**dict(keys([row])[0]), key=key)
+
+
+def keys(only: list[models.ApiKey] | None = None) -> list[Key]:
+    rows = only or list(models.ApiKey.objects.order_by("id"))
+    return [
+        Key.model_validate(
+            vars(row)
+            | {
+                "owner": caller.owner,
+                "effective_role": caller.role,
+                "effective_namespaces": None if caller.namespaces is None else sorted(caller.namespaces),
+                "owner_note": None if row.revoked_at else caller.owner_note or None,
+            }
+        )
+        for row, caller in zip(rows, key_callers(rows), strict=True)
+    ]
+
+
+class Person(BaseModel):
+    name: str
+    role: Role | None
+    groups: list[str] = Field(description="Those that an admin gave")
+    provider_groups: list[str] = Field(description="Those from the identity provider, at their last login")
+    namespaces: list[str] | None
+    active: bool
+    login: Literal["password", "provider", "none"] = Field(description="`none` until they set a password")
+    link_expires_at: datetime | None
+    last_login: datetime | None
+    keys: list[str] = Field(description="The names of their keys in use")
+
+
+class ChangedPerson(Person):
+    warnings: list[str] = Field(description="What the change did that you may not expect")
+
+
+def people(only: list[Account] | None = None) -> list[Person]:
+    owned = keys_by_owner()
+    return [
+        Person(**vars(each), login=each.login, keys=[key.name for key in owned.get(each.id, ())])
+        for each in only or all_accounts()
+    ]
