@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from threading import Thread
 
-from tests.support.node import installed_once, run_or_fail
+from tests.support.installs import installed_once, make_environment, run_or_fail
 
 CLIENT = Path(__file__).parents[2] / "client"
 PACKAGES = {
@@ -41,12 +41,6 @@ def oldest_python():
         )
 
     return installed_once("python-3.10", install) / "bin" / "python"
-
-
-def make_environment(folder, python, *packages):
-    run_or_fail(python, "-m", "venv", "--without-pip", folder)
-    run_or_fail(sys.executable, "-m", "uv", "pip", "install", "--python", folder, *packages)
-    return folder / "bin" / "python"
 
 
 def python_with(framework):

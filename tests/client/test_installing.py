@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
-from tests.client.environments import CLIENT, make_environment, manuals_examples, oldest_python
-from tests.support.node import run_or_fail
+from tests.client.environments import CLIENT, manuals_examples, oldest_python
+from tests.support.installs import make_environment, run_or_fail
 from tests.support.servers import Project
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]

@@ -9,7 +9,7 @@ from threading import Thread
 
 import pytest
 
-from tests.support.node import installed_once, run_or_fail
+from tests.support.installs import installed_once, make_environment
 from toolhub.core.text.snippets import snippets
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
@@ -20,8 +20,7 @@ HOLD = 6  # longer than openai-agents waits by default
 
 def python_with(client):
     def install(folder):
-        run_or_fail(sys.executable, "-m", "venv", "--without-pip", folder)
-        run_or_fail(sys.executable, "-m", "uv", "pip", "install", "--python", folder, PACKAGES[client])
+        make_environment(folder, sys.executable, PACKAGES[client])
 
     return installed_once(re.sub(r"\W+", "-", PACKAGES[client]), install) / "bin" / "python"
 

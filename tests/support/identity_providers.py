@@ -15,7 +15,8 @@ from joserfc.jwk import KeySet, RSAKey
 from werkzeug import Request, Response
 from werkzeug.serving import WSGIRequestHandler, make_server
 
-from tests.support.node import installed_once, node, npm_package, run_or_fail
+from tests.support.installs import installed_once, make_environment
+from tests.support.node import node, npm_package
 from tests.support.servers import free_port
 from tests.support.waiting import wait_until
 
@@ -51,10 +52,7 @@ def _running(command, issuer, **options):
 
 
 def _install_mock(folder):
-    run_or_fail(sys.executable, "-m", "uv", "venv", "--python", sys.executable, folder)
-    run_or_fail(
-        sys.executable, "-m", "uv", "pip", "install", "--compile-bytecode", "--python", folder, *_MOCK
-    )
+    make_environment(folder, sys.executable, "--compile-bytecode", *_MOCK)
 
 
 class _Quiet(WSGIRequestHandler):

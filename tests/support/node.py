@@ -1,32 +1,13 @@
-"""Node and pinned npm packages for slow tests, installed once into a cache outside the checkout."""
+"""Node and pinned npm packages for slow tests."""
 
 import os
 import shutil
-import subprocess
 from functools import cache
 from pathlib import Path
 
-from filelock import FileLock
+from tests.support.installs import installed_once, run_or_fail
 
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "toolhub-tests"
 OLDEST_NODE = 22
-
-
-def run_or_fail(*command):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=600)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def installed_once(name, install):
-    folder = CACHE / name
-    CACHE.mkdir(parents=True, exist_ok=True)
-    with FileLock(CACHE / f"{name}.lock"):
-        if not (folder / "installed").exists():
-            shutil.rmtree(folder, ignore_errors=True)
-            install(folder)
-            (folder / "installed").touch()
-    return folder
 
 
 @cache
