@@ -8,6 +8,8 @@ from pathlib import Path
 import httpx2
 import pytest
 
+from tests.support.installs import make_environment
+
 CHECKOUT = Path(__file__).parents[1]
 
 
@@ -26,11 +28,8 @@ def git_address(folder):
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("source", [wheel, git_address])
 def test_an_installed_toolhub_serves_the_styled_dashboard_and_runs_a_call(start_server, tmp_path, source):
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
-    programs = tmp_path / "venv" / "bin"
     pins = ["--constraint", CHECKOUT / "constraints.txt"]
-    install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--python", programs / "python"]
-    subprocess.run([*install, *pins, source(tmp_path)], check=True)
+    programs = make_environment(tmp_path / "venv", sys.executable, *pins, source(tmp_path)).parent
     server = start_server(env={"TOOLHUB_DATABASE_URL": ""}, start=False)
     server.start(command=[programs / "toolhub", "serve", "--port", str(server.port)])
 

@@ -4,7 +4,6 @@ import hashlib
 import itertools
 import json
 import re
-import shutil
 import subprocess
 import sys
 from concurrent.futures import Future
@@ -12,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from threading import Thread
 
-from tests.support.installs import installed_once, make_environment, run_or_fail
+from tests.support.installs import install_from_conda_forge, installed_once, make_environment
 
 CLIENT = Path(__file__).parents[2] / "client"
 PACKAGES = {
@@ -35,10 +34,7 @@ def manuals_examples(containing, path="docs/client.md"):
 
 def oldest_python():
     def install(folder):
-        assert shutil.which("micromamba"), "These tests need micromamba, to install Python 3.10."
-        run_or_fail(
-            "micromamba", "create", "--yes", "--prefix", folder, "--channel", "conda-forge", "python=3.10"
-        )
+        install_from_conda_forge(folder, "python=3.10")
 
     return installed_once("python-3.10", install) / "bin" / "python"
 

@@ -23,6 +23,11 @@ def make_environment(folder, python, *packages):
     return folder / "bin" / "python"
 
 
+def install_from_conda_forge(folder, package):
+    assert shutil.which("micromamba"), f"These tests need {package}, and micromamba to install it."
+    run_or_fail("micromamba", "create", "--yes", "--prefix", folder, "--channel", "conda-forge", package)
+
+
 def _is_usable(folder):
     # A virtual environment links to the Python that made it, which may since have been removed.
     python = folder / "bin" / "python"

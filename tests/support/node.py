@@ -5,7 +5,7 @@ import shutil
 from functools import cache
 from pathlib import Path
 
-from tests.support.installs import installed_once, run_or_fail
+from tests.support.installs import install_from_conda_forge, installed_once, run_or_fail
 
 OLDEST_NODE = 22
 
@@ -20,21 +20,9 @@ def node():
         and int(run_or_fail(found, "-p", "parseInt(process.versions.node)")) >= OLDEST_NODE
     ):
         return found
-    assert shutil.which("micromamba"), (
-        f"These tests need Node {OLDEST_NODE} or later, or micromamba to install it."
-    )
 
     def install(folder):
-        run_or_fail(
-            "micromamba",
-            "create",
-            "--yes",
-            "--prefix",
-            folder,
-            "--channel",
-            "conda-forge",
-            f"nodejs>={OLDEST_NODE}",
-        )
+        install_from_conda_forge(folder, f"nodejs>={OLDEST_NODE}")
 
     return str(installed_once("node", install) / "bin" / "node")
 
