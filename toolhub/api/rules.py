@@ -13,6 +13,7 @@ from toolhub.core.policy.replay import USUAL_CALLS, Replay
 from toolhub.core.policy.rule_specs import RuleChange, RuleSpec
 from toolhub.core.policy.rules import Effect
 from toolhub.core.policy.shortfalls import rule_shortfall
+from toolhub.core.redaction.kinds import Kind
 from toolhub.runtime.controls import allowances, rules
 from toolhub.store import models
 
@@ -30,6 +31,8 @@ class Rule(BaseModel):
     reason: str
     approvers: list[str]
     approvals: int
+    hide: list[Kind]
+    fields: list[str]
     expires_at: datetime | None
     expired: bool
     text: str = Field(description="The rule in words, as a call records it")

@@ -17,6 +17,12 @@ from toolhub.core.values.jsonvalues import shorten, storable
 Dialect = Literal["condition", "rule"]
 
 _NOISE = re.compile(r"^[A-Z_]+: (ERROR: <input>:)?| \[[A-Z_]+\]$| \(in container ''\)")
+# A text or a comment, in which a name means nothing.
+LITERAL = (
+    r"""[rR][bB]?(?:\"{3}.*?\"{3}|'{3}.*?'{3}|"[^"]*"|'[^']*')|(?P<q>\"{3}|'{3}|"|')(?:\\.|[^\\])*?(?P=q)"""
+    r"|//[^\n]*"
+)
+_NAME = re.compile(rf"{LITERAL}|(?P<name>(?<!\w)(?<![\w)\]]\.)[A-Za-z_]\w*)", re.DOTALL)
 _FIELD_NAME = re.compile(r"[\w-]*")
 
 
@@ -33,6 +39,7 @@ def _environment(dialect: Dialect) -> Any:
     }
     if dialect == "rule":
         variables |= {"args": mapping, "tool": text, "user": text, "groups": cel.Type.List(text)}
+        variables |= {"access": text, "tags": cel.Type.List(text), "earlier": cel.Type.List(mapping)}
     return cel.NewEnv(variables=variables, extensions=[ext_strings.ExtStrings()], functions=_functions())
 
 
@@ -92,6 +99,12 @@ def compiled(source: str, dialect: Dialect) -> Any:
     if kind not in ("BOOL", "DYN"):
         raise InvalidInputError(f"The expression gives a {kind.lower()}; it must give true or false.")
     return program
+
+
+@lru_cache(maxsize=16_384)
+def names_in(source: str) -> frozenset[str]:
+    """Every variable that the expression may read is among these."""
+    return frozenset(filter(None, (match["name"] for match in _NAME.finditer(source))))
 
 
 def bound(dialect: Dialect, facts: Mapping[str, Any]) -> Any:

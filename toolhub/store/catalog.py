@@ -94,6 +94,7 @@ def _pause() -> catalog.Pause | None:
 
 _SECTIONS: dict[str, Callable[[], Any]] = {
     "namespaces": lambda: {row.name: row.switch for row in models.Namespace.objects.all()},
+    "asks": lambda: dict(models.Namespace.objects.exclude(ask="nothing").values_list("name", "ask")),
     "providers": _providers,
     "rules": lambda: tuple(row.as_rule() for row in models.Rule.objects.all()),
     "budgets": _budgets,
@@ -115,7 +116,7 @@ SECTIONS_OF: dict[str, list[str]] = {
     EventTopic.CONDITION: ["tools"],
     EventTopic.HUB: ["pause"],
     EventTopic.KEY: ["keys", "namesakes"],
-    EventTopic.NAMESPACE: ["namespaces"],
+    EventTopic.NAMESPACE: ["namespaces", "asks"],
     EventTopic.NOTIFICATION: [],
     EventTopic.PERSON: ["people", "keys", "namesakes"],
     EventTopic.PLUGIN: ["providers"],

@@ -130,7 +130,7 @@ def test_an_edit_cannot_get_round_a_deny_rule(hub, operator, register, add, call
 @pytest.mark.parametrize(
     ("spec", "complaint"),
     [
-        ({"effect": "block"}, "'deny', 'ask' or 'allow'"),
+        ({"effect": "block"}, "'deny', 'ask', 'allow' or 'redact'"),
         ({"tool": "wrok"}, "Did you mean 'work'"),
         ({"namespace": "defualt"}, "Did you mean 'default'"),
         ({"test": "args.amount >"}, "not valid CEL"),

@@ -1,5 +1,7 @@
 """What we know of coding agents' own tools."""
 
+from toolhub.core.tools.access import Access
+
 # Each takes a `command`. Its `description` is only the model's remark on it.
 SHELLS = frozenset({"Bash", "PowerShell", "Shell", "run_shell_command"})
 PATCH = "apply_patch"  # its `command` is a patch
@@ -7,3 +9,12 @@ PATCH = "apply_patch"  # its `command` is a patch
 FILE_EDITORS = frozenset({"Edit", "MultiEdit", "Write", "replace", "write_file"})
 # All that run a command or change a file. The starter policy names each.
 RISKY = SHELLS | FILE_EDITORS | {PATCH, "Monitor", "NotebookEdit", "Delete"}
+READERS = frozenset(
+    {"Read", "Glob", "Grep", "LS", "NotebookRead", "WebFetch", "WebSearch", "view_image"}
+    | {"read_file", "read_many_files", "list_directory", "glob", "grep_search", "search_file_content"}
+    | {"web_fetch", "google_web_search"}
+)
+
+
+def known_access(name: str) -> Access:
+    return "write" if name in RISKY else "read" if name in READERS else "unknown"

@@ -8,7 +8,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict
 
 from toolhub.core import limits
 from toolhub.core.errors import InvalidInputError
+from toolhub.core.hooks.tools import known_access
 from toolhub.core.schemas.schema import schema_for
+from toolhub.core.tools.access import Access, hinted_access
 from toolhub.core.tools.formats import portable_name
 from toolhub.core.tools.options import DEFAULTS
 from toolhub.core.values.fields import Label
@@ -63,6 +65,11 @@ class AppTool(BaseModel):
     parameters: dict[str, Any] | None = None
     annotations: dict[str, Any] | None = None
 
+    @property
+    def usual_access(self) -> Access:
+        """What holds where its hints say nothing."""
+        return "unknown"
+
     def declaration(self, app: str, stored: Mapping[str, Any] | None) -> dict[str, Any]:
         """As `Tool.declaration`. It never leaves the tool more free than `stored` does."""
         given = checked_copy({name: value for name, value in self if name != "name" and value is not None})
@@ -74,12 +81,22 @@ class AppTool(BaseModel):
         hints = dict(declaration["annotations"] or {})
         if stored:
             hints = _no_more_free(hints, stored["annotations"] or {})
+        access = hinted_access(hints)
         settings = {
             "namespace": app,
+            "access": self.usual_access if access == "unknown" else access,
             "timeout": limits.APP_OUTCOME_SECONDS,
             "requires_approval": hints.get("destructiveHint") is True,
         }
         return declaration | {"annotations": hints or None, "settings": DEFAULTS | settings}
+
+
+class CodingAgentTool(AppTool):
+    """One that a hook names. Only there does a name tell what a tool does."""
+
+    @property
+    def usual_access(self) -> Access:
+        return known_access(self.name)
 
 
 def _readable(parameters: dict[str, Any]) -> dict[str, Any]:

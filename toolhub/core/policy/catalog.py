@@ -11,7 +11,9 @@ from toolhub.core.errors import ToolhubError, UnauthorizedError
 from toolhub.core.hooks.tools import RISKY
 from toolhub.core.policy.apps import app_of, app_tool_name
 from toolhub.core.policy.callers import Caller, CallerKind, kind_of, local_caller, without_rights
-from toolhub.core.policy.rules import Rule
+from toolhub.core.policy.rule_index import RuleIndex
+from toolhub.core.policy.rules import Effect, Rule
+from toolhub.core.tools.access import Ask
 from toolhub.core.tools.breaker import BreakerState, Circuit
 from toolhub.core.tools.conditions import Condition
 from toolhub.core.tools.options import Settings
@@ -120,6 +122,7 @@ class Catalog:
     revision: int = -1
     tools: Mapping[str, ToolEntry] = field(default_factory=dict)
     namespaces: Mapping[str, Switch] = field(default_factory=dict)
+    asks: Mapping[str, Ask] = field(default_factory=dict)  # of the namespaces that ask for anything
     providers: Mapping[str, Switch] = field(default_factory=dict)
     rules: tuple[Rule, ...] = ()
     budgets: Mapping[str, Budget] = field(default_factory=dict)
@@ -132,6 +135,19 @@ class Catalog:
     @cached_property
     def keys_by_id(self) -> dict[str, Caller]:
         return {caller.id: caller for caller in self.keys.values()}
+
+    @cached_property
+    def deciding_rules(self) -> RuleIndex:
+        return RuleIndex(rule for rule in self.rules if rule.effect != Effect.REDACT)
+
+    @cached_property
+    def redact_rules(self) -> RuleIndex:
+        return RuleIndex(rule for rule in self.rules if rule.effect == Effect.REDACT)
+
+    @cached_property
+    def remembers_runs(self) -> bool:
+        """An expired rule counts, so that the answer changes only with a revision."""
+        return any(rule.reads("earlier") for rule in self.rules)
 
     @cached_property
     def sign_off_rules(self) -> list[Rule]:

@@ -1,6 +1,6 @@
 """A tool with every layer applied: its declaration, the operators' settings, and an agent's own."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from toolhub.core.policy.catalog import UNSET, Catalog, Switch, ToolEntry, overridden
 from toolhub.core.policy.sign_offs import SignOff, strictest
+from toolhub.core.tools.access import Access, asks_for
 from toolhub.core.tools.conditions import Condition
 from toolhub.core.tools.options import Settings
 from toolhub.core.tools.tool import Tool, token_cost
@@ -59,6 +60,10 @@ class Governed:
     upstream: str = ""  # the one that provides it, if any
     app: str = ""  # the one that runs it, if any
     sign_offs: tuple[SignOff, ...] = ()  # an agent may add its own to the operators'
+    # Rules read these two, so they are as operators see them, whatever an agent has set.
+    access: Access = "unknown"
+    tags: Sequence[str] = ()
+    asked_by: str = ""  # the namespace whose `ask` is the only cause of `requires_approval`
 
     @cached_property
     def effective_tool(self) -> Tool:
@@ -95,8 +100,15 @@ def govern(catalog: Catalog, name: str, tool: Tool | None = None, layer: Layer |
     settings = _narrowed(ceiling, entry, layer) if layer else ceiling
     namespace = entry.settings.namespace if layer and entry.declaration else ceiling.namespace
 
+    groups = dict.fromkeys((namespace, settings.namespace))
+    asked_by = ""
+    if catalog.asks and not (settings.requires_approval or "requires_approval" in entry.overrides):
+        asking = (each for each in groups if asks_for(catalog.asks.get(each, "nothing"), ceiling.access))
+        if asked_by := next(asking, ""):
+            settings = overridden(settings, {"requires_approval": True})
+
     switches = [(Off("tool", name, entry.switch), ceiling.enabled)]
-    for group in dict.fromkeys((namespace, settings.namespace)):
+    for group in groups:
         switches.append((Off("namespace", group, catalog.namespaces.get(group, UNSET)), True))
     if entry.provider and not entry.app:  # an app's switch is its namespace's
         kind, _, provider = entry.provider.partition(":")
@@ -121,6 +133,9 @@ def govern(catalog: Catalog, name: str, tool: Tool | None = None, layer: Layer |
         upstream=entry.provider.partition("upstream:")[2],
         app=entry.app,
         sign_offs=strictest([ceiling.sign_off, settings.sign_off, _unseen_sign_off(entry, tool)]),
+        access=ceiling.access,
+        tags=ceiling.tags,
+        asked_by=asked_by,
     )
 
 

@@ -6,6 +6,7 @@ from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Fiel
 
 from toolhub.core import limits
 from toolhub.core.policy.rules import Effect
+from toolhub.core.redaction.kinds import FieldNames, Kinds
 from toolhub.core.values.fields import Approvals, Groups, Prose, Seconds
 
 _Trimmed = BeforeValidator(
@@ -30,6 +31,8 @@ class RuleChange(BaseModel):
     reason: Annotated[Prose, _Trimmed] = Field("", description="Shown on the card, or told to the model")
     approvers: Groups = Field([], description="With `ask`: the groups that may approve, any of which will do")
     approvals: Approvals = Field(1, description="With `ask`: how many different people must approve")
+    hide: Kinds = Field([], description="With `redact`: what to find and hide in results and errors")
+    fields: FieldNames = Field([], description="With `redact`: fields whose values are hidden, at any depth")
     expires_at: AwareDatetime | None = None
     seconds: Seconds | None = Field(None, description="Sets `expires_at` this far ahead")
 

@@ -10,6 +10,7 @@ from typing import Any
 from toolhub.core import expressions
 from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.sign_offs import SignOff
+from toolhub.core.redaction.kinds import Kind, hidden_in_words
 
 MOST_RULES = 1_000
 _A_STRANGER = "(unverified)"  # not empty, so that a rule may still demand that some user is named
@@ -19,6 +20,7 @@ class Effect(StrEnum):
     DENY = "deny"
     ASK = "ask"
     ALLOW = "allow"
+    REDACT = "redact"  # it decides no call, and rewrites what the call returns
 
 
 @dataclass(frozen=True)
@@ -36,12 +38,15 @@ class Rule:
     expires_at: datetime | None = None
     approvers: Sequence[str] = ()
     approvals: int = 1
+    hide: Sequence[Kind] = ()
+    fields: Sequence[str] = ()
 
     def __str__(self) -> str:
         scope = {"": self.tool, "in ": self.namespace, "for ": self.caller, "in run ": self.run_id}
         words = [self.effect, *(lead + value for lead, value in scope.items() if value)]
         when = f" when {self.test}" if self.test else ""
-        return " ".join(words) + when + (f" (sign-off by {self.sign_off})" if self.sign_off else "")
+        hidden = f": {hidden_in_words(self.hide, self.fields)}" if self.effect == Effect.REDACT else ""
+        return " ".join(words) + hidden + when + (f" (sign-off by {self.sign_off})" if self.sign_off else "")
 
     @cached_property
     def sign_off(self) -> SignOff:
@@ -50,8 +55,17 @@ class Rule:
     @property
     def fault(self) -> str:
         """Why its parts do not go together, or nothing."""
-        misplaced = self.sign_off and self.effect != Effect.ASK
-        return f"'approvers' and 'approvals' go with the effect ask, not {self.effect}" if misplaced else ""
+        if self.sign_off and self.effect != Effect.ASK:
+            return f"'approvers' and 'approvals' go with the effect ask, not {self.effect}"
+        hides = self.hide or self.fields
+        if self.effect != Effect.REDACT:
+            return f"'hide' and 'fields' go with the effect redact, not {self.effect}" if hides else ""
+        if self.test:
+            return "redact takes no 'test', since it covers every result of its tools"
+        return "" if hides else "redact needs something to hide, in 'hide' or in 'fields'"
+
+    def reads(self, variable: str) -> bool:
+        return variable in expressions.names_in(self.test)
 
     def reaches_as_far_as(self, other: "Rule") -> bool:
         """It certainly matches every call that the other does, and for as long."""

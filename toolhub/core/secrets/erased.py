@@ -7,13 +7,11 @@ from typing import Any
 from toolhub.core import expressions
 from toolhub.core.secrets.masking import MASK, holds_mask
 
-_TEXT = (
-    r"""[rR][bB]?(?:\"{3}.*?\"{3}|'{3}.*?'{3}|"[^"]*"|'[^']*')|(?P<q>\"{3}|'{3}|"|')(?:\\.|[^\\])*?(?P=q)"""
-)
 _STEP = re.compile(r"""\.(\w+)\b(?!\s*\()|\["([^"\\]*)"\]|\['([^'\\]*)'\]""")
 # Literals and comments are matched only to be skipped. A path is a variable and its constant steps.
 _READ = re.compile(
-    rf"{_TEXT}|//[^\n]*|(?P<has>\bhas\()?(?P<root>\b[A-Za-z_]\w*)(?P<steps>(?:{_STEP.pattern})*)(?(has)\))",
+    rf"{expressions.LITERAL}|(?P<has>\bhas\()?(?P<root>\b[A-Za-z_]\w*)"
+    rf"(?P<steps>(?:{_STEP.pattern})*)(?(has)\))",
     re.DOTALL,
 )
 _UNKNOWN = "dyn(1 / 0)"

@@ -14,6 +14,7 @@ from toolhub.core.tools.options import Settings
 
 PROVIDERS = {"plugins": "plugin:", "upstreams": "upstream:"}
 _RULE_TEXTS = ("tool", "namespace", "caller", "run_id", "test", "reason")
+_RULE_LISTS = ("approvers", "hide", "fields")
 
 
 def state_of(catalog: Catalog, descriptions: Mapping[str, str], now: datetime) -> State:
@@ -30,7 +31,8 @@ def state_of(catalog: Catalog, descriptions: Mapping[str, str], now: datetime) -
     namespaces: dict[str, Entry] = {name: {} for name in used}
     for name, switch in catalog.namespaces.items():
         words = {"description": descriptions[name]} if descriptions.get(name) else {}
-        if entry := _switch_entry(switch, now) | words:
+        ask = {"ask": catalog.asks[name]} if name in catalog.asks else {}
+        if entry := _switch_entry(switch, now) | words | ask:
             namespaces[name] = entry
     plugins, upstreams = (
         {
@@ -62,8 +64,9 @@ def catalog_with(catalog: Catalog, state: State) -> Catalog:
         for name, entry in state.section(section).items()
     }
     namespaces = {name: switch_of(entry) for name, entry in state.namespaces.items()}
+    asks = {name: entry["ask"] for name, entry in state.namespaces.items() if "ask" in entry}
     rules = tuple(rule_of(entry) for entry in state.rules)
-    return replace(catalog, tools=tools, namespaces=namespaces, providers=providers, rules=rules)
+    return replace(catalog, tools=tools, namespaces=namespaces, asks=asks, providers=providers, rules=rules)
 
 
 def _switch_entry(switch: Switch, now: datetime) -> dict[str, Any]:
@@ -100,12 +103,12 @@ def conditions_of(entry: Entry) -> tuple[Condition, ...]:
 def rule_entry(rule: Rule) -> Entry:
     texts = {name: text for name in _RULE_TEXTS if (text := getattr(rule, name))}
     expiry = {"expires_at": written(rule.expires_at)} if rule.expires_at else {}
-    approvers = {"approvers": list(rule.approvers)} if rule.approvers else {}
+    lists = {name: list(items) for name in _RULE_LISTS if (items := getattr(rule, name))}
     approvals = {"approvals": rule.approvals} if rule.approvals > 1 else {}
-    return {"effect": rule.effect.value, **texts, **approvers, **approvals, **expiry}
+    return {"effect": rule.effect.value, **texts, **lists, **approvals, **expiry}
 
 
 def rule_of(entry: Entry) -> Rule:
     expiry = datetime.fromisoformat(entry["expires_at"]) if "expires_at" in entry else None
-    given = {name: entry[name] for name in (*_RULE_TEXTS, "approvers", "approvals") if name in entry}
+    given = {name: entry[name] for name in (*_RULE_TEXTS, *_RULE_LISTS, "approvals") if name in entry}
     return Rule(Effect(entry["effect"]), expires_at=expiry, **given)

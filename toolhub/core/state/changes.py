@@ -58,7 +58,7 @@ def in_words(setting: str, value: Any) -> str:
 def declared(catalog: Catalog, section: str, name: str) -> Entry:
     """What holds for an entry that sets nothing."""
     if section != "tools":
-        return {"enabled": True}
+        return {"enabled": True, "ask": "nothing"} if section == "namespaces" else {"enabled": True}
     tool = catalog.tools.get(name)
     return DEFAULTS | tool.declaration["settings"] if tool and tool.declaration else DEFAULTS
 

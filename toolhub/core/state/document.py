@@ -10,13 +10,13 @@ from typing import Any
 from toolhub.core.tools.options import Settings
 
 FORMAT = "toolhub-state"
-VERSION = 2  # version 1 is the same, without `approvers` and `approvals`
+VERSION = 3  # each only adds: 2 has sign-offs, and 3 has `access`, `ask` and `redact` rules
 SECTIONS = ("tools", "namespaces", "plugins", "upstreams")
 NOW = "now"  # stands for the current settings wherever a saved state's name does
 
 Entry = Mapping[str, Any]
 
-_ORDER = list(dict.fromkeys(["enabled", "timer", *Settings.model_fields, "description", "conditions"]))
+_ORDER = list(dict.fromkeys(["enabled", "timer", *Settings.model_fields, "description", "ask", "conditions"]))
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,8 @@ def without_ended_timer(entry: Entry, now: datetime) -> Entry:
 def rule_key(rule: Entry) -> tuple[str, ...]:
     """What makes a rule the same rule, whatever its reason, expiry and count of approvals."""
     texts = (rule.get(name, "") for name in ("tool", "namespace", "caller", "run_id", "effect", "test"))
-    return (*texts, *rule.get("approvers", ()))
+    hidden = (f"{name} {each}" for name in ("hide", "fields") for each in rule.get(name, ()))
+    return (*texts, *rule.get("approvers", ()), *hidden)
 
 
 def as_text(document: Mapping[str, Any]) -> str:

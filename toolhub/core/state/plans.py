@@ -13,7 +13,7 @@ from toolhub.core.state.keeping_off import keeping_off
 from toolhub.core.text.lists import listed
 from toolhub.core.values.jsonvalues import digest
 
-_UNSET_WHEN_EMPTY = ("conditions", "description", "timer")
+_AS_IF_UNSET: dict[str, object] = {"conditions": [], "description": "", "timer": None, "ask": "nothing"}
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ def _merged(current: Mapping[str, Entry], incoming: State, section: str, now: da
         if "enabled" in given:
             entry.pop("timer", None)
         kept = without_ended_timer({**entry, **given}, now)
-        merged[name] = {key: value for key, value in kept.items() if value or key not in _UNSET_WHEN_EMPTY}
+        merged[name] = {key: value for key, value in kept.items() if value != _AS_IF_UNSET.get(key, ...)}
     return merged
 
 

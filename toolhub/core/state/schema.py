@@ -16,7 +16,9 @@ from pydantic import (
 from toolhub.core import expressions, limits
 from toolhub.core.errors import InvalidInputError, ToolhubError
 from toolhub.core.policy.rules import Effect, Rule
+from toolhub.core.redaction.kinds import FieldNames, Kinds
 from toolhub.core.state.document import SECTIONS, Entry, State, rule_key
+from toolhub.core.tools.access import Ask
 from toolhub.core.tools.conditions import ConditionType
 from toolhub.core.tools.options import Settings
 from toolhub.core.values.fields import Approvals, Flag, Groups, Label, Name, Prose, ToolName
@@ -74,6 +76,7 @@ class _Switch(_Part):
 
 class _Namespace(_Switch):
     description: Prose = ""
+    ask: Ask = "nothing"
 
 
 class _Condition(_Part):
@@ -96,6 +99,8 @@ class _Rule(_Part):
     reason: Prose = ""
     approvers: Groups = []
     approvals: Approvals = 1
+    hide: Kinds = []
+    fields: FieldNames = []
     expires_at: Moment | None = None
 
     @model_validator(mode="before")
@@ -133,7 +138,7 @@ def _distinct(rules: list[_Rule]) -> tuple[Entry, ...]:
             raise InvalidInputError(
                 f"The state: 'rules[{index}]' repeats a rule with another reason, expiry or count."
             )
-        if fault := Rule(rule.effect, approvers=rule.approvers, approvals=rule.approvals).fault:
+        if fault := Rule(**vars(rule)).fault:
             raise InvalidInputError(f"The state: in 'rules[{index}]', {fault}.")
     return tuple(seen.values())
 

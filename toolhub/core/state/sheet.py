@@ -11,7 +11,10 @@ from toolhub.core.tools.breaker import BreakerConfig
 from toolhub.core.tools.options import Settings
 
 # They come last, so that every other column keeps its place.
-_LATER = ("not_sensitive", "enabled_after_timer", "approvers", "approvals")
+_LATER = (
+    *("not_sensitive", "enabled_after_timer", "approvers", "approvals"),
+    *("access", "ask", "rule.hide", "rule.fields"),
+)
 _COLUMNS = (
     *("kind", "name"),
     *(name for name in Settings.model_fields if name not in ("breaker", *_LATER)),
@@ -20,7 +23,10 @@ _COLUMNS = (
     *(f"rule.{name}" for name in ("effect", "caller", "run_id", "test", "reason", "expires_at")),
     *_LATER,
 )
-_IN_WORDS = ("approvers", "tags", "sensitive", "not_sensitive", "conditions", "timer", "overridden")
+_IN_WORDS = (
+    *("approvers", "tags", "sensitive", "not_sensitive", "conditions", "timer", "overridden"),
+    *("rule.hide", "rule.fields"),
+)
 
 
 def as_csv(state: State, catalog: Catalog) -> str:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from toolhub.core import limits
 from toolhub.core.policy.sign_offs import SignOff
+from toolhub.core.tools.access import Access
 from toolhub.core.tools.breaker import BreakerConfig
 from toolhub.core.tools.conditions import Condition
 from toolhub.core.tools.rates import RateText
@@ -34,6 +35,7 @@ class Settings(BaseModel):
     tags: list[Label] = Field(default_factory=list, max_length=100)
     category: Label | None = None
     source: Label | None = None
+    access: Access = "unknown"
     requires_approval: Flag = False
     approvers: Groups = Field(default_factory=list)
     approvals: Approvals = 1
@@ -69,6 +71,7 @@ class Options(TypedDict, total=False):
     tags: Sequence[str]
     category: str | None
     source: str | None
+    access: Access
     requires_approval: bool
     approvers: Sequence[str]
     approvals: int

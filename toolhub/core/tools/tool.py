@@ -13,6 +13,7 @@ from pydantic import AfterValidator, Field, InstanceOf
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.schemas.schema import Schema, schema_for
 from toolhub.core.secrets.sensitive import refuse_unmatched
+from toolhub.core.tools.access import hinted_access
 from toolhub.core.tools.conditions import Condition
 from toolhub.core.tools.context import ToolContext
 from toolhub.core.tools.options import Options, Settings
@@ -77,6 +78,8 @@ class Tool(Settings):
             raise InvalidInputError(f"Tool {name!r} has invalid parameters: {error}.") from None
         if respelled:  # clients and model APIs refuse the old spellings too
             vars(self)["parameters"] = deepcopy(respelled)
+        if "access" not in values:
+            vars(self)["access"] = hinted_access(self.annotations)
         if self.check and any(runs_as(kind, self.check) for kind in _DEFERRED):
             raise InvalidInputError(
                 f"Tool {name!r}: `check` must be a plain function. An async one, or a generator, would "

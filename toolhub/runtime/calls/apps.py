@@ -18,7 +18,8 @@ from toolhub.core.errors import (
     UnknownToolError,
 )
 from toolhub.core.history.status import Status
-from toolhub.core.policy.apps import AppTool, app_tool_name
+from toolhub.core.hooks.agents import AGENTS
+from toolhub.core.policy.apps import AppTool, CodingAgentTool, app_tool_name
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog, ToolEntry
 from toolhub.core.policy.governed import govern
@@ -79,10 +80,10 @@ class Apps:
     async def _ask(self, request: CallRequest, seconds: float) -> Ticket:
         app = await self.app_of(request.caller)
         with checking("The tool"):
-            tool = AppTool(name=request.tool)
+            tool = (CodingAgentTool if request.door in AGENTS else AppTool)(name=request.tool)
         request = replace(request, tool=app_tool_name(app, tool.name), app=app)
         entry = self._database.catalog.tools.get(request.tool)
-        if not (entry and entry.app == app):
+        if not (entry and entry.app == app) or entry.declared.access == "unknown" != tool.usual_access:
             await self._store(request.caller, app, {request.tool: tool})
         try:
             ticket = await self._calls.submit(request)

@@ -5,9 +5,11 @@ from pydantic import BaseModel
 from toolhub.core.errors import NotFoundError, suggestion
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog, Pause
+from toolhub.core.tools.access import Ask
 from toolhub.core.values.fields import Flag, Name, Prose, checking
 from toolhub.runtime.controls.tools import checked_duration
 from toolhub.runtime.database import Database
+from toolhub.store.transaction import Transaction
 from toolhub.store.writes import switches, tools
 
 
@@ -15,6 +17,7 @@ class _NamespaceChange(BaseModel):
     name: Name
     enabled: Flag | None
     description: Prose | None
+    ask: Ask | None
 
 
 class _Pause(BaseModel):
@@ -40,6 +43,7 @@ def change_namespace(
     *,
     enabled: bool | None = None,
     description: str | None = None,
+    ask: Ask | None = None,
     seconds: float | None = None,
     then_opposite: bool = False,
     create: bool = False,
@@ -49,14 +53,15 @@ def change_namespace(
     if not create:
         _require_known(database, actor, name)
     with checking("The namespace"):
-        change = _NamespaceChange(name=name, enabled=enabled, description=description)
+        change = _NamespaceChange(name=name, enabled=enabled, description=description, ask=ask)
     seconds = checked_duration(seconds, enabled is not None)
-    database.commit(
-        actor,
-        lambda tx: switches.change_namespace(
-            tx, name, enabled, change.description, seconds, then_opposite=then_opposite
-        ),
-    )
+
+    def write(tx: Transaction) -> None:
+        switches.change_namespace(tx, name, enabled, change.description, seconds, then_opposite=then_opposite)
+        if change.ask:
+            switches.set_ask(tx, name, change.ask)
+
+    database.commit(actor, write)
 
 
 def remove_namespace(database: Database, actor: Caller, name: str) -> None:

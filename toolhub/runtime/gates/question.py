@@ -68,6 +68,9 @@ class Question:
             "args": expressions.to_cel(arguments),
             "tool": self.tool.name,
             "user": self.user.name,
+            "access": self.tool.access,
+            "tags": list(self.tool.tags),
+            "earlier": [],
             "groups": sorted(person.groups) if person else [],
         }
 
@@ -82,7 +85,10 @@ class Question:
 
     def covering_rules(self) -> list[Rule]:
         """The rules that are about this tool, caller and run, whatever their tests say."""
-        return self._covering(self.catalog.rules)
+        tool = self.tool
+        return self._covering(
+            self.catalog.deciding_rules.about(tool.name, tool.namespace, tool.settings.namespace)
+        )
 
     def _covering(self, rules: Iterable[Rule]) -> list[Rule]:
         tool = self.tool

@@ -8,6 +8,7 @@ from toolhub.store.models.notifications import Destination
 from toolhub.store.models.plugins import Plugin, PluginPath, PluginSync
 from toolhub.store.models.processes import Process, Provision
 from toolhub.store.models.rules import Pause, Rule
+from toolhub.store.models.runs import StartedTools
 from toolhub.store.models.states import SavedState
 from toolhub.store.models.tools import Condition, Namespace, Tool
 from toolhub.store.models.upstreams import Upstream, UpstreamLink, UpstreamTool
@@ -39,6 +40,7 @@ __all__ = [
     "Rule",
     "SavedState",
     "Spend",
+    "StartedTools",
     "Tool",
     "Upstream",
     "UpstreamLink",

@@ -64,6 +64,7 @@ class Call(models.Model):
     hold_reason = Text()
     rule_id = models.BigIntegerField(null=True)
     rule = Text()
+    caused_by = optional_text()  # the earlier call of its run, but for which its rule would not match
     expires_at = models.DateTimeField(null=True)
     awaited_until = models.DateTimeField(null=True)  # the caller is known to wait until then
     approval_reason = optional_text()  # what its approver, and those of its steps, tell the caller
@@ -78,6 +79,7 @@ class Call(models.Model):
     result = JSONText(null=True)
     rich = models.BooleanField(default=False)  # the result is MCP content blocks
     truncated = models.BooleanField(default=False)
+    redactions = JSONText(null=True)  # each with `rule_id`, `rule` and `count`
     refused_by = optional_text()  # the name of the gate
     error_code = Text()
     error_message = Text()

@@ -16,6 +16,8 @@ class Rule(models.Model):
     reason = Text()
     approvers = JSONText(default=list)
     approvals = models.IntegerField(default=1)
+    hide = JSONText(default=list)
+    fields = JSONText(default=list)
     expires_at = models.DateTimeField(null=True)
     created_by = Text()
     created_at = models.DateTimeField()
@@ -39,6 +41,8 @@ class Rule(models.Model):
             self.expires_at,
             self.approvers,
             self.approvals,
+            self.hide,
+            self.fields,
         )
 
 

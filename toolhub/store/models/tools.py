@@ -9,6 +9,7 @@ from toolhub.store.models.switchable import Switchable
 class Namespace(Switchable):
     name = Text(unique=True)
     description = Text()
+    ask = Text(default="nothing")
 
     def __str__(self) -> str:
         return self.name

@@ -20,6 +20,7 @@ def carry_out(tx: Transaction, plan: Plan) -> None:
     _set_tools(tx, {name: entry for name, entry in changed.items() if entry})
     for name, entry in _changed(plan, "namespaces").items():
         switches.change_namespace(tx, name, None, entry.get("description", ""), None)
+        switches.set_ask(tx, name, entry.get("ask", "nothing"))
         _set_switch(tx, Namespace.objects.get(name=name), entry)
     for name, entry in _changed(plan, "plugins").items():
         _set_switch(tx, Plugin.objects.get_or_create(name=name)[0], entry)

@@ -17,13 +17,14 @@ from toolhub.store.queries.rules import rule_row
 from toolhub.store.transaction import Transaction
 
 _IDENTITY = ("effect", "tool", "namespace", "caller", "run_id", "test")
+_LISTS = ("approvers", "hide", "fields")
 _EXPIRED_SHOWN_FOR = timedelta(days=1)
 
 
 def _described(row: Rule) -> dict[str, Any]:
     texts = {name: str(getattr(row, name)) for name in (*_IDENTITY, "reason")}
-    sign_off = {"approvers": row.approvers, "approvals": row.approvals}
-    return texts | sign_off | {"expires_at": row.expires_at and row.expires_at.isoformat()}
+    others = {name: getattr(row, name) for name in (*_LISTS, "approvals")}
+    return texts | others | {"expires_at": row.expires_at and row.expires_at.isoformat()}
 
 
 def _record(tx: Transaction, kind: EventKind, row: Rule, before: Any = None, after: Any = None) -> None:
@@ -36,7 +37,7 @@ def _stated(row: Rule) -> dict[str, Any]:
 
 def _twin(tx: Transaction, row: Rule) -> Rule | None:
     in_force = Rule.objects.filter(Q(expires_at=None) | Q(expires_at__gt=tx.now)).exclude(pk=row.pk)
-    return in_force.filter(**{name: getattr(row, name) for name in (*_IDENTITY, "approvers")}).first()
+    return in_force.filter(**{name: getattr(row, name) for name in (*_IDENTITY, *_LISTS)}).first()
 
 
 def _refuse_twin(tx: Transaction, row: Rule) -> None:
@@ -45,7 +46,7 @@ def _refuse_twin(tx: Transaction, row: Rule) -> None:
         raise InvalidInputError(f"Rule {twin.pk} says that already. Change it instead.")
 
 
-def _check_sign_off(row: Rule) -> None:
+def _check_parts(row: Rule) -> None:
     if fault := row.as_rule().fault:
         raise InvalidInputError(f"The rule: {fault}.")
 
@@ -58,7 +59,7 @@ def _guard_sign_off(tx: Transaction, old: rules.Rule, new: rules.Rule | None) ->
 
 def add(tx: Transaction, fields: Mapping[str, Any]) -> Rule:
     row = Rule(**fields, created_by=tx.actor.name, created_at=tx.now)
-    _check_sign_off(row)
+    _check_parts(row)
     _refuse_twin(tx, row)
     _make_room(tx)
     row.save()
@@ -78,7 +79,7 @@ def change(tx: Transaction, rule_id: int, fields: Mapping[str, Any]) -> Rule:
     old, before = row.as_rule(), _described(row)
     for name, value in fields.items():
         setattr(row, name, value)
-    _check_sign_off(row)
+    _check_parts(row)
     _guard_sign_off(tx, old, row.as_rule())
     after = _described(row)
     if changed := changed_fields(before, after):

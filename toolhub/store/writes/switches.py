@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 from toolhub.core.errors import NotFoundError
 from toolhub.core.history.kinds import EventKind
 from toolhub.core.policy.catalog import UNSET, Switch
+from toolhub.core.tools.access import Ask
 from toolhub.store.models import Namespace, Pause, Plugin, Tool, Upstream
 from toolhub.store.queries.states import pipeline_imports
 from toolhub.store.transaction import Transaction
@@ -148,6 +149,14 @@ def change_namespace(
         row.save(update_fields=["description"])
     if enabled is not None:
         turn(tx, row, enabled, seconds, then_opposite=then_opposite)
+
+
+def set_ask(tx: Transaction, namespace: str, ask: Ask) -> None:
+    row = namespace_row(tx, namespace)
+    if ask != row.ask:
+        tx.record(EventKind.NAMESPACE_CHANGED, namespace, {"ask": row.ask}, {"ask": ask})
+        row.ask = ask
+        row.save(update_fields=["ask"])
 
 
 def switch_provider(tx: Transaction, provider: str, enabled: bool, seconds: float | None) -> Step:

@@ -183,5 +183,6 @@ def remove_namespace(tx: Transaction, name: str) -> None:
         )
     if row := Namespace.objects.filter(name=name).first():
         before = {"enabled": row.switch.read(tx.now) is not False, "description": row.description}
+        before |= {} if row.ask == "nothing" else {"ask": row.ask}
         row.delete()
         tx.record(EventKind.NAMESPACE_REMOVED, name, before=before)

@@ -1,0 +1,1 @@
+"""Hiding card numbers, addresses, keys and named fields in what tools return."""
