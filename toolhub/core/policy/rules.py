@@ -11,6 +11,7 @@ from toolhub.core import expressions
 from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.sign_offs import SignOff
 from toolhub.core.redaction.kinds import Kind, hidden_in_words
+from toolhub.core.sentences.words import in_words
 
 MOST_RULES = 1_000
 _A_STRANGER = "(unverified)"  # not empty, so that a rule may still demand that some user is named
@@ -44,7 +45,7 @@ class Rule:
     def __str__(self) -> str:
         scope = {"": self.tool, "in ": self.namespace, "for ": self.caller, "in run ": self.run_id}
         words = [self.effect, *(lead + value for lead, value in scope.items() if value)]
-        when = f" when {self.test}" if self.test else ""
+        when = f" when {in_words(self.test)}" if self.test else ""
         hidden = f": {hidden_in_words(self.hide, self.fields)}" if self.effect == Effect.REDACT else ""
         return " ".join(words) + hidden + when + (f" (sign-off by {self.sign_off})" if self.sign_off else "")
 
