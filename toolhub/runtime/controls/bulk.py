@@ -1,10 +1,11 @@
-"""Switching, moving and tagging many tools at once: all or nothing, and with an undo."""
+"""Changing many tools at once: all or nothing, and with an undo."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.presets import Preset
 from toolhub.core.policy.visible import sees_tool, visible_tool
 from toolhub.core.tools.options import checked_settings
 from toolhub.runtime.controls.tools import checked_duration
@@ -43,6 +44,24 @@ def untag(database: Database, actor: Caller, names: Collection[str], *labels: st
     return _edit(database, actor, names, "tags", lambda tags: [each for each in tags if each not in labels])
 
 
+def set_preset(database: Database, actor: Caller, names: Collection[str], preset: Preset) -> Edit:
+    """It sets the tools' own switches and approvals. `preset_status` tells where something else decides."""
+    _authorise(database, actor, names)
+    return Edit("preset", database.commit(actor, lambda tx: bulk.set_preset(tx, set(names), preset)))
+
+
+def set_access(
+    database: Database, actor: Caller, chosen: Mapping[str, str], *, only_unknown: bool = False
+) -> Edit:
+    """`chosen` has each tool's access. With `only_unknown`, a tool that has one by now keeps it."""
+    _authorise(database, actor, chosen)
+    valid = {each: checked_settings("The tool", {"access": each})["access"] for each in set(chosen.values())}
+    checked = {name: valid[access] for name, access in chosen.items()}
+    return Edit(
+        "access", database.commit(actor, lambda tx: bulk.set_access(tx, checked, only_unknown=only_unknown))
+    )
+
+
 def undo(database: Database, actor: Caller, edit: Edit) -> int:
     """Gives how many tools were put back. One that was set otherwise, or is out of reach, is left alone."""
     actor.require(Permission.OPERATE)
@@ -66,8 +85,12 @@ def _edit(
     new: Callable[[Any], Any],
     seconds: float | None = None,
 ) -> Edit:
+    _authorise(database, actor, names)
+    return Edit(setting, database.commit(actor, lambda tx: bulk.edit(tx, set(names), setting, new, seconds)))
+
+
+def _authorise(database: Database, actor: Caller, names: Collection[str]) -> None:
     actor.require(Permission.OPERATE)
     catalog = database.refresh()
     for name in names:
         visible_tool(catalog, actor, name)
-    return Edit(setting, database.commit(actor, lambda tx: bulk.edit(tx, set(names), setting, new, seconds)))

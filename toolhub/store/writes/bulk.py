@@ -3,12 +3,14 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, Literal
 
-from toolhub.store.models import Tool
+from toolhub.core.policy.presets import Preset
+from toolhub.core.tools.access import Access, asks_for
+from toolhub.store.models import Namespace, Tool
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import switches
 from toolhub.store.writes.tools import effective, set_overrides, tool_rows
 
-Setting = Literal["enabled", "namespace", "tags"]
+Setting = Literal["enabled", "namespace", "tags", "access", "preset"]
 # For each tool that changed, what operators had set before and after. It is ready for JSON.
 Steps = Mapping[str, tuple[Any, Any]]
 
@@ -34,19 +36,63 @@ def edit(
     return steps
 
 
+def set_access(tx: Transaction, chosen: Mapping[str, Access], *, only_unknown: bool) -> Steps:
+    steps = {}
+    for name, row in tool_rows(chosen).items():
+        before, current = _as_set(row, "access"), effective(row)["access"]
+        if chosen[name] != current and (current == "unknown" or not only_unknown):
+            is_declared = chosen[name] == _without(row, "access")["access"]
+            _override(tx, row, "access", None if is_declared else chosen[name])
+            steps[name] = (before, _as_set(row, "access"))
+    return steps
+
+
+def set_preset(tx: Transaction, names: Collection[str], preset: Preset) -> Steps:
+    """Never keeps the approval that was set. The others keep the timer of a tool that is on for a while."""
+    steps, asks = {}, dict(Namespace.objects.values_list("name", "ask"))
+    for name, row in tool_rows(names).items():
+        before = _as_set(row, "preset")
+        if preset == Preset.ASK:
+            _override(tx, row, "requires_approval", True)
+        elif preset == Preset.FREE and row.overrides.get("requires_approval") is not False:
+            # Only where it is needed, since an override would exempt the tool from whatever asks later.
+            usual = _without(row, "requires_approval")
+            asked = asks_for(asks.get(usual["namespace"], "nothing"), usual["access"])
+            _override(tx, row, "requires_approval", False if asked or usual["requires_approval"] else None)
+        if preset == Preset.NEVER or not switches.is_on(row, tx.now):
+            switches.turn(tx, row, preset != Preset.NEVER)
+        if (after := _as_set(row, "preset")) != before:
+            steps[name] = (before, after)
+    return steps
+
+
 def undo(tx: Transaction, setting: Setting, steps: Steps) -> int:
     """Gives how many tools were put back. One that was set otherwise since then is left alone."""
     rows = Tool.objects.in_bulk(list(steps), field_name="name").values()
     untouched = [row for row in rows if _as_set(row, setting) == steps[row.name][1]]
     for row in untouched:
         before = steps[row.name][0]
-        if setting == "enabled":
-            switches.put_back(tx, row, switches.from_json(before))
-        else:
-            others = {name: value for name, value in row.overrides.items() if name != setting}
-            set_overrides(tx, row, others if before is None else others | {setting: before})
+        for part, value in (before if setting == "preset" else {setting: before}).items():
+            if part == "enabled":
+                switches.put_back(tx, row, switches.from_json(value))
+            else:
+                _override(tx, row, part, value)
     return len(untouched)
 
 
-def _as_set(row: Tool, setting: Setting) -> Any:
+def _override(tx: Transaction, row: Tool, setting: str, value: Any) -> None:
+    """None drops the override."""
+    others = {name: each for name, each in row.overrides.items() if name != setting}
+    set_overrides(tx, row, others if value is None else row.overrides | {setting: value})
+
+
+def _without(row: Tool, setting: str) -> dict[str, Any]:
+    """The settings that would hold without this override."""
+    others = {name: value for name, value in row.overrides.items() if name != setting}
+    return effective(Tool(declaration=row.declaration, overrides=others))
+
+
+def _as_set(row: Tool, setting: str) -> Any:
+    if setting == "preset":
+        return {part: _as_set(row, part) for part in ("requires_approval", "enabled")}
     return switches.as_json(row) if setting == "enabled" else row.overrides.get(setting)

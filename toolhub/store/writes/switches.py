@@ -1,7 +1,7 @@
 """Switches of tools, namespaces, plugins and upstreams, timed or not, and the pause."""
 
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, cast
 
 from pydantic import TypeAdapter
 
@@ -38,6 +38,11 @@ def _reads_on(row: Switched, value: bool | None) -> bool:
     if value is None and isinstance(row, Tool) and row.declaration:
         return bool(row.declaration["settings"]["enabled"])
     return value is not False
+
+
+def is_on(row: Switched, now: datetime) -> bool:
+    """Its own switch, whatever its groups' say."""
+    return _reads_on(row, row.switch.read(now))
 
 
 def turn(
@@ -151,9 +156,16 @@ def change_namespace(
         turn(tx, row, enabled, seconds, then_opposite=then_opposite)
 
 
-def set_ask(tx: Transaction, namespace: str, ask: Ask) -> None:
+def ask_of(namespace: str) -> Ask:
+    return cast(
+        Ask, Namespace.objects.filter(name=namespace).values_list("ask", flat=True).first() or "nothing"
+    )
+
+
+def set_ask(tx: Transaction, namespace: str, ask: Ask, *, at_least: bool = False) -> None:
+    """With `at_least`, a namespace that asks for more keeps that."""
     row = namespace_row(tx, namespace)
-    if ask != row.ask:
+    if ask != row.ask and not (at_least and row.ask in ("everything", "writes") and ask != "everything"):
         tx.record(EventKind.NAMESPACE_CHANGED, namespace, {"ask": row.ask}, {"ask": ask})
         row.ask = ask
         row.save(update_fields=["ask"])

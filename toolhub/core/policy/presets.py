@@ -1,0 +1,78 @@
+"""Free, Ask or Never: all that decides whether a tool's calls run, summed up in a word."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.governed import Governed
+from toolhub.core.policy.rules import Effect, Rule
+
+
+class Preset(StrEnum):
+    FREE = "free"  # on, and its calls run at once
+    ASK = "ask"  # on, and its calls wait for a person
+    NEVER = "never"  # off
+
+    @property
+    def label(self) -> str:
+        return self.capitalize()
+
+
+@dataclass(frozen=True)
+class PresetStatus:
+    """What happens to a tool's calls. Each text is a clause, such as "rule 3 denies every call"."""
+
+    preset: Preset
+    cause: str = ""  # what decides it, when that is not the tool's own switch or setting
+    overruled: bool = False  # the cause beats whatever preset is set on the tool
+    exception: str = ""  # how rules treat some of its calls otherwise
+
+    @property
+    def reason(self) -> str:
+        return ", but ".join(filter(None, (self.cause, self.exception)))
+
+
+def preset_of(catalog: Catalog, tool: Governed, now: datetime) -> Preset:
+    return preset_status(catalog, tool, now).preset
+
+
+def preset_status(catalog: Catalog, tool: Governed, now: datetime) -> PresetStatus:
+    """In the order of the gates. A pause and an open breaker pass, so they are no part of it."""
+    if tool.switches and (off := tool.off(now)):
+        is_own = off.level in ("tool", "code")
+        return PresetStatus(Preset.NEVER, "" if off.level == "tool" else str(off), overruled=not is_own)
+    about = catalog.deciding_rules.about(tool.name, tool.namespace)
+    rules = [rule for rule in about if not rule.has_expired(now)]
+    blanket = {rule.effect: rule for rule in reversed(rules) if _covers_every_call(rule)}
+    if rule := blanket.get(Effect.DENY):
+        return PresetStatus(Preset.NEVER, f"rule {rule.id} denies every call", overruled=True)
+    if tool.sign_offs:
+        return PresetStatus(Preset.ASK, "it needs a sign-off", True, _exception(rules, Effect.DENY))
+    if rule := blanket.get(Effect.ASK):
+        cause = f"rule {rule.id} asks for every call"
+        return PresetStatus(Preset.ASK, cause, True, _exception(rules, Effect.DENY))
+    stricter = _exception(rules, Effect.DENY, Effect.ASK)
+    if rule := blanket.get(Effect.ALLOW):
+        waives = tool.settings.requires_approval
+        return PresetStatus(
+            Preset.FREE, f"rule {rule.id} waives approval" if waives else "", waives, stricter
+        )
+    if not tool.settings.requires_approval:
+        return PresetStatus(Preset.FREE, exception=stricter)
+    cause = tool.asked_by and f"its namespace {tool.asked_by!r} asks for {catalog.asks[tool.asked_by]}"
+    return PresetStatus(Preset.ASK, cause, exception=_exception(rules, Effect.DENY, Effect.ALLOW))
+
+
+def _covers_every_call(rule: Rule) -> bool:
+    return not (rule.test or rule.caller or rule.run_id)
+
+
+def _exception(rules: Iterable[Rule], *effects: Effect) -> str:
+    if not (found := [rule for rule in rules if rule.effect in effects]):
+        return ""
+    verbs = {Effect.DENY: "deny", Effect.ASK: "hold", Effect.ALLOW: "waive approval for"}
+    done = " or ".join(verbs[effect] for effect in effects if any(rule.effect == effect for rule in found))
+    subject = f"rule {found[0].id}" if len(found) == 1 else f"{len(found):,} rules"
+    return f"{subject} may {done} some calls"
