@@ -34,6 +34,9 @@ class Operator(Enum):
     TRUE = "is true", "nothing", "{x}"
     FALSE = "is false", "nothing", "!{x}"
     ONLY_FIELDS = "has no other fields than", "texts", "{x}.all(name, name in {all})"
+    HAS_FIELDS = "has the fields", "texts", "{all}.all(name, name in {x})"
+    NO_NULL_IN = "has no null in", "texts", "{all}.all(name, !(name in {x}) || {x}[name] != null)"
+    NO_EMPTY_LIST_IN = "has no empty list in", "texts", "{all}.all(name, !(name in {x}) || {x}[name] != [])"
     # An argument's guards say these two. The CEL is for a variable, which is empty when it is missing.
     GIVEN = "is given", "nothing", '{x} != ""'
     MISSING = "is missing", "nothing", '{x} == ""'
@@ -66,6 +69,7 @@ EQUALITY = _from(Operator.IS, Operator.NONE_OF)
 WORDING = _from(Operator.CONTAINS, Operator.NOT_ENDS)
 FOLDERS = (Operator.INSIDE, Operator.OUTSIDE)
 TRUTH = (Operator.TRUE, Operator.FALSE)
+SHAPE = _from(Operator.ONLY_FIELDS, Operator.NO_EMPTY_LIST_IN)
 PRESENCE = (Operator.GIVEN, Operator.MISSING)
 MEMBERSHIP = _from(Operator.INCLUDE, Operator.INCLUDE_NONE_OF)
 USE = _from(Operator.USED_TAG, Operator.NOT_USED_ACCESS)

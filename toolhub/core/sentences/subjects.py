@@ -24,7 +24,7 @@ Step = str | Items
 _NAME = (*operators.EQUALITY, *operators.WORDING)
 _TEXT = (*_NAME, *operators.PRESENCE)
 _SEARCH = (Operator.CONTAINS, Operator.CONTAINS_ANY_CASE, Operator.STARTS, Operator.ENDS)
-_VALUE = (*_TEXT, *operators.ORDER, *operators.FOLDERS, *operators.TRUTH, Operator.ONLY_FIELDS)
+_VALUE = (*_TEXT, *operators.ORDER, *operators.FOLDERS, *operators.TRUTH, *operators.SHAPE)
 
 # Each is a variable of CEL's, but for `texts`.
 ROOTS: dict[str, tuple[str, tuple[Operator, ...]]] = {
@@ -67,7 +67,7 @@ class Subject:
 
     @property
     def operators(self) -> tuple[Operator, ...]:
-        return (Operator.ONLY_FIELDS,) if self.root == "args" and not self.path else ROOTS[self.root][1]
+        return operators.SHAPE if self.root == "args" and not self.path else ROOTS[self.root][1]
 
 
 def argument(*path: Step) -> Subject:

@@ -37,11 +37,10 @@ def phrases(sentence: Sentence) -> Iterator[Phrase]:
 
 def _phrases(clause: Clause) -> Iterator[Phrase]:
     yield Phrase("subject", subject_in_words(clause.subject))
-    if clause.operator is Operator.ONLY_FIELDS:
-        fields = "fields" if clause.subject.path else "arguments"
-        yield Phrase("plain", f" has no other {fields} than" if clause.values else f" has no {fields}")
-    else:
-        yield Phrase("plain", f" {clause.operator.words}")
+    verb = clause.operator.words
+    if clause.operator is Operator.ONLY_FIELDS and not clause.values:
+        verb = "has no fields"
+    yield Phrase("plain", f" {verb if clause.subject.path else verb.replace('fields', 'arguments')}")
     between = " and " if clause.operator is Operator.BETWEEN else ", "
     for position, value in enumerate(clause.values):
         yield Phrase("plain", between if position else " ")

@@ -1,10 +1,10 @@
-"""A sentence as CEL. Stored rules reopen only while this writes the same text: add to it, and change nothing."""
+"""A sentence as CEL. Stored rules reopen only while this writes the same text, so only add to it."""
 
 import json
 import re
 from collections.abc import Sequence
 
-from toolhub.core.sentences.operators import EQUALITY, ORDER, PRESENCE, Operator
+from toolhub.core.sentences.operators import EQUALITY, ORDER, PRESENCE, SHAPE, Operator
 from toolhub.core.sentences.sentence import Clause, Sentence, Value, kind_of
 from toolhub.core.sentences.subjects import Items, Step
 
@@ -70,7 +70,7 @@ def _field(x: str, name: str) -> tuple[str, str]:
 
 def _strict_test(clause: Clause, x: str) -> str:
     """Most of CEL's operators give an error on the wrong type. These would quietly say no."""
-    if clause.operator is Operator.ONLY_FIELDS:
+    if clause.operator in SHAPE:
         return _typed(x, ["map"], _test(clause, x), "object")
     if clause.operator not in EQUALITY:
         return _test(clause, x)
