@@ -123,6 +123,7 @@ SECTIONS_OF: dict[str, list[str]] = {
     EventTopic.PROCESS: ["tools"],
     EventTopic.RULE: ["rules", "namesakes", "people", "keys"],
     EventTopic.STATE: [_EVERYTHING],
+    EventTopic.SUGGESTION: [],
     EventTopic.TOOL: ["tools"],
     EventTopic.UPSTREAM: ["providers"],
 }

@@ -14,7 +14,9 @@ from toolhub.core.policy.callers import SYSTEM, Caller
 from toolhub.store.models import CallTotal, Event, Revision
 
 # No verdict depends on these, so they make nobody decide again.
-_UNGATED = frozenset(kinds_about(EventTopic.APPROVAL, EventTopic.PROCESS, EventTopic.NOTIFICATION))
+_UNGATED = frozenset(
+    kinds_about(EventTopic.APPROVAL, EventTopic.PROCESS, EventTopic.NOTIFICATION, EventTopic.SUGGESTION)
+)
 _ADD_TOTALS = """
     INSERT INTO toolhub_calltotal (span, tool, start, status, bucket, count, seconds, fastest, slowest)
     VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)

@@ -19,6 +19,7 @@ class EventTopic(StrEnum):
     PROCESS = "process"
     RULE = "rule"
     STATE = "state"
+    SUGGESTION = "suggestion"
     TOOL = "tool"
     UPSTREAM = "upstream"
 
@@ -105,6 +106,12 @@ class EventKind(StrEnum):
     STATE_RESTORED = "state:restored"
     STATE_IMPORTED = "state:imported"
     STATE_DELETED = "state:deleted"
+
+    # Each is named for its tool or key. What an applied one changes has an event of its own.
+    SUGGESTION_APPLIED = "suggestion:applied"
+    SUGGESTION_UNDONE = "suggestion:undone"
+    SUGGESTION_DISMISSED = "suggestion:dismissed"
+    SUGGESTION_RESTORED = "suggestion:restored"
 
     TOOL_REGISTERED = "tool:registered"
     TOOL_REDECLARED = "tool:redeclared"

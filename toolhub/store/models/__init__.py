@@ -10,11 +10,13 @@ from toolhub.store.models.processes import Process, Provision
 from toolhub.store.models.rules import Pause, Rule
 from toolhub.store.models.runs import StartedTools
 from toolhub.store.models.states import SavedState
+from toolhub.store.models.suggestions import AppliedSuggestion, DismissedSuggestion
 from toolhub.store.models.tools import Condition, Namespace, Tool
 from toolhub.store.models.upstreams import Upstream, UpstreamLink, UpstreamTool
 
 __all__ = [
     "ApiKey",
+    "AppliedSuggestion",
     "Breaker",
     "Budget",
     "Call",
@@ -24,6 +26,7 @@ __all__ = [
     "Condition",
     "Decision",
     "Destination",
+    "DismissedSuggestion",
     "Event",
     "GroupRole",
     "KeyAlias",

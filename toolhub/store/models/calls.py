@@ -80,6 +80,7 @@ class Call(models.Model):
     rich = models.BooleanField(default=False)  # the result is MCP content blocks
     truncated = models.BooleanField(default=False)
     redactions = JSONText(null=True)  # each with `rule_id`, `rule` and `count`
+    misfit = optional_text()  # why the result, with those values hidden, breaks its output schema
     refused_by = optional_text()  # the name of the gate
     error_code = Text()
     error_message = Text()
@@ -100,6 +101,20 @@ class Call(models.Model):
             models.Index(fields=["user", "id"], name="call_by_user", condition=Q(user__isnull=False)),
             models.Index(fields=["parent_id"], name="call_by_parent", condition=Q(parent_id__isnull=False)),
             models.Index(fields=["fingerprint"], name="call_joinable", condition=Q(join_until__isnull=False)),
+            # For suggestions: whose calls people approve or deny, and which tools each caller uses.
+            models.Index(
+                fields=["tool", "caller_id", "id"],
+                name="call_approved",
+                condition=Q(approved_by__isnull=False),
+            ),
+            models.Index(
+                fields=["tool", "caller_id", "id"],
+                name="call_denied",
+                condition=Q(status=Status.DENIED.value),
+            ),
+            models.Index(
+                fields=["caller_id", "tool"], name="call_tools_used", condition=Q(refused_by__isnull=True)
+            ),
         ]
         constraints = [
             models.UniqueConstraint(

@@ -33,6 +33,9 @@ class Event(models.Model):
         indexes = [
             models.Index(fields=["name", "revision"], name="event_by_name"),
             models.Index(fields=["kind", "revision"], name="event_by_kind"),
+            models.Index(
+                fields=["name"], name="event_denials", condition=models.Q(after={"status": "denied"})
+            ),
         ]
 
     def __str__(self) -> str:

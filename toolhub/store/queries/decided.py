@@ -1,0 +1,87 @@
+"""What people have decided on each caller's calls of each tool. No query reads a call that ran unasked."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.db import connection
+from django.db.models import Count, QuerySet
+
+from toolhub.core.history.status import Status
+from toolhub.core.policy.users import CallUser
+from toolhub.store.models import Call, Decision, Event
+
+_LONGEST = 20_000  # of a call's arguments, or its context; a rule has no room for as much
+_LATEST = f"""
+    SELECT id, namespace, caller, "user", user_id, run_id, rule_id,
+        SUBSTR(arguments, 1, {_LONGEST}), SUBSTR(context, 1, {_LONGEST})
+    FROM toolhub_call WHERE tool = %s AND caller_id = %s AND action = '' AND {{}} ORDER BY id DESC LIMIT %s
+"""
+
+
+@dataclass
+class Decided:
+    """Counts of calls. One that some approved, and another then denied, is in both."""
+
+    tool: str
+    caller_id: str
+    approved: int = 0
+    denied: int = 0
+    edited: int = 0
+
+
+class DecidedCall(NamedTuple):
+    id: str
+    namespace: str
+    caller: str
+    user: CallUser
+    run_id: str | None
+    rule_id: int | None
+    arguments: str  # as JSON, since many calls have the very same
+    context: str | None
+
+
+def decided(tools: Collection[str] | None = None) -> list[Decided]:
+    """A running tool's own requests count too."""
+    calls = Call.objects.all() if tools is None else Call.objects.filter(tool__in=tools)
+    edits = Decision.objects.filter(edited=True).values("call_id")
+    counted: dict[str, QuerySet[Call]] = {
+        "approved": calls.filter(approved_by__isnull=False),
+        "denied": calls.filter(status=Status.DENIED),
+        # Not by tool, or the database might read the whole history of a busy one.
+        "edited": Call.objects.filter(id__in=edits),
+    }
+    found: dict[tuple[str, str], Decided] = {}
+    for name, matching in counted.items():
+        for tool, caller_id, count in matching.values_list("tool", "caller_id").annotate(Count("*")):
+            if tools is None or tool in tools:
+                setattr(found.setdefault((tool, caller_id), Decided(tool, caller_id)), name, count)
+    return [found[each] for each in sorted(found)]
+
+
+def ever_denied(tools: Collection[str]) -> set[tuple[str, str]]:
+    """Each tool with a caller's id, or its name in old events. The audit trail outlives the calls."""
+    events = Event.objects.filter(after={"status": Status.DENIED.value}, name__in=tools)
+    return {
+        (tool, data.get("caller_id") or data["caller"]) for tool, data in events.values_list("name", "data")
+    }
+
+
+def latest_approved(tool: str, caller_id: str, most: int) -> list[DecidedCall]:
+    """Newest first, and without those that are too large for a rule."""
+    return _latest("approved_by IS NOT NULL", tool, caller_id, most)
+
+
+def latest_denied(tool: str, caller_id: str, most: int) -> list[DecidedCall]:
+    return _latest("status = 'denied'", tool, caller_id, most)
+
+
+def _latest(test: str, tool: str, caller_id: str, most: int) -> list[DecidedCall]:
+    # By hand, since it is asked for each of hundreds of suggestions, and building it would cost the most.
+    with connection.cursor() as cursor:
+        rows = cursor.execute(_LATEST.format(test), [tool, caller_id, most]).fetchall()
+    return [
+        DecidedCall(id, namespace, caller, CallUser(user or "", user_id), run_id, rule_id, sent, context)
+        for id, namespace, caller, user, user_id, run_id, rule_id, sent, context in rows
+        if sent and len(sent) < _LONGEST and len(context or "") < _LONGEST
+    ]
