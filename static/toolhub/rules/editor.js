@@ -1,14 +1,5 @@
-// The rule editor: its examples, its Enter key, and keeping the what-if's answer in sight.
-const [form, test, preview, verdict] = ["rule", "test", "preview", "verdict"].map((id) => document.getElementById(id));
-
-// An example fills the test, as if it had been typed.
-document.addEventListener("click", ({ target }) => {
-  const example = target.closest("[data-example]")?.dataset.example;
-  if (!example) return;
-  test.value = example;
-  test.dispatchEvent(new Event("input", { bubbles: true }));
-  test.focus();
-});
+// The rule editor: its Enter key, and keeping the what-if's answer in sight.
+const [form, preview, verdict] = ["rule", "preview", "verdict"].map((id) => document.getElementById(id));
 
 // A half-written rule matches more than its author means, so only the button saves.
 form.addEventListener("keydown", (event) => {

@@ -1,11 +1,23 @@
 """Rules that no call can match as things stand, which a person may mistake for guards."""
 
+import re
+from collections.abc import Iterator
 from datetime import datetime
 
+from toolhub.core import expressions
 from toolhub.core.errors import suggestion
 from toolhub.core.policy.callers import Caller, CallerKind, kind_of
-from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.catalog import Catalog, ToolEntry
 from toolhub.core.policy.rules import Rule
+from toolhub.core.policy.visible import visible_tools
+from toolhub.core.sentences.operators import Operator
+from toolhub.core.sentences.reading import sentence_of
+
+_TAG_IN_CEL = re.compile(
+    rf"""(?P<mark>["'])(?P<tag>[^"'\\]+)(?P=mark)\s+in\s+(?:(?!args\.|custom\.)\w+\.)?tags\b|{expressions.LITERAL}""",
+    re.DOTALL,
+)
+_MORE_NAMES = ("additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref", "if")
 
 
 def why_idle(rule: Rule, catalog: Catalog, reader: Caller, now: datetime) -> list[str]:
@@ -22,7 +34,39 @@ def why_idle(rule: Rule, catalog: Catalog, reader: Caller, now: datetime) -> lis
     # A script chooses its own name, so the hub may never have heard of it.
     if rule.caller and not (":" in rule.caller and kind_of(rule.caller) == CallerKind.SCRIPT):
         causes += _about_the_caller(rule.caller, home or rule.namespace, catalog, reader, now)
-    return causes
+    return [*causes, *_about_tags(rule, catalog, reader), *_about_arguments(rule, entry)]
+
+
+def _about_tags(rule: Rule, catalog: Catalog, reader: Caller) -> Iterator[str]:
+    for tag in _tags_named(rule.test):
+        tools = visible_tools(catalog, reader).values()
+        if not any(tag in entry.settings.tags for entry in tools):
+            nearest = suggestion(tag, {each for entry in tools for each in entry.settings.tags})
+            none = "No tool" if reader.reaches(None) else "None of your tools"
+            yield f"{none} has the tag {tag!r}, which this rule looks for.{nearest}"
+
+
+def _tags_named(test: str) -> list[str]:
+    if sentence := sentence_of(test):
+        about_tags = (
+            clause
+            for clause in sentence.clauses
+            if clause.subject.root == "tags" or clause.operator in (Operator.USED_TAG, Operator.NOT_USED_TAG)
+        )
+        return list(dict.fromkeys(str(tag) for clause in about_tags for tag in clause.values))
+    return list(dict.fromkeys(found["tag"] for found in _TAG_IN_CEL.finditer(test) if found["tag"]))
+
+
+def _about_arguments(rule: Rule, entry: ToolEntry | None) -> Iterator[str]:
+    """A sentence outlives a change of its tool, or of its tool's schema."""
+    schema = (entry.declaration or {}).get("parameters", {}) if entry else {}
+    declared, sentence = schema.get("properties"), sentence_of(rule.test)
+    if not (declared and sentence) or any(schema.get(word) for word in _MORE_NAMES):
+        return
+    paths = (clause.subject.path for clause in sentence.clauses if clause.subject.root == "args")
+    for name in dict.fromkeys(str(path[0]) for path in paths if path):
+        if name not in declared:
+            yield f"{rule.tool} declares no argument named {name!r}.{suggestion(name, declared)}"
 
 
 def _about_the_caller(

@@ -16,9 +16,10 @@ _READ = re.compile(
 )
 # Guards ask only what kind of thing an object or a list is, or which names an object has.
 _KIND_BEFORE = "type("
-_KIND_AFTER = re.compile(r" [!=]= (null\b|\[\])")
+_KIND_AFTER = re.compile(r" [!=]= \[\]")
+_NULL_AFTER = re.compile(r" [!=]= null\b")  # a null is never erased
 _NAMES_BEFORE = " in "
-_NAMES_AFTER = re.compile(r"\.(all|exists)\(")
+_NAMES_AFTER = re.compile(r"\.(all|exists)\(|\[\w+\] [!=]= null\b")
 _UNKNOWN = "dyn(1 / 0)"
 
 
@@ -42,7 +43,9 @@ def _is_erased(value: Any, path: list[str], read: re.Match[str]) -> bool:
         if step not in value:
             return any(MASK in name for name in value)
         value = value[step]
-    if read["has"] or (isinstance(value, dict | list) and _reads_the_kind(read)):
+    if read["has"] or _NULL_AFTER.match(read.string, read.end()):
+        return False
+    if isinstance(value, dict | list) and _reads_the_kind(read):
         return False
     return holds_mask(list(value) if isinstance(value, dict) and _reads_the_names(read) else value)
 

@@ -29,6 +29,7 @@ class HeldCall(NamedTuple):
     seal: str | None  # None too when it is very long
     parent: Brief | None
     earlier: list[Brief]  # of the same run and caller, oldest first
+    cause: Brief | None  # the earlier call but for which no rule would hold this one
 
     @property
     def id(self) -> str:
@@ -75,7 +76,7 @@ def held_calls(reader: Caller, calls: QuerySet[Call], limit: int, length: int) -
             text=start_of("arguments", length), seal=start_of("sealed", 2 * length), **latest
         )
     )
-    ids = {getattr(row, name) for row in rows for name in ("parent_id", *_EARLIER)} - {None}
+    ids = {getattr(row, name) for row in rows for name in ("parent_id", "caused_by", *_EARLIER)} - {None}
     around = {
         each.id: each for each in briefs(calls_in_scope(Call.objects.filter(id__in=ids), reader), len(ids))
     }
@@ -87,6 +88,5 @@ def _held(row: Any, around: dict[str, Brief], length: int) -> HeldCall:
     # A run's id is the caller's word, so another caller's calls under it say nothing about this one.
     own = [each for each in earlier if each and each.caller_id == row.caller_id and each.id != row.parent_id]
     seal = row.seal if len(row.seal or "") < 2 * length else None
-    return HeldCall(
-        row, partial_json(row.text), len(row.text or "") < length, seal, around.get(row.parent_id), own
-    )
+    parent, cause = around.get(row.parent_id), around.get(row.caused_by)
+    return HeldCall(row, partial_json(row.text), len(row.text or "") < length, seal, parent, own, cause)

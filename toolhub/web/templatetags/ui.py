@@ -20,7 +20,7 @@ _TONES = {
     "good": ("on", "succeeded", "closed", "approved", "allow", "loaded", "connected"),
     "warn": ("pending", "half-open", "ask", "interrupted", "held"),
     "bad": ("failed", "timed_out", "open", "denied", "deny", "broken"),
-    "info": ("running",),
+    "info": ("running", "redact"),
 }
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words}
 

@@ -33,6 +33,7 @@ class Card:
     hides_text: bool
     parent: Brief | None
     earlier: list[Brief]
+    cause: Brief | None
     caller_waits: bool
     obstacle: str  # why it would be refused, were it approved now
     spans: tuple[str, ...]
@@ -67,6 +68,7 @@ def _card(hub: Hub, viewer: Caller, held: HeldCall, catalog: Catalog, now: datet
         hides_text=_hides_text(held),
         parent=held.parent,
         earlier=held.earlier,
+        cause=held.cause,
         caller_waits=bool(call.parent_id or (call.awaited_until and call.awaited_until > now)),
         obstacle=obstacle(hub.database, hub.registry, catalog, call, held.seal),
         spans=spans_for(hub.database, call),

@@ -2,10 +2,13 @@
 
 from django.urls import path
 
-from toolhub.web.views.rules import editor, listing
+from toolhub.web.views.rules import editor, listing, ready_made, sentence
 
 urlpatterns = [
     path("rules/", listing.list_rules, name="rules"),
+    path("rules/sentence/", sentence.translate, name="sentence"),
+    path("rules/ready-made/", ready_made.choose, name="rule-ready-made"),
+    path("rules/ready-made/add/", ready_made.add, name="rule-ready-made-add"),
     path("rules/new/", editor.editor, name="rule-new"),
     path("rules/new/what-if/", editor.what_if, name="rule-try"),
     path("rules/new/save/", editor.save, name="rule-add"),

@@ -1,5 +1,6 @@
 """The editor that tries a rule on the recorded calls as it is typed, and saves or removes it."""
 
+import json
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -7,14 +8,18 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 
-from toolhub.core.errors import ForbiddenError, ToolhubError, UnavailableError
+from toolhub.core.errors import ForbiddenError, InvalidInputError, ToolhubError, UnavailableError
 from toolhub.core.history.kinds import EventTopic
+from toolhub.core.policy import rules as policy
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.idle_rules import why_idle
 from toolhub.core.policy.rules import Effect
 from toolhub.core.policy.shortfalls import rule_shortfall
 from toolhub.core.policy.sign_offs import SignOff
 from toolhub.core.policy.visible import rule_namespace, visible_keys, visible_tools
+from toolhub.core.redaction.kinds import KINDS, hidden_in_words
+from toolhub.core.sentences.words import in_words
+from toolhub.core.sentences.writing import as_cel
 from toolhub.core.text.lists import from_commas, with_commas
 from toolhub.runtime.controls import rules
 from toolhub.runtime.controls.groups import known_namespaces
@@ -24,8 +29,11 @@ from toolhub.store.queries.rules import rule_row
 from toolhub.web.doors import action, done, page
 from toolhub.web.navigation import abilities
 from toolhub.web.scopes import to_rule
+from toolhub.web.sentences import offers
+from toolhub.web.sentences.rows import as_rows, is_a_sentence, posted_sentence
 from toolhub.web.templatetags.formats import in_utc
 from toolhub.web.versions import Shown, unless_changed, version
+from toolhub.web.views.rules.drafts import new_rule
 from toolhub.web.views.rules.listing import EFFECTS, TEXTS, may_change
 from toolhub.web.views.tools.switches import posted_seconds
 from toolhub.web.warnings import warn_first
@@ -48,13 +56,21 @@ _ON_EVERY_CALL = {
 @page(scoped=to_rule)
 def editor(request: HttpRequest, hub: Hub, actor: Caller, rule_id: int | None = None) -> HttpResponse:
     catalog = hub.catalog
-    blank = Rule(**{name: request.GET.get(name, "") for name in TEXTS} | {"effect": Effect.ASK})
-    row = blank if rule_id is None else rule_row(rule_id)
+    row = new_rule(hub, actor, request.GET) if rule_id is None else rule_row(rule_id)
     context = {
         "rule": row,
         "version": version(_shown(row)),
         "approvers": with_commas(row.approvers),
+        "fields": with_commas(row.fields),
+        "from_call": request.GET.get("call", ""),
         "effects": EFFECTS,
+        "kinds": KINDS,
+        "sentence": json.dumps(
+            {
+                "offer": offers.for_a_rule(catalog, actor, row.tool, row.namespace),
+                "sentence": as_rows(row.test),
+            }
+        ),
         "examples": _EXAMPLES,
         "choices": {
             "tool": sorted(visible_tools(catalog, actor)),
@@ -70,16 +86,26 @@ def editor(request: HttpRequest, hub: Hub, actor: Caller, rule_id: int | None = 
 
 @action(Permission.READ, scoped=to_rule)
 def what_if(request: HttpRequest, hub: Hub, actor: Caller, rule_id: int | None = None) -> HttpResponse:
-    spec = None if "remove" in request.POST else _posted(request)
     try:
-        replay = rules.try_rule(hub.database, actor, spec, rule_id)
+        spec = None if "remove" in request.POST else _posted(request)
         draft = rules.drafted(hub.catalog, actor, spec, rule_id) if spec else None
+        replay = rules.try_rule(hub.database, actor, spec, rule_id) if _decides(hub, draft, rule_id) else None
     except UnavailableError:
         raise
     except ToolhubError as error:  # a half-typed rule is no failure
-        return render(request, "rules/_preview.html", {"fault": error.message})
+        return render(
+            request,
+            "rules/_preview.html",
+            {"fault": error.message, "is_a_sentence": is_a_sentence(request.POST)},
+        )
     idle = why_idle(draft, hub.catalog, actor, timezone.now()) if draft else []
-    return render(request, "rules/_preview.html", {"replay": replay, "removing": not spec, "idle": idle})
+    return render(request, "rules/_preview.html", {"replay": replay, "draft": draft, "idle": idle})
+
+
+def _decides(hub: Hub, draft: policy.Rule | None, rule_id: int | None) -> bool:
+    """Whether the change can alter any call's outcome, which a `redact` rule never does."""
+    sides = [draft, *(rule for rule in hub.catalog.rules if rule.id == rule_id)]
+    return any(side and side.effect != Effect.REDACT for side in sides)
 
 
 @action(Permission.OPERATE, scoped=to_rule)
@@ -100,6 +126,7 @@ def remove(request: HttpRequest, hub: Hub, actor: Caller, rule_id: int) -> HttpR
         row = rules.remove_rule(hub.database, actor, rule_id)
     values = {name: getattr(row, name) for name in TEXTS} | {"expires_at": str(row.expires_at or "")}
     values |= {"approvers": with_commas(row.approvers), "approvals": str(row.approvals)}
+    values |= {"hide": with_commas(row.hide), "fields": with_commas(row.fields)}
     undo = None if row.as_rule().has_expired(timezone.now()) else (reverse("rule-add"), values)
     go = reverse("rules") if "leave" in request.POST else ""
     return done(request, f"Rule {rule_id} is removed.", go=go, undo=undo)
@@ -107,9 +134,24 @@ def remove(request: HttpRequest, hub: Hub, actor: Caller, rule_id: int) -> HttpR
 
 def _posted(request: HttpRequest) -> dict[str, Any]:
     texts = {name: request.POST.get(name, "") for name in TEXTS} | _posted_sign_off(request)
+    texts |= _posted_hiding(request) if texts["effect"] == Effect.REDACT else _posted_test(request)
     if request.POST.get("seconds") == "keep":
         return texts
     return texts | {"seconds": posted_seconds(request), "expires_at": request.POST.get("expires_at") or None}
+
+
+def _posted_test(request: HttpRequest) -> dict[str, Any]:
+    form = request.POST
+    test = as_cel(posted_sentence(form)) if is_a_sentence(form) else form.get("test", "")
+    return {"test": test, "hide": [], "fields": []}
+
+
+def _posted_hiding(request: HttpRequest) -> dict[str, Any]:
+    """The test is out of sight, and so not meant."""
+    hide, fields = (from_commas(",".join(request.POST.getlist(name))) for name in ("hide", "fields"))
+    if not hide and not fields:
+        raise InvalidInputError("Tick what to hide, or name a field.")
+    return {"test": "", "hide": hide, "fields": fields}
 
 
 def _posted_sign_off(request: HttpRequest) -> dict[str, Any]:
@@ -128,8 +170,9 @@ def _warnings(hub: Hub, actor: Caller, spec: dict[str, Any], rule_id: int | None
     if not actor.reaches(None) and rule_namespace(hub.catalog, rule) is None:
         raise ForbiddenError("This rule would reach the whole hub. Name one of your tools or namespaces.")
     is_narrowed = rule.tool or rule.namespace or rule.caller or rule.run_id or rule.test
+    is_as_meant = is_narrowed or rule.effect == Effect.REDACT
     idle = why_idle(rule, hub.catalog, actor, timezone.now())
-    reach = idle if idle or is_narrowed else [_ON_EVERY_CALL[rule.effect]]
+    reach = idle if idle or is_as_meant else [_ON_EVERY_CALL[rule.effect]]
     return [*reach, *filter(None, [rule_shortfall(hub.catalog, rule)])]
 
 
@@ -145,7 +188,8 @@ def _shown(row: Rule) -> Shown:
         "Namespace": row.namespace or "any",
         "Caller": row.caller or "any",
         "Run": row.run_id or "any",
-        "When": row.test or "always",
+        "When": in_words(row.test) or "always",
+        "Hides": hidden_in_words(row.hide, row.fields) or "nothing",
         "Sign-off": str(sign_off) if (sign_off := SignOff.of(vars(row))) else "none",
         "Reason": row.reason,
         "Expires": in_utc(row.expires_at) if row.expires_at else "never",

@@ -15,19 +15,22 @@ from toolhub.core.policy.replay import USUAL_CALLS
 from toolhub.core.policy.rules import Effect
 from toolhub.core.policy.shortfalls import rule_shortfall
 from toolhub.core.policy.visible import rule_namespace, sees_tool, visible_tools
+from toolhub.core.redaction.kinds import hidden_in_words
 from toolhub.runtime.controls import rules
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import Rule
 from toolhub.store.queries.rules import recent_decisions
 from toolhub.web.doors import page
 from toolhub.web.live.regions import region
+from toolhub.web.views.rules.ready_made import any_is_tagged, still_to_add
 
 _MOST_LISTED = 200
 TEXTS = ("effect", "tool", "namespace", "caller", "run_id", "test", "reason")
 EFFECTS = {
-    Effect.DENY: "Refuse the call. Beats the other two.",
+    Effect.DENY: "Refuse the call. Beats ask and allow.",
     Effect.ASK: "Hold it for approval. Beats allow.",
     Effect.ALLOW: "Waive the tool's own need for approval.",
+    Effect.REDACT: "Hide private data in what comes back.",
 }
 
 
@@ -45,7 +48,7 @@ def table(hub: Hub, viewer: Caller, *, q: str, tool: str, effect: str) -> dict[s
         for row in rows
         if effect in ("", row["effect"])
         and _reaches(row, tool, entry)
-        and any(q.casefold() in row[name].casefold() for name in TEXTS)
+        and any(q.casefold() in row[name].casefold() for name in (*TEXTS, "words"))
     ]
     rows.sort(key=lambda row: (row["expired"], list(Effect).index(row["effect"])))
     return {
@@ -53,7 +56,15 @@ def table(hub: Hub, viewer: Caller, *, q: str, tool: str, effect: str) -> dict[s
         "unlisted": len(rows[_MOST_LISTED:]),
         "any": bool(stored),
         "sample": sample,
+        "ready_made": _ready_made(catalog, viewer, now) if not (q or tool or effect) else "",
     }
+
+
+def _ready_made(catalog: Catalog, viewer: Caller, now: datetime) -> str:
+    """What the ready-made rule still lacks, for someone who can see to it."""
+    if not viewer.may(Permission.OPERATE) or not visible_tools(catalog, viewer):
+        return ""
+    return "rule" if still_to_add(catalog, viewer, now) else "" if any_is_tagged(catalog, viewer) else "tags"
 
 
 def _shown(row: Rule, catalog: Catalog, viewer: Caller, now: datetime) -> dict[str, Any]:
@@ -65,6 +76,8 @@ def _shown(row: Rule, catalog: Catalog, viewer: Caller, now: datetime) -> dict[s
         "caller_kind": named and named.kind,
         "warning": not expired
         and (ambiguity(rule, catalog) or " ".join(why_idle(rule, catalog, viewer, now))),
+        "words": str(rule),
+        "hidden": hidden_in_words(rule.hide, rule.fields),
         "sign_off": rule.sign_off,
         "shortfall": not expired and rule_shortfall(catalog, rule),
         "expired": expired,

@@ -2,7 +2,7 @@
 
 import re
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.urls import reverse
 
@@ -12,16 +12,17 @@ from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.visible import visible_keys
+from toolhub.core.sentences.writing import as_cel
 from toolhub.core.text.lists import listed
-from toolhub.core.tools.conditions import Condition, SelectionContext
+from toolhub.core.tools.conditions import Condition, ConditionType, SelectionContext
 from toolhub.runtime.controls import tools
 from toolhub.runtime.hub import Hub
 from toolhub.store import models
 from toolhub.store.queries.tool_pages import stored_condition
 from toolhub.web.doors import action, done
 from toolhub.web.scopes import to_tool
+from toolhub.web.sentences.rows import is_a_sentence, posted_sentence
 from toolhub.web.versions import Shown, unless_changed
-from toolhub.web.views.tools.condition_form import posted_condition
 from toolhub.web.warnings import warn_first
 
 _TEXTS = re.compile(r""""(\\.|[^"\\])*"|'(\\.|[^'\\])*'""")
@@ -39,7 +40,11 @@ def check(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     try:
         condition = posted_condition(request.POST)
     except ToolhubError as error:
-        return render(request, "tool/_condition_check.html", {"fault": error.message})
+        return render(
+            request,
+            "tool/_condition_check.html",
+            {"fault": error.message, "is_a_sentence": is_a_sentence(request.POST)},
+        )
     context = {"expression": condition.text, "doubts": _doubts(condition, hub.catalog, actor)}
     return render(request, "tool/_condition_check.html", context)
 
@@ -69,6 +74,17 @@ def remove(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResp
         return done(request, "That condition had been removed already.")
     fields = {"type": row.type, "expression": row.expression}
     return done(request, "Removed the condition.", undo=(reverse("condition-save", args=[name]), fields))
+
+
+def posted_condition(form: QueryDict) -> Condition:
+    if not is_a_sentence(form):
+        return Condition(form.get("type", ""), form.get("expression", "").strip())  # type: ignore[arg-type]
+    sentence = posted_sentence(form)
+    roots = {clause.subject.root for clause in sentence.clauses}
+    if not roots:
+        raise InvalidInputError("Choose what the condition is about.")
+    kind: ConditionType = "mode" if roots == {"mode"} else "custom" if "custom" in roots else "context"
+    return Condition(kind, as_cel(sentence))
 
 
 def _doubts(condition: Condition, catalog: Catalog, actor: Caller) -> list[str]:

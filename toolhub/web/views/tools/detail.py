@@ -21,7 +21,7 @@ from toolhub.web.doors import action, done, page
 from toolhub.web.live.regions import region
 from toolhub.web.scopes import can_move_tools, to_tool
 from toolhub.web.versions import version
-from toolhub.web.views.tools import condition_form, conditions, schema
+from toolhub.web.views.tools import conditions, schema
 from toolhub.web.views.tools.settings import settings_of
 from toolhub.web.views.tools.status import status_of
 from toolhub.web.views.tools.trying import shape_of, trial_form
@@ -35,8 +35,6 @@ def tool(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpRespon
         "tool": found,
         "period": chosen_period(request),
         "periods": totals.PERIODS,
-        "condition_fields": condition_form.FIELDS,
-        "condition_operators": condition_form.OPERATORS,
         "inputs": inputs,
         "shape": shape_of(inputs),
     }

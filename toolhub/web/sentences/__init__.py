@@ -1,0 +1,1 @@
+"""The sentence form, which rules and conditions share. `static/toolhub/sentences/` draws it."""
