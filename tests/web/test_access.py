@@ -21,7 +21,8 @@ LEAST_ROLE = {
     r"POST /(plugins|upstreams)/.*": "admin",
     r"POST /approvals/.*/allow/": "operator",
     r"POST /approvals/.*|GET /approvals/.*/edit/": "approver",
-    r"POST /rules/.*/what-if/": "viewer",  # it only reads
+    r"POST /rules/(.*/what-if|sentence)/": "viewer",  # they only read
+    r"POST /suggestions/what-if/": "viewer",
     r"POST .*|GET /states/import/": "operator",
     r"GET .*": "viewer",
 }

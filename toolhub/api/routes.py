@@ -28,6 +28,7 @@ _MODULES = (
     "namespaces",
     "breakers",
     "rules",
+    "suggestions",
     "limits",
     "states",
     "plugins",

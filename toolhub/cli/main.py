@@ -27,6 +27,7 @@ COMMANDS = {
     "approval": "List and decide the calls that wait.",
     "breaker": "List and reset circuit breakers.",
     "rule": "Allow, ask about or deny calls by their arguments.",
+    "suggestion": "List and apply what the recorded calls speak for.",
     "budget": "Cap calls and their cost.",
     "state": "Export, import, save and restore the tools' settings.",
     "plugin": "Create, list, load and unload plugins.",
@@ -43,8 +44,8 @@ COMMANDS = {
 }
 _SINGLE = {"serve", "pause", "resume", "mcp", "backup"}
 _WITHOUT_DJANGO = {"serve", "mcp", "hook"}  # the first picks its data folder; the others need none
-_REMOTE = ("state", "pause", "resume", "tool", "namespace", "rule", "approval")
-_NEED_A_HUB = {"pause", "resume", "approval", "breaker", "audit", "backup"}
+_REMOTE = ("state", "pause", "resume", "tool", "namespace", "rule", "suggestion", "approval")
+_NEED_A_HUB = {"pause", "resume", "approval", "breaker", "suggestion", "audit", "backup"}
 
 
 class _Commands(TyperGroup):

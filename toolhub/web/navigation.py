@@ -22,6 +22,7 @@ _SECTIONS = {
     "Control": [
         ("tools", "Tools", "t"),
         ("rules", "Rules", "r"),
+        ("suggestions", "Suggestions", "i"),
         ("limits", "Limits", "l"),
         ("why", "Why?", "w"),
         ("states", "Saved states", "s"),

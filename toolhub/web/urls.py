@@ -12,6 +12,7 @@ _PAGES = (
     "breakers",
     "tools",
     "rules",
+    "suggestions",
     "limits",
     "why",
     "states",

@@ -2,7 +2,7 @@
 
 import os
 import time
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
@@ -27,6 +27,10 @@ def new_call_id() -> str:
 def first_id_at(moment: datetime) -> str:
     """Calls made before `moment` have smaller ids than this."""
     return f"{max(int(moment.timestamp() * 1_000_000), 0):014x}"
+
+
+def moment_of(call_id: str) -> datetime:
+    return datetime.fromtimestamp(int(call_id[:14], 16) / 1_000_000, UTC)
 
 
 class Call(models.Model):

@@ -53,7 +53,7 @@ def decided(tools: Collection[str] | None = None) -> list[Decided]:
     }
     found: dict[tuple[str, str], Decided] = {}
     for name, matching in counted.items():
-        for tool, caller_id, count in matching.values_list("tool", "caller_id").annotate(Count("*")):
+        for tool, caller_id, count in matching.values_list("tool", "caller_id").annotate(n=Count("*")):
             if tools is None or tool in tools:
                 setattr(found.setdefault((tool, caller_id), Decided(tool, caller_id)), name, count)
     return [found[each] for each in sorted(found)]

@@ -1,0 +1,1 @@
+"""What the hub suggests, and the values within which it would waive an approval."""

@@ -1,0 +1,71 @@
+"""A change that the recorded calls speak for."""
+
+import json
+from datetime import datetime
+from enum import StrEnum
+from hashlib import sha256
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+APPROVALS_TO_ALLOW = 20
+DENIALS_TO_DENY = 10
+CALLS_TO_NARROW = 20
+UNUSED_DAYS = 30
+
+State = Literal["open", "applied", "dismissed"]
+
+
+class Kind(StrEnum):
+    """In the order in which they are listed: first what makes the hub safer."""
+
+    UNASKED = "unasked"
+    DENY = "deny"
+    ALLOW = "allow"
+    SCOPE = "scope"
+    UNUSED = "unused"
+
+
+class Suggestion(BaseModel):
+    id: str = Field(description="It changes when what applying would do changes")
+    kind: Kind
+    title: str
+    tool: str | None = None
+    namespace: str | None = Field(None, description="The tool's")
+    key: str | None = None
+    evidence: dict[str, Any] = Field(description="A `summary` in words, and figures that depend on the kind")
+    rule: dict[str, str] | None = Field(
+        None, description="For `allow` and `deny`: `POST /rules` takes it as it is"
+    )
+    namespaces: list[str] | None = Field(None, description="For `scope`: those that the key would keep")
+    state: State = "open"
+    by: str | None = Field(None, description="Who applied or dismissed it")
+    at: datetime | None = None
+
+    @property
+    def subject(self) -> str:
+        return subject_of(self.id)
+
+
+def new_id(kind: Kind, name: str, *, caller_id: str = "", change: Any = None) -> str:
+    """As in `allow:refund:3f9a1c2e@77e0b2aa1049`. `name` is a tool's name or a key's number."""
+    whose = f":{_digest(caller_id)[:8]}" if caller_id else ""
+    return f"{kind}:{name}{whose}" + ("" if change is None else f"@{_digest(change)[:12]}")
+
+
+def subject_of(suggestion_id: str) -> str:
+    """What it is about, which stays the same as evidence comes in. A dismissal holds for the subject."""
+    return suggestion_id.partition("@")[0]
+
+
+def kind_and_name(suggestion_id: str) -> tuple[str, str]:
+    kind, _, rest = subject_of(suggestion_id).partition(":")
+    return kind, rest.partition(":")[0]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _digest(value: Any) -> str:
+    return sha256(json.dumps(value).encode()).hexdigest()

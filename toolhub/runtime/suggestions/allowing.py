@@ -1,0 +1,152 @@
+"""Allow what people always approve: for that caller alone, and within the values that they saw."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from toolhub.core import expressions
+from toolhub.core.errors import InvalidInputError, TooLargeError
+from toolhub.core.policy.callers import with_kind
+from toolhub.core.policy.rules import Effect
+from toolhub.core.secrets.masking import MASK, holds_mask, mask
+from toolhub.core.sentences.operators import Operator
+from toolhub.core.sentences.sentence import Clause, Sentence
+from toolhub.core.sentences.subjects import Subject
+from toolhub.core.sentences.words import subject_in_words
+from toolhub.core.sentences.writing import as_cel
+from toolhub.core.suggestions.bounds import bounds_of, one_of
+from toolhub.core.suggestions.suggestion import APPROVALS_TO_ALLOW, Kind, Suggestion, counted, new_id
+from toolhub.runtime.suggestions.judging import Judge
+from toolhub.runtime.suggestions.survey import Survey
+from toolhub.store.models.calls import moment_of
+from toolhub.store.queries.decided import Decided, DecidedCall, ever_denied, latest_approved
+
+MOST_READ = 200  # of the approved calls; the rule is within the values of these
+_USER, _CUSTOM_USER = Subject("user"), Subject("custom", ("user",))
+
+
+class _Example(NamedTuple):
+    call: DecidedCall
+    arguments: dict[str, Any]  # as a rule sees them
+    custom_user: str | None
+
+
+def allowing(survey: Survey) -> Iterator[Suggestion]:
+    """The rule names a caller who was never denied this tool, so it can pass no call that was denied."""
+    spotless = [each for each in survey.decided if _is_spotless(survey, each)]
+    denied = ever_denied({each.tool for each in spotless})
+    for each in spotless:
+        if (each.tool, each.caller_id) in denied:
+            continue
+        calls = latest_approved(each.tool, each.caller_id, MOST_READ)
+        judge = Judge.of(survey, each.tool, each.caller_id, calls)
+        if (
+            judge
+            and (each.tool, judge.caller.name) not in denied
+            and (found := _suggestion(judge, each, calls))
+        ):
+            yield found
+
+
+def _is_spotless(survey: Survey, decided: Decided) -> bool:
+    tool = survey.tools[decided.tool]
+    can_be_waived = tool.settings.requires_approval and not tool.sign_offs
+    return can_be_waived and decided.approved >= APPROVALS_TO_ALLOW and not (decided.denied or decided.edited)
+
+
+def _suggestion(judge: Judge, decided: Decided, calls: list[DecidedCall]) -> Suggestion | None:
+    examples = _examples(judge, calls)
+    if len(examples) < APPROVALS_TO_ALLOW or not (bounds := bounds_of([each.arguments for each in examples])):
+        return None
+    try:
+        test = as_cel(Sentence((*bounds.clauses, *_users(examples))))
+        expressions.compiled(test, "rule")
+    except (InvalidInputError, TooLargeError):
+        return None
+    tool, caller = judge.tool, judge.caller
+    summary = f"People approved all {counted(decided.approved, 'call')}, and never denied or edited one."
+    if len(examples) < decided.approved:
+        summary += f" The rule keeps to the values of {len(examples):,} of them."
+    return Suggestion(
+        id=new_id(Kind.ALLOW, tool.name, caller_id=caller.id, change=test),
+        kind=Kind.ALLOW,
+        title=f"Let {with_kind(caller.name, caller.id)} call {tool.name} unasked, within the values seen",
+        tool=tool.name,
+        namespace=tool.namespace,
+        evidence={
+            "summary": summary,
+            "caller": caller.name,
+            "caller_id": caller.id,
+            "approved": decided.approved,
+            "denied": 0,
+            "edited": 0,
+            "examples": len(examples),
+            "last_at": moment_of(examples[0].call.id),
+            "repeats_only": [subject_in_words(each) for each in bounds.unrepeated],
+        },
+        rule={
+            "effect": Effect.ALLOW,
+            "tool": tool.name,
+            "caller": caller.id,  # a name could be another's later
+            "test": test,
+            "reason": f"People approved {len(examples):,} such calls of {caller.name}, and denied none.",
+        },
+    )
+
+
+def _examples(judge: Judge, calls: list[DecidedCall]) -> list[_Example]:
+    """Those that a waiver would let through today, and whose every value is on record."""
+    rules = judge.survey.rule_ids
+    calls = [call for call in calls if call.rule_id not in rules and _is_for_a_known_user(judge, call)]
+    examples = []
+    for position, call in enumerate(calls):
+        if len(examples) + len(calls) - position < APPROVALS_TO_ALLOW:
+            break
+        if MASK in call.arguments or judge.rule_for(call):
+            continue
+        custom_user = _custom_user(call)
+        if (arguments := _as_a_rule_sees(judge, call)) is not None and _may_be_named(judge, custom_user):
+            examples.append(_Example(call, arguments, None if custom_user is None else str(custom_user)))
+    # One sentence cannot say "for ann, or for nobody".
+    named = [each for each in examples if each.call.user.name]
+    return named if 2 * len(named) > len(examples) else [each for each in examples if not each.call.user.name]
+
+
+def _is_for_a_known_user(judge: Judge, call: DecidedCall) -> bool:
+    """No rule can waive anything on an untrusted key's word, and a key's owner may have changed."""
+    return call.user.id == judge.caller.person_id and (judge.caller.trusted or not call.user.is_stated)
+
+
+def _custom_user(call: DecidedCall) -> Any:
+    """Programs may tell their users apart by `custom.user`, in place of `user`."""
+    if not (call.context and '"user"' in call.context):
+        return None
+    custom = json.loads(call.context).get("custom", {})
+    return (MASK if custom["user"] is None else custom["user"]) if "user" in custom else None
+
+
+def _may_be_named(judge: Judge, custom_user: Any) -> bool:
+    attributes = judge.caller.attributes
+    if ("user" in attributes or not judge.caller.trusted) and custom_user != attributes.get("user"):
+        return False  # the key's own attribute has changed since
+    return custom_user is None or (type(custom_user) in (str, int) and not holds_mask(custom_user))
+
+
+def _as_a_rule_sees(judge: Judge, call: DecidedCall) -> dict[str, Any] | None:
+    """With today's defaults. None if they hold what is a secret today."""
+    recorded, settings = json.loads(call.arguments), judge.tool.settings
+    arguments = judge.schema.completed(recorded)
+    may_be_secret = settings.sensitive or arguments is not recorded
+    if may_be_secret and mask(arguments, settings.sensitive, None, settings.not_sensitive) != arguments:
+        return None
+    return arguments
+
+
+def _users(examples: list[_Example]) -> Iterator[Clause]:
+    names = sorted({each.call.user.name for each in examples})
+    yield Clause(_USER, Operator.MISSING) if names == [""] else one_of(_USER, names)
+    custom = {each.custom_user for each in examples}
+    if named := sorted(each for each in custom if each is not None):
+        yield one_of(_CUSTOM_USER, named, or_missing=None in custom)
+    else:
+        yield Clause(_CUSTOM_USER, Operator.MISSING)

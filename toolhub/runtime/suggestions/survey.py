@@ -1,0 +1,47 @@
+"""What every kind of suggestion starts from."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.governed import Governed, govern
+from toolhub.core.policy.presets import Preset, preset_of
+from toolhub.core.policy.visible import visible_tools
+from toolhub.store.queries import decided
+
+
+@dataclass
+class Survey:
+    """One look at the hub, as one reader may see it."""
+
+    catalog: Catalog
+    reader: Caller
+    now: datetime
+    names: Collection[str] | None = None  # only these tools, and the keys with these numbers
+
+    @cached_property
+    def tools(self) -> dict[str, Governed]:
+        """Those that can be called."""
+        tools = (
+            govern(self.catalog, name)
+            for name, entry in sorted(visible_tools(self.catalog, self.reader).items())
+            if self.covers(name) and entry.declaration and (entry.loaded or not entry.provider)
+        )
+        return {tool.name: tool for tool in tools if self.preset(tool) != Preset.NEVER}
+
+    @cached_property
+    def decided(self) -> list[decided.Decided]:
+        return [each for each in decided.decided(self.names) if each.tool in self.tools]
+
+    @cached_property
+    def rule_ids(self) -> set[int | None]:
+        return {rule.id for rule in self.catalog.rules}
+
+    def covers(self, name: str) -> bool:
+        return self.names is None or name in self.names
+
+    def preset(self, tool: Governed) -> Preset:
+        return preset_of(self.catalog, tool, self.now)
