@@ -13,7 +13,7 @@ def check_path(arguments: dict[str, Any]) -> None:
     workspace_path(arguments["path"])
 
 
-@plugin.tool(category="filesystem", check=check_path)
+@plugin.tool(category="filesystem", access="read", check=check_path)
 def file_list(path: str = ".") -> dict[str, Any]:
     """List a folder of the workspace."""
     try:
@@ -28,7 +28,7 @@ def file_list(path: str = ".") -> dict[str, Any]:
     return {"path": path, "entries": entries, "truncated": len(found) > MOST_ENTRIES}
 
 
-@plugin.tool(category="filesystem", check=check_path, requires_approval=True)
+@plugin.tool(category="filesystem", access="write", check=check_path, requires_approval=True)
 def file_delete(path: str) -> dict[str, Any]:
     """Delete one file from the workspace."""
     try:

@@ -23,7 +23,7 @@ REDIRECTS = 3
 Name = Annotated[str, Field(pattern=r"^\.*[A-Za-z0-9_-][A-Za-z0-9_.-]*$", max_length=100)]
 
 
-@plugin.tool(requires_approval=True, needs_setup=None if token else "set GITHUB_TOKEN")
+@plugin.tool(access="write", requires_approval=True, needs_setup=None if token else "set GITHUB_TOKEN")
 async def github_create_issue(
     owner: Name, repo: Name, title: str, body: str = "", labels: list[str] | None = None
 ) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from toolhub.api import shapes
 from toolhub.api.doors import Input, Page, Request, needs
 from toolhub.core.policy.callers import Permission
+from toolhub.core.tools.access import Ask
 from toolhub.core.values.fields import Flag, Seconds
 from toolhub.runtime.controls import groups
 
@@ -17,6 +18,7 @@ router = Router(tags=["switches"], auth=needs(Permission.OPERATE))
 class NamespaceChange(Input):
     enabled: Flag | None = None
     description: str | None = None
+    ask: Ask | None = Field(None, description="Which of its tools' calls wait for approval")
     seconds: Seconds | None = Field(None, description="With `enabled`: revert the switch after this long")
 
 
@@ -61,7 +63,7 @@ def change_namespace(request: Request, name: str, body: NamespaceChange) -> shap
 
 @router.delete("/namespaces/{name}", response={204: None})
 def remove_namespace(request: Request, name: str) -> Status[None]:
-    """Its switch and description go too. 409 while a tool is in it."""
+    """Its switch, description and `ask` go too. 409 while a tool is in it."""
     groups.remove_namespace(request.hub.database, request.actor, name)
     return Status(204, None)
 

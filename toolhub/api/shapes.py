@@ -1,6 +1,7 @@
 """Calls, tools, namespaces and breakers as JSON. The command line prints the same shapes."""
 
 from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Self
 
@@ -11,13 +12,16 @@ from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import Caller, CallerKind, Permission
 from toolhub.core.policy.catalog import UNSET, Catalog
 from toolhub.core.policy.governed import Governed, govern
+from toolhub.core.policy.presets import Preset, preset_status
 from toolhub.core.policy.shortfalls import tool_shortfall
 from toolhub.core.policy.sign_offs import still_needed
+from toolhub.core.tools.access import Ask
 from toolhub.core.tools.breaker import BreakerState
 from toolhub.core.tools.options import Settings
 from toolhub.store import models
 from toolhub.store.queries.breakers import all_breaker_metrics
 from toolhub.store.queries.tool_pages import namespace_descriptions
+from toolhub.store.queries.tool_use import last_called
 
 
 class Error(BaseModel):
@@ -40,6 +44,12 @@ class Approvals(BaseModel):
         given = call.approved_by or []
         needed = len(given) + still_needed(call.tallies) if call.sign_offs else int(bool(call.hold_reason))
         return cls(needed=needed, given=given)
+
+
+class Hidden(BaseModel):
+    rule_id: int
+    rule: str
+    count: int
 
 
 class Call(BaseModel):
@@ -69,6 +79,15 @@ class Call(BaseModel):
     edits: int = Field(description="How often approvers have changed its arguments")
     approval_reason: str | None = Field(description="What the approver wrote with the approval")
     rule: str | None = Field(description="The rule that decided this call")
+    caused_by: str | None = Field(
+        description="The earlier call of its run, but for which its rule would not match"
+    )
+    redactions: list[Hidden] = Field(
+        description="How many values each `redact` rule hid in its result or error"
+    )
+    misfit: str | None = Field(
+        description="Why the result, with those values hidden, breaks its output schema"
+    )
     caller_waiting: bool
     note: str | None
     created_at: datetime
@@ -83,6 +102,7 @@ class Call(BaseModel):
         error = Error(code=raised.code, message=raised.message) if (raised := call.error) else None
         derived: dict[str, Any] = {"error": error, "replayed": replayed, "caller_waiting": bool(awaited)}
         derived |= {"caller_kind": call.caller_kind, "user_verified": call.user_verified}
+        derived |= {"redactions": call.redactions or []}
         signing = {
             "approvals": Approvals.of(call),
             "sign_offs": call.sign_offs or [],
@@ -97,6 +117,13 @@ class Tool(Settings):
     name: str
     description: str
     parameters: dict[str, Any]
+    annotations: dict[str, Any] | None = Field(description="MCP's hints")
+    token_cost: int = Field(description="About how much of a model's context its definition takes")
+    last_called_at: datetime | None = Field(
+        description="Of its last stored call that was not refused. An agent's key is not told"
+    )
+    preset: Preset = Field(description="What its switches, its approval and the rules add up to")
+    preset_reason: str | None = Field(description="Set when more than its own settings has a say")
     reason: str | None = Field(description="Why the tool is off")
     until: datetime | None = Field(description="When its timed switch reverts")
     flips_at: datetime | None = Field(description="When any timer next turns it on or off")
@@ -107,16 +134,29 @@ class Tool(Settings):
     warning: str | None = Field(description="Set when too few people could meet its sign-off")
 
     @classmethod
-    def of(cls, catalog: Catalog, tool: Governed, now: datetime, reader: Caller) -> Self:
+    def of(
+        cls,
+        catalog: Catalog,
+        tool: Governed,
+        now: datetime,
+        reader: Caller,
+        last_called_at: datetime | None = None,
+    ) -> Self:
         entry, off = catalog.tools[tool.name], tool.off(now)
         declaration = tool.tool.declaration if tool.tool else entry.declaration or {}
         settings = {name: getattr(tool.settings, name) for name in Settings.model_fields}
         settings["enabled"] = off is None
+        status = preset_status(catalog, tool, now)
         return cls.model_construct(
             **settings,
             name=tool.name,
             description=declaration.get("description", ""),
             parameters=declaration.get("parameters", {}),
+            annotations=declaration.get("annotations"),
+            token_cost=tool.token_cost,
+            last_called_at=last_called_at,
+            preset=status.preset,
+            preset_reason=(reader.may(Permission.READ) and status.reason) or None,
             reason=off and str(off),
             until=entry.switch.reverts_at(now),
             flips_at=next(iter(tool.flips(now)), None),
@@ -130,19 +170,23 @@ class Tool(Settings):
 
 def tools(catalog: Catalog, actor: Caller, *, scripts: bool = False) -> list[Tool]:
     """Every tool in the actor's scope, on or off, in registration order."""
-    now = timezone.now()
     known = [each for each in catalog.tools.values() if each.declaration and (each.provider or scripts)]
-    return [
-        Tool.of(catalog, govern(catalog, entry.name), now, actor)
-        for entry in sorted(known, key=lambda entry: entry.position)
-        if actor.reaches(entry.settings.namespace)
-    ]
+    known.sort(key=lambda entry: entry.position)
+    return named_tools(
+        catalog, actor, [each.name for each in known if actor.reaches(each.settings.namespace)]
+    )
+
+
+def named_tools(catalog: Catalog, actor: Caller, names: Sequence[str]) -> list[Tool]:
+    now, used = timezone.now(), last_called(names)
+    return [Tool.of(catalog, govern(catalog, name), now, actor, used.get(name)) for name in names]
 
 
 class Namespace(BaseModel):
     name: str
     enabled: bool
     description: str
+    ask: Ask
     until: datetime | None
     tools: int
 
@@ -157,6 +201,7 @@ def namespaces(catalog: Catalog, actor: Caller) -> list[Namespace]:
             name=name,
             enabled=switch.read(now) is not False,
             description=descriptions.get(name, ""),
+            ask=catalog.asks.get(name, "nothing"),
             until=switch.reverts_at(now),
             tools=sizes[name],
         )

@@ -1,7 +1,7 @@
 """Listing, switching and setting tools, and their stored conditions."""
 
 import json
-from typing import Annotated
+from typing import Annotated, Any
 
 from django.utils import timezone
 from ninja import Query, Router, Status
@@ -9,15 +9,17 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from toolhub.api import shapes
 from toolhub.api.doors import Input, Page, Request, any_key, needs
+from toolhub.core import limits
 from toolhub.core.policy.callers import Permission
 from toolhub.core.policy.catalog import ToolEntry
-from toolhub.core.policy.governed import govern
+from toolhub.core.policy.presets import Preset
 from toolhub.core.policy.selection import select
+from toolhub.core.policy.tool_patterns import expanded
 from toolhub.core.policy.visible import visible_tool
 from toolhub.core.tools.conditions import ConditionType, SelectionContext
 from toolhub.core.tools.options import Settings
 from toolhub.core.values.fields import Seconds
-from toolhub.runtime.controls import tools
+from toolhub.runtime.controls import bulk, tools
 from toolhub.store import models
 
 router = Router(tags=["tools"], auth=needs(Permission.OPERATE))
@@ -27,6 +29,28 @@ class ToolChange(Settings):
     """Only the settings that are sent change."""
 
     seconds: Seconds | None = Field(None, description="With `enabled`: revert the switch after this long")
+
+
+class Chosen(Input):
+    tools: list[Annotated[str, Field(max_length=200)]] = Field(
+        min_length=1, max_length=limits.TOOLS, description="Names, and patterns such as `git__*`"
+    )
+
+
+class ToolsChange(ToolChange, Chosen):
+    """Only the settings that are sent change."""
+
+
+class ToolsPreset(Chosen):
+    preset: Preset
+
+
+class ToolsReset(Chosen):
+    settings: list[str] | None = Field(None, description="By default, all")
+
+
+class Forgotten(BaseModel):
+    forgotten: list[str]
 
 
 class NewCondition(Input):
@@ -62,23 +86,66 @@ async def list_tools(
     return Page(items=await hub.on_thread(listed))
 
 
+@router.patch("/tools", response=Page[shapes.Tool])
+def change_many_tools(request: Request, body: ToolsChange) -> Page[shapes.Tool]:
+    """All or nothing, as are the three routes below. A pattern that matches no tool is a 404."""
+    names = _names(request, body)
+    changes = dict.fromkeys(names, _changes(request, body))
+    tools.change_tools(request.hub.database, request.actor, changes, body.seconds)
+    return _shown(request, names)
+
+
+# No tool's name starts with a hyphen.
+@router.post("/tools/-preset", response=Page[shapes.Tool])
+def set_preset(request: Request, body: ToolsPreset) -> Page[shapes.Tool]:
+    """Where something else decides, the answer's `preset` differs, and `preset_reason` says why."""
+    names = _names(request, body)
+    bulk.set_preset(request.hub.database, request.actor, names, body.preset)
+    return _shown(request, names)
+
+
+@router.post("/tools/-reset", response=Page[shapes.Tool])
+def reset_many_tools(request: Request, body: ToolsReset) -> Page[shapes.Tool]:
+    names = _names(request, body)
+    tools.reset_tools(request.hub.database, request.actor, names, body.settings or None)
+    return _shown(request, names)
+
+
+@router.post("/tools/-forget", response=Forgotten)
+def forget_many_tools(request: Request, body: Chosen) -> Forgotten:
+    names = _names(request, body)
+    tools.forget_tools(request.hub.database, request.actor, names)
+    return Forgotten(forgotten=names)
+
+
+def _names(request: Request, body: Chosen) -> list[str]:
+    return expanded(request.hub.catalog, request.actor, body.tools)
+
+
+def _shown(request: Request, names: list[str]) -> Page[shapes.Tool]:
+    return Page(items=shapes.named_tools(request.hub.catalog, request.actor, names))
+
+
+def _changes(request: Request, body: ToolChange) -> dict[str, Any]:
+    changes = body.model_dump(exclude_unset=True, exclude={"tools", "seconds", "breaker"})
+    if "breaker" in body.model_fields_set:
+        # Only the breaker's settings that were sent, which its validated form no longer tells.
+        changes["breaker"] = json.loads(request.body)["breaker"]
+    return changes
+
+
 def _entry(request: Request, name: str) -> ToolEntry:
     return visible_tool(request.hub.catalog, request.actor, name)
 
 
 @router.get("/tools/{name}", auth=needs(Permission.READ), response=shapes.Tool)
 def get_tool(request: Request, name: str) -> shapes.Tool:
-    catalog = request.hub.catalog
-    return shapes.Tool.of(catalog, govern(catalog, _entry(request, name).name), timezone.now(), request.actor)
+    return _shown(request, [_entry(request, name).name]).items[0]
 
 
 @router.patch("/tools/{name}", response=shapes.Tool)
 def change_tool(request: Request, name: str, body: ToolChange) -> shapes.Tool:
-    changes = body.model_dump(exclude_unset=True, exclude={"seconds", "breaker"})
-    if "breaker" in body.model_fields_set:
-        # Only the breaker's settings that were sent, which its validated form no longer tells.
-        changes["breaker"] = json.loads(request.body)["breaker"]
-    tools.change_tools(request.hub.database, request.actor, {name: changes}, body.seconds)
+    tools.change_tools(request.hub.database, request.actor, {name: _changes(request, body)}, body.seconds)
     return get_tool(request, name)
 
 

@@ -9,6 +9,8 @@ from pydantic import BaseModel, Field
 from toolhub.api.doors import Input, Page, Request, needs
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.policy.callers import Permission
+from toolhub.core.policy.presets import Preset
+from toolhub.core.tools.access import Access, Ask
 from toolhub.core.upstreams.import_record import ImportRecord
 from toolhub.core.upstreams.targets import checked_target
 from toolhub.core.values.fields import Flag
@@ -48,6 +50,12 @@ class DefinitionChange(BaseModel):
     after: dict[str, Any]
 
 
+class OnceAccepted(BaseModel):
+    access: Access
+    preset: Preset
+    ended: list[str] = Field(description="The operators' settings that accepting it drops.")
+
+
 class UpstreamTool(BaseModel):
     name: str
     remote_name: str
@@ -56,12 +64,17 @@ class UpstreamTool(BaseModel):
     problem: str
     enabled: bool = Field(description="The tool's own switch.")
     requires_approval: bool
+    access: Access
+    preset: Preset
     changed_at: datetime
     change: DefinitionChange | None
+    once_accepted: OnceAccepted | None
 
 
 class UpstreamDetail(Upstream):
     tools: list[UpstreamTool]
+    ask: Ask = Field(description="What its namespace asks for.")
+    unasked: int = Field(description="How many of its accepted tools run without approval.")
     imported: ImportRecord | None = Field(description="What its client's file said, if it came from one.")
 
 
@@ -72,6 +85,7 @@ class NewUpstream(Input):
     headers: dict[str, str] = {}
     enabled: Flag = True
     auto_accept: Flag = False
+    ask: Ask | None = Field(None, description="For its namespace, which otherwise stays as it is.")
 
 
 class UpstreamChange(Input):
@@ -97,7 +111,13 @@ def add_upstream(request: Request, body: NewUpstream) -> Status[Described]:
     """Add an HTTP server, and wait for a first attempt to connect. It is kept if that fails: see `status`."""
     target = checked_target(transport=body.transport, url=body.url, headers=body.headers)
     upstreams.add_upstream(
-        request.hub, request.actor, body.name, target, enabled=body.enabled, auto_accept=body.auto_accept
+        request.hub,
+        request.actor,
+        body.name,
+        target,
+        enabled=body.enabled,
+        auto_accept=body.auto_accept,
+        ask=body.ask,
     )
     return Status(201, _once_tried(request, body.name))
 

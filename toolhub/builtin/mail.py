@@ -108,5 +108,10 @@ def _missing() -> str | None:
 
 def send_email_tool() -> Tool:
     return tool(
-        send_email, category="communication", requires_approval=True, check=_check, needs_setup=_missing()
+        send_email,
+        category="communication",
+        access="write",
+        requires_approval=True,
+        check=_check,
+        needs_setup=_missing(),
     )

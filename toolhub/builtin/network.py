@@ -59,4 +59,11 @@ def api_call_tool() -> Tool:
         addresses.allowances()
     except ValueError as error:
         missing = str(error)
-    return tool(api_call, category="network", requires_approval=True, check=_check, needs_setup=missing)
+    return tool(
+        api_call,
+        category="network",
+        access="write",
+        requires_approval=True,
+        check=_check,
+        needs_setup=missing,
+    )

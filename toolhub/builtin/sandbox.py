@@ -24,7 +24,7 @@ class _Output:
         self.truncated = self.truncated or len(text) > room
 
 
-@tool(category="code", requires_approval=True)
+@tool(category="code", access="write", requires_approval=True)
 def code_exec(
     code: Annotated[str, Field(max_length=200_000)],
     timeout: Annotated[float, Field(gt=0, le=25, description="Seconds.")] = 5,

@@ -14,6 +14,7 @@ from pydantic_core import to_json
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.policy.callers import Caller, local_caller
 from toolhub.core.policy.catalog import Catalog
+from toolhub.core.tools.access import Ask
 from toolhub.core.values.durations import parse_duration
 from toolhub.core.values.jsonvalues import parse
 from toolhub.runtime import opening
@@ -28,6 +29,10 @@ T = TypeVar("T")
 
 WithTools = bool | Callable[[Catalog], bool]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Asks = Annotated[
+    Ask | None,
+    typer.Option("--ask", help="Which calls in its namespace wait for approval, of later tools too."),
+]
 Duration = Annotated[
     float | None,
     typer.Option(

@@ -5,7 +5,7 @@ import typer
 from django.utils import timezone
 
 from toolhub.api import access_shapes
-from toolhub.cli.common import AsJson, Duration, assignments, database_session, session, show, show_list
+from toolhub.cli.common import AsJson, Asks, Duration, assignments, database_session, session, show, show_list
 from toolhub.core import limits
 from toolhub.core.policy.callers import Role
 from toolhub.runtime.controls import keys
@@ -26,6 +26,7 @@ def create(
     rate_limit: Annotated[str | None, typer.Option(help="Such as 100/minute.")] = None,
     budget: Annotated[str | None, typer.Option(help="A budget that all its calls draw on.")] = None,
     app: Annotated[str | None, typer.Option(help="The program whose own tools it asks about.")] = None,
+    ask: Asks = None,
     owner: Annotated[
         str | None,
         typer.Option(metavar="PERSON", help="Whom it acts for, and whose rights it never exceeds."),
@@ -44,13 +45,21 @@ def create(
         "rate_limit": rate_limit,
         "budget": budget,
         "app": app,
+        "ask": ask,
         "owner": owner,
         "expires_at": None if seconds is None else timezone.now() + timedelta(seconds=seconds),
     }
-    row, key = keys.create_key(*database_session(), spec)
+    database, actor = database_session()
+    row, key = keys.create_key(database, actor, spec)
     if not as_json:
         typer.echo(f"Created the {role} key {name!r}. It is shown only this once:", err=True)
     _show(access_shapes.NewKey.of(row, key), as_json, key)
+    if app and not (as_json or ask) and app not in database.refresh().asks:
+        typer.echo(
+            f"The app's tools run unasked, unless a setting or a rule says otherwise. To ask for writes, "
+            f"create the key with `--ask writes`, or now: toolhub namespace ask {app} writes",
+            err=True,
+        )
 
 
 @app.command("list")

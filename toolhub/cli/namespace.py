@@ -1,8 +1,10 @@
 import typer
 
 from toolhub.cli.common import AsJson, Duration, show, show_list
-from toolhub.cli.connection import connect
+from toolhub.cli.connection import Connection, connect
 from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.presets import counted
+from toolhub.core.tools.access import Ask
 
 app = typer.Typer()
 
@@ -16,6 +18,7 @@ def list_namespaces(as_json: AsJson = False) -> None:
         {
             "NAMESPACE": lambda each: each["name"],
             "STATE": lambda each: "on" if each["enabled"] else "off",
+            "ASKS FOR": lambda each: each.get("ask"),
             "TOOLS": lambda each: each["tools"],
             "DESCRIPTION": lambda each: each["description"],
         },
@@ -35,19 +38,32 @@ def disable(name: str, seconds: Duration = None, as_json: AsJson = False) -> Non
     _switch(name, False, seconds, as_json)
 
 
+@app.command("ask")
+def set_ask(name: str, ask: Ask, as_json: AsJson = False) -> None:
+    """Choose which calls wait for approval, of later tools too. `writes` covers unknown access as well."""
+    hub = _connect_knowing(name)
+    changed = hub.send("PATCH", "namespaces", name, body={"ask": ask})
+    presets = [tool["preset"] for tool in hub.items("tools", scripts=True) if tool["namespace"] == name]
+    show(changed, as_json, f"The namespace {name!r} asks for {ask}. {counted(presets)}".strip())
+
+
 @app.command()
 def remove(name: str, as_json: AsJson = False) -> None:
-    """Delete a namespace that no tool is in. Its switch, even if off, and its description go too."""
+    """Delete a namespace that no tool is in. Its switch, even if off, its description and its ask go too."""
     connect(with_tools=True).send("DELETE", "namespaces", name)
     show({"removed": name}, as_json, f"Removed the namespace {name!r}, and its switch.")
 
 
-def _switch(name: str, enabled: bool, seconds: float | None, as_json: bool) -> None:
+def _connect_knowing(name: str) -> Connection:
     def is_unknown(catalog: Catalog) -> bool:
         from toolhub.runtime.controls.groups import known_namespaces  # it needs Django
 
         return name not in known_namespaces(catalog)
 
-    hub = connect(with_tools=is_unknown)
+    return connect(with_tools=is_unknown)
+
+
+def _switch(name: str, enabled: bool, seconds: float | None, as_json: bool) -> None:
+    hub = _connect_knowing(name)
     changed = hub.send("PATCH", "namespaces", name, body={"enabled": enabled, "seconds": seconds})
     show(changed, as_json, f"The namespace {name!r} is {'on' if enabled else 'off'}.")

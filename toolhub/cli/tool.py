@@ -6,15 +6,23 @@ from toolhub.cli import why
 from toolhub.cli.common import AsJson, Duration, assignments, moment, show, show_list
 from toolhub.cli.connection import Connection, Json, connect, error_of
 from toolhub.cli.contexts import BudgetId, RunId, User
+from toolhub.core.errors import InvalidInputError, suggestion
 from toolhub.core.history.status import Status
+from toolhub.core.policy.presets import Preset
 from toolhub.core.policy.sign_offs import SignOff
+from toolhub.core.policy.tool_patterns import is_pattern
 from toolhub.core.text.invisible import spelled_out
-from toolhub.core.tools.options import checked_settings
+from toolhub.core.tools.options import Settings, checked_settings
 from toolhub.core.tools.results import approvals_as_text, as_text, reason_as_text
 from toolhub.core.values.jsonvalues import parse
 
 app = typer.Typer()
 app.add_typer(why.app)
+
+Name = Annotated[str, typer.Argument(help="A tool's name, or a pattern in quotes, such as 'git__*'.")]
+More = Annotated[
+    list[str] | None, typer.Argument(metavar="[NAME]...", help="More. All change, or none does.")
+]
 
 
 @app.command("list")
@@ -29,6 +37,8 @@ def list_tools(
         {
             "TOOL": lambda tool: tool["name"],
             "NAMESPACE": lambda tool: tool["namespace"],
+            "ACCESS": lambda tool: tool.get("access"),
+            "PRESET": lambda tool: tool.get("preset"),
             "APPROVAL": lambda tool: str(SignOff.of(tool) or ("yes" if tool["requires_approval"] else "no")),
             "BREAKER": lambda tool: tool["breaker_state"],
             "STATE": _state,
@@ -38,43 +48,68 @@ def list_tools(
 
 
 @app.command()
-def enable(name: str, seconds: Duration = None, as_json: AsJson = False) -> None:
-    """Switch a tool on."""
-    _change(name, {"enabled": True, "seconds": seconds}, as_json)
+def enable(name: Name, more: More = None, seconds: Duration = None, as_json: AsJson = False) -> None:
+    """Switch tools on."""
+    _change([name, *(more or ())], {"enabled": True, "seconds": seconds}, as_json)
 
 
 @app.command()
-def disable(name: str, seconds: Duration = None, as_json: AsJson = False) -> None:
-    """Switch a tool off, for every door and process."""
-    _change(name, {"enabled": False, "seconds": seconds}, as_json)
+def disable(name: Name, more: More = None, seconds: Duration = None, as_json: AsJson = False) -> None:
+    """Switch tools off, for every door and process."""
+    _change([name, *(more or ())], {"enabled": False, "seconds": seconds}, as_json)
+
+
+@app.command("preset")
+def set_preset(preset: Preset, name: Name, more: More = None, as_json: AsJson = False) -> None:
+    """Let tools run at once (free), have their calls wait for a person (ask), or switch them off (never)."""
+    names = [name, *(more or ())]
+    answer = _connect_knowing(names).send("POST", "tools", "-preset", body={"tools": names, "preset": preset})
+    show(answer, as_json, "\n".join(_preset_line(tool, preset) for tool in answer["items"]))
 
 
 @app.command("set")
 def set_settings(
-    name: str,
-    settings: Annotated[list[str], typer.Argument(metavar="SETTING=VALUE...")],
+    name: Name,
+    settings: Annotated[list[str], typer.Argument(metavar="[NAME]... SETTING=VALUE...")],
     as_json: AsJson = False,
 ) -> None:
-    """Override settings, as in `requires_approval=true rate_limit=10/minute`."""
-    changes = assignments(settings)
+    """Override settings of tools, as in `access=write rate_limit=10/minute`."""
+    first = next((index for index, word in enumerate(settings) if "=" in word), 0)
+    changes = assignments(settings[first:])
     checked_settings(f"Tool {name!r}", changes)  # REST's own complaint would not show the value
-    _change(name, changes, as_json)
+    _change([name, *settings[:first]], changes, as_json)
 
 
 @app.command()
 def reset(
-    name: str, settings: Annotated[list[str] | None, typer.Argument()] = None, as_json: AsJson = False
+    name: Name,
+    settings: Annotated[list[str] | None, typer.Argument(metavar="[NAME]... [SETTING]...")] = None,
+    as_json: AsJson = False,
 ) -> None:
     """Drop the overrides of some settings, or of all, so that the code's values hold again."""
-    _show_tool(_connect_knowing(name).send("POST", "tools", name, "reset", setting=settings or None), as_json)
+    chosen = [word for word in settings or () if word in Settings.model_fields]
+    more = [word for word in settings or () if word not in chosen]
+    hub = _connect_knowing([name, *more])
+    _refuse_slips(hub, more)
+    if _is_one([name, *more]):
+        _show_tool(hub.send("POST", "tools", name, "reset", setting=chosen or None), as_json)
+    else:
+        body = {"tools": [name, *more], "settings": chosen}
+        _show_tools(hub.send("POST", "tools", "-reset", body=body), as_json)
 
 
 @app.command()
-def forget(name: str, as_json: AsJson = False) -> None:
-    """Delete a tool that nothing provides. Operators' settings, such as "off", go too; its calls stay."""
+def forget(name: Name, more: More = None, as_json: AsJson = False) -> None:
+    """Delete tools that nothing provides. Operators' settings, such as "off", go too; their calls stay."""
     # With no server running, a plugin's tool would pass for dead unless the plugin is loaded here.
-    connect(with_tools=True).send("DELETE", "tools", name)
-    show({"forgotten": name}, as_json, f"Forgot {name}, and what operators had set on it.")
+    hub, names = connect(with_tools=True), [name, *(more or ())]
+    if _is_one(names):
+        hub.send("DELETE", "tools", name)
+        answer = {"forgotten": name}
+    else:
+        answer = hub.send("POST", "tools", "-forget", body={"tools": names})
+        names = list(answer["forgotten"])
+    show(answer, as_json, "\n".join(f"Forgot {each}, and what operators had set on it." for each in names))
 
 
 @app.command()
@@ -112,20 +147,53 @@ def _waiting(hub: Connection, call: Json) -> str:
     return f"Waiting for a sign-off of call {call['id']}, on the Approvals page. {so_far}"
 
 
-def _connect_knowing(name: str) -> Connection:
-    return connect(with_tools=lambda catalog: name not in catalog.tools)
+def _connect_knowing(names: list[str]) -> Connection:
+    """No pattern is a known name, so with one the plugins are loaded."""
+    return connect(with_tools=lambda catalog: any(name not in catalog.tools for name in names))
 
 
-def _change(name: str, settings: dict[str, Any], as_json: bool) -> None:
-    _show_tool(_connect_knowing(name).send("PATCH", "tools", name, body=settings), as_json)
+def _is_one(names: list[str]) -> bool:
+    """One name has routes of its own, which answer with the tool and not with a list."""
+    return len(names) == 1 and not is_pattern(names[0])
+
+
+def _refuse_slips(hub: Connection, words: list[str]) -> None:
+    """A word that is no tool may have been meant as either."""
+    if names := [word for word in words if not is_pattern(word)]:
+        known = [tool["name"] for tool in hub.items("tools", scripts=True)]
+        if slip := next((name for name in names if name not in known), None):
+            hint = suggestion(slip, [*Settings.model_fields, *known])
+            raise InvalidInputError(f"There is no setting {slip!r}, and no such tool.{hint}")
+
+
+def _change(names: list[str], settings: dict[str, Any], as_json: bool) -> None:
+    hub = _connect_knowing(names)
+    if _is_one(names):
+        _show_tool(hub.send("PATCH", "tools", names[0], body=settings), as_json)
+    else:
+        _show_tools(hub.send("PATCH", "tools", body={"tools": names} | settings), as_json)
 
 
 def _show_tool(tool: Json, as_json: bool) -> None:
+    show(tool, as_json, _line(tool))
+
+
+def _show_tools(answer: Json, as_json: bool) -> None:
+    show(answer, as_json, "\n".join(map(_line, answer["items"])))
+
+
+def _line(tool: Json) -> str:
     state = f"off: {tool['reason']}" if tool["reason"] else "on"
     until = f", until {moment(tool['flips_at'])}" if tool["flips_at"] else ""
     needs = f" Its calls need {sign_off}." if (sign_off := SignOff.of(tool)) else ""
     warning = f"\n{tool['warning']}" if tool.get("warning") else ""
-    show(tool, as_json, f"{tool['name']} is {state}{until}.{needs}{warning}")
+    return f"{tool['name']} is {state}{until}.{needs}{warning}"
+
+
+def _preset_line(tool: Json, chosen: Preset) -> str:
+    verb = "is" if tool["preset"] == chosen else "is still"
+    reason = f": {tool['preset_reason'].removesuffix('.')}" if tool["preset_reason"] else ""
+    return f"{tool['name']} {verb} {Preset(tool['preset']).label}{reason}."
 
 
 def _state(tool: Json) -> str:

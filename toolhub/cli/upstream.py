@@ -8,7 +8,7 @@ import typer
 
 from toolhub.api.upstreams import Upstream, UpstreamDetail
 from toolhub.cli import upstream_words as words
-from toolhub.cli.common import AsJson, Duration, session, show, show_list
+from toolhub.cli.common import AsJson, Asks, Duration, session, show, show_list
 from toolhub.core.errors import InvalidInputError, NotFoundError, suggestion
 from toolhub.core.policy.callers import Caller
 from toolhub.core.upstreams.client_files import read_client_file
@@ -40,6 +40,7 @@ def add(
         bool, typer.Option("--auto-accept", help="Never hold changed definitions.")
     ] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Point an existing upstream elsewhere.")] = False,
+    ask: Asks = None,
     wait: Wait = _WAIT_SECONDS,
     as_json: AsJson = False,
 ) -> None:
@@ -57,15 +58,16 @@ def add(
     hub, actor = session()
     if replace:
         _warn(name, warnings.about_replacing(hub.database, name, [*target.headers, *target.env]))
-        upstreams.retarget(hub, actor, name, target)
+        upstreams.retarget(hub, actor, name, target, ask)
         if auto_accept:
             _warn(name, warnings.about_auto_accept(hub.database, name))
             upstreams.set_auto_accept(hub, actor, name, True)
     else:
         _warn(name, warnings.about_adding(hub.database, name))
-        upstreams.add_upstream(hub, actor, name, target, auto_accept=auto_accept)
+        upstreams.add_upstream(hub, actor, name, target, auto_accept=auto_accept, ask=ask)
     upstreams.await_connection(hub, [name], wait)
-    _show_summary(hub, actor, name, as_json, "Changed" if replace else "Added")
+    detail = _detail(hub, actor, name)
+    show(detail, as_json, words.added("Changed" if replace else "Added", detail))
 
 
 @app.command("import")
@@ -74,13 +76,14 @@ def import_file(
     input: Annotated[Pairs, typer.Option(metavar="ID[=VALUE]", help="The value of a ${input:ID}.")] = None,
     project: Annotated[Path | None, typer.Option(help="The folder that the client would have open.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be added; run nothing.")] = False,
+    ask: Asks = None,
     wait: Wait = _WAIT_SECONDS,
     as_json: AsJson = False,
 ) -> None:
     """Add the servers in a file of Claude, Cursor, VS Code, Gemini CLI, Codex or Cline. This runs them."""
     entries = read_client_file(file.expanduser(), _values(input or []), project)
     hub, actor = session()
-    added, skipped = import_entries(hub, actor, entries, _warn, dry_run=dry_run)
+    added, skipped = import_entries(hub, actor, entries, _warn, dry_run=dry_run, ask=ask)
     if dry_run:
         lines = [words.preview(entry) for entry in added.values()]
         described: list[object] = [

@@ -5,6 +5,7 @@ from textwrap import indent
 from django.template.defaultfilters import pluralize
 
 from toolhub.api.upstreams import Upstream, UpstreamDetail, UpstreamTool
+from toolhub.core.policy.presets import Preset
 from toolhub.core.text.invisible import spelled_out
 from toolhub.core.upstreams.client_files import Entry
 from toolhub.core.upstreams.differences import differences
@@ -28,6 +29,26 @@ def summary(verb: str, upstream: UpstreamDetail) -> str:
     return "\n  ".join(filter(None, lines))
 
 
+def added(verb: str, upstream: UpstreamDetail) -> str:
+    return "\n  ".join([summary(verb, upstream), *_unasked(upstream)])
+
+
+def _unasked(upstream: UpstreamDetail) -> list[str]:
+    free = [tool for tool in upstream.tools if tool.status == "accepted" and tool.preset == Preset.FREE]
+    may_write = sum(tool.access != "read" for tool in free)
+    if upstream.available and upstream.enabled:
+        line = f"{len(free)} tool{pluralize(free)} will run unasked"
+        line += f", and {may_write} of them may write." if may_write else " (only reads)." if free else "."
+    elif upstream.ask == "nothing":
+        line = "Its tools will run unasked, except those that it marks as destructive."
+    else:
+        return [f"Its namespace asks for {upstream.ask}."]
+    if upstream.ask != "nothing":
+        return [f"{line} Its namespace asks for {upstream.ask}."]
+    command = f"toolhub namespace ask {upstream.name} writes"
+    return [line, f"To ask for writes, add it with `--ask writes`, or now: {command}"]
+
+
 def problem(upstream: Upstream) -> str:
     if upstream.status == "broken":
         return upstream.last_error.partition("\n")[0]
@@ -39,7 +60,7 @@ def preview(entry: Entry) -> str:
 
 
 def imported(upstream: UpstreamDetail) -> str:
-    lines = [summary("Added", upstream), *_import_lines(upstream.imported or ImportRecord())]
+    lines = [added("Added", upstream), *_import_lines(upstream.imported or ImportRecord())]
     if off := [tool.name for tool in upstream.tools if not tool.enabled]:
         lines.append(f"Off now: {', '.join(off)}")
     return "\n  ".join(lines)
@@ -57,6 +78,7 @@ def sheet(upstream: UpstreamDetail) -> str:
         "Credentials": ", ".join(upstream.credential_names),
         "Server": ", ".join(filter(None, (upstream.server, upstream.protocol))),
         "Changes": "accepted automatically" if upstream.auto_accept else "held for review",
+        "Asks for": upstream.ask,
         "Warning": upstream.warning,
     }
     if record := upstream.imported:
@@ -85,6 +107,11 @@ def change(tool: UpstreamTool) -> str:
                 else [("-", before), ("+", after)]
             )
             lines += [f"  {mark} {spelled_out(text)}" for mark, text in marked if text is not None]
+    if coming := tool.once_accepted:
+        ended = f" What an operator set for the old definition ends: {', '.join(coming.ended)}."
+        lines.append(
+            f"  Once accepted: {coming.access}, {coming.preset.label}.{ended if coming.ended else ''}"
+        )
     return "\n".join(lines)
 
 

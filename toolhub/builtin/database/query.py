@@ -52,5 +52,10 @@ def db_query_tool() -> Tool:
         f"places with {marks}. Gives the columns, up to 1,000 rows, and how many rows changed."
     )
     return tool(
-        db_query, description=description, category="data", requires_approval=True, needs_setup=missing
+        db_query,
+        description=description,
+        category="data",
+        access="write",
+        requires_approval=True,
+        needs_setup=missing,
     )

@@ -1,5 +1,6 @@
 """Free, Ask or Never: all that decides whether a tool's calls run, summed up in a word."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -63,6 +64,13 @@ def preset_status(catalog: Catalog, tool: Governed, now: datetime) -> PresetStat
         return PresetStatus(Preset.FREE, exception=stricter)
     cause = tool.asked_by and f"its namespace {tool.asked_by!r} asks for {catalog.asks[tool.asked_by]}"
     return PresetStatus(Preset.ASK, cause, exception=_exception(rules, Effect.DENY, Effect.ALLOW))
+
+
+def counted(presets: Iterable[str]) -> str:
+    """A sentence on a group's tools, or nothing if it has none."""
+    counts = Counter(presets)
+    parts = [f"{counts[each]:,} {each.label}" for each in Preset if counts[each]]
+    return f"Its tools: {', '.join(parts)}." if parts else ""
 
 
 def _covers_every_call(rule: Rule) -> bool:

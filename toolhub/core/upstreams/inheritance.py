@@ -76,6 +76,9 @@ def _settings(name: str, tools: list[ToolEntry], record: ImportRecord) -> Iterat
             if entry.overrides.get("requires_approval") is False
             and not record.asks(entry.name.removeprefix(f"{name}__"))
         ],
+        "count as only reading, whatever they do": [
+            entry.name for entry in tools if entry.overrides.get("access") == "read"
+        ],
         "show arguments that look like secrets": [
             f"{entry.name} ({', '.join(shown)})"
             for entry in tools

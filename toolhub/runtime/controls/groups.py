@@ -64,8 +64,22 @@ def change_namespace(
     database.commit(actor, write)
 
 
+def set_ask(database: Database, actor: Caller, name: str, ask: Ask, *, only_from: Ask | None = None) -> Ask:
+    """Gives what it asked for before. With `only_from`, as for an Undo, any other is left alone."""
+    actor.require_over(Permission.OPERATE, name)
+    _require_known(database, actor, name)
+
+    def write(tx: Transaction) -> Ask:
+        before = switches.ask_of(name)
+        if only_from in (None, before):
+            switches.set_ask(tx, name, ask)
+        return before
+
+    return database.commit(actor, write)
+
+
 def remove_namespace(database: Database, actor: Caller, name: str) -> None:
-    """Delete a namespace that no tool is in, with its switch and description."""
+    """Delete a namespace that no tool is in, with its switch, its description and its ask."""
     actor.require_over(Permission.OPERATE, name)
     _require_known(database, actor, name)
     database.commit(actor, lambda tx: tools.remove_namespace(tx, name))

@@ -11,6 +11,7 @@ from toolhub.core import limits
 from toolhub.core.errors import InvalidInputError, NotFoundError, suggestion
 from toolhub.core.policy.apps import AppName
 from toolhub.core.policy.callers import Caller, Role
+from toolhub.core.tools.access import Ask
 from toolhub.core.tools.rates import RateText
 from toolhub.core.values.fields import Flag, Name, checking
 from toolhub.core.values.jsonvalues import checked_copy
@@ -18,7 +19,8 @@ from toolhub.runtime.authentication import hash_of
 from toolhub.runtime.controls.admins import commit_as_admin, require_admin
 from toolhub.runtime.database import Database
 from toolhub.store.models import ApiKey
-from toolhub.store.writes import access
+from toolhub.store.transaction import Transaction
+from toolhub.store.writes import access, switches
 
 
 class KeySpec(BaseModel):
@@ -33,12 +35,13 @@ class KeySpec(BaseModel):
     rate_limit: RateText | None = None
     budget: Name | None = None
     app: AppName | None = Field(None, description="The program whose own tools it asks about")
+    ask: Ask | None = Field(None, description="With `app`: for its namespace, which otherwise stays as it is")
     owner: Name | None = Field(None, description="The person for whom it acts, whose rights it never exceeds")
     expires_at: AwareDatetime | None = None
 
 
 def _columns(database: Database, spec: KeySpec, names: set[str] | None = None) -> dict[str, Any]:
-    columns = spec.model_dump(include=names)
+    columns = spec.model_dump(include=names, exclude={"ask"})
     if columns.get("expires_at") and columns["expires_at"] <= timezone.now():
         raise InvalidInputError("The key's expiry is in the past.")
     if (budget := columns.get("budget")) and budget not in (budgets := database.refresh().budgets):
@@ -47,26 +50,42 @@ def _columns(database: Database, spec: KeySpec, names: set[str] | None = None) -
     return columns | texts
 
 
-def create_key(database: Database, actor: Caller, spec: KeySpec | Mapping[str, Any]) -> tuple[ApiKey, str]:
+def _with_ask(tx: Transaction, key: ApiKey, ask: Ask | None, at_least: bool) -> ApiKey:
+    """In the key's own transaction, so that it holds for the app's very first call."""
+    if ask:
+        if not key.app:
+            raise InvalidInputError("'ask' is for the namespace of the key's app: set 'app' too.")
+        switches.set_ask(tx, key.app, ask, at_least=at_least)
+    return key
+
+
+def create_key(
+    database: Database, actor: Caller, spec: KeySpec | Mapping[str, Any], *, at_least: bool = False
+) -> tuple[ApiKey, str]:
+    """With `at_least`, its `ask` loosens nothing."""
     require_admin(actor)
     with checking("The key"):
-        columns = _columns(database, KeySpec.model_validate(spec))
+        checked = KeySpec.model_validate(spec)
+        columns = _columns(database, checked)
     key = f"thk_{secrets.token_hex(24)}"
+    columns |= {"hash": hash_of(key), "prefix": key[:10]}
     row = commit_as_admin(
-        database,
-        actor,
-        lambda tx: access.create_key(tx, columns | {"hash": hash_of(key), "prefix": key[:10]}),
+        database, actor, lambda tx: _with_ask(tx, access.create_key(tx, columns), checked.ask, at_least)
     )
     return row, key
 
 
-def change_key(database: Database, actor: Caller, name: str, changes: Mapping[str, Any]) -> ApiKey:
+def change_key(
+    database: Database, actor: Caller, name: str, changes: Mapping[str, Any], *, at_least: bool = False
+) -> ApiKey:
     """Change any of a key's settings but its name."""
     require_admin(actor)
     with checking("The key"):
         spec = KeySpec.model_validate({"role": Role.AGENT, **changes, "name": name})
     columns = _columns(database, spec, set(changes))
-    return commit_as_admin(database, actor, lambda tx: access.change_key(tx, name, columns))
+    return commit_as_admin(
+        database, actor, lambda tx: _with_ask(tx, access.change_key(tx, name, columns), spec.ask, at_least)
+    )
 
 
 def revoke_key(database: Database, actor: Caller, name: str) -> ApiKey:

@@ -14,6 +14,7 @@ from toolhub.core.tools.options import Settings, checked_settings
 from toolhub.core.values.fields import Seconds, checking
 from toolhub.runtime.database import Database
 from toolhub.store import models
+from toolhub.store.transaction import Transaction
 from toolhub.store.writes import breakers, tools
 
 _SECONDS: TypeAdapter[float | None] = TypeAdapter(Seconds | None)
@@ -77,9 +78,16 @@ def change_tools(
 
 
 def reset_tool(database: Database, actor: Caller, name: str, settings: Collection[str] | None = None) -> None:
-    """Drop the overrides of some settings, or of all, so that the declaration holds again."""
+    reset_tools(database, actor, [name], settings)
+
+
+def reset_tools(
+    database: Database, actor: Caller, names: Collection[str], settings: Collection[str] | None = None
+) -> None:
+    """Drop the overrides of some settings, or of all, so that the declarations hold again. All or nothing."""
     catalog = database.refresh()
-    _authorise(catalog, actor, name)
+    for name in names:
+        _authorise(catalog, actor, name)
     chosen = Settings.model_fields if settings is None else settings
     for setting in chosen:
         if setting not in Settings.model_fields:
@@ -87,8 +95,14 @@ def reset_tool(database: Database, actor: Caller, name: str, settings: Collectio
                 f"There is no setting {setting!r}.{suggestion(setting, Settings.model_fields)}"
             )
     if "namespace" in chosen:
-        actor.require_over(Permission.OPERATE, catalog.tools[name].declared.namespace)
-    database.commit(actor, lambda tx: tools.reset_tool(tx, name, chosen))
+        for name in names:
+            actor.require_over(Permission.OPERATE, catalog.tools[name].declared.namespace)
+
+    def write(tx: Transaction) -> None:
+        for name in names:
+            tools.reset_tool(tx, name, chosen)
+
+    database.commit(actor, write)
 
 
 def forget_tools(database: Database, actor: Caller, names: Collection[str]) -> None:

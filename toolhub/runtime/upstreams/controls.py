@@ -7,6 +7,7 @@ from typing import Any
 
 from toolhub.core.errors import InvalidInputError, UnavailableError
 from toolhub.core.policy.callers import Caller, Permission
+from toolhub.core.tools.access import Ask
 from toolhub.core.upstreams.import_record import ImportRecord
 from toolhub.core.upstreams.targets import Target, checked_name, checked_target
 from toolhub.runtime.controls.groups import switch_provider
@@ -16,7 +17,8 @@ from toolhub.store.models import ApiKey
 from toolhub.store.queries import upstreams as queries
 from toolhub.store.queries.plugins import servers
 from toolhub.store.queries.upstreams import Described
-from toolhub.store.writes import pins
+from toolhub.store.transaction import Transaction
+from toolhub.store.writes import pins, switches
 from toolhub.store.writes import upstreams as writes
 
 _APPLY_SECONDS = 10
@@ -41,21 +43,38 @@ def add_upstream(
     enabled: bool = True,
     auto_accept: bool = False,
     imported: ImportRecord | None = None,
+    ask: Ask | None = None,
+    at_least: bool = False,
 ) -> None:
-    """It is kept even if it cannot be reached. Only the command line may pass a target that is a command."""
+    """It is kept even if it cannot be reached. Only the command line may pass a target that is a command.
+
+    `ask` is for its namespace, and holds before any tool arrives. With `at_least` it loosens nothing.
+    """
     actor.require_over(Permission.ADMINISTER)
     checked_name(name)
     columns = _columns(hub, target) | {"imported": imported and imported.model_dump()}
-    hub.commit(actor, lambda tx: writes.add(tx, name, columns, enabled, auto_accept))
+
+    def write(tx: Transaction) -> None:
+        writes.add(tx, name, columns, enabled, auto_accept)
+        if ask:
+            switches.set_ask(tx, name, ask, at_least=at_least)
+
+    hub.commit(actor, write)
 
 
-def retarget(hub: Hub, actor: Caller, name: str, target: Target) -> None:
+def retarget(hub: Hub, actor: Caller, name: str, target: Target, ask: Ask | None = None) -> None:
     actor.require_over(Permission.ADMINISTER)
     columns = _columns(hub, target)
     row = hub.read(lambda: queries.upstream_row(name))
     if hub.vault.unseal_or_empty(row.sealed) == target.model_dump():
         columns["sealed"] = row.sealed  # sealing it again would pass for a change
-    hub.commit(actor, lambda tx: writes.retarget(tx, name, columns))
+
+    def write(tx: Transaction) -> None:
+        writes.retarget(tx, name, columns)
+        if ask:
+            switches.set_ask(tx, name, ask)
+
+    hub.commit(actor, write)
 
 
 def changed_target(

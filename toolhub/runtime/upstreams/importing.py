@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.policy.callers import Caller
+from toolhub.core.tools.access import Ask
 from toolhub.core.upstreams.client_files import Entry
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.upstreams import controls as upstreams
@@ -17,6 +18,7 @@ def import_entries(
     warn: Callable[[str, list[str]], None],
     *,
     dry_run: bool,
+    ask: Ask | None = None,
 ) -> tuple[dict[str, Entry], list[dict[str, str]]]:
     """Each added entry by its name, and the name and reason of each skipped one."""
     known = {each["name"] for each in upstreams.list_upstreams(hub, actor)}
@@ -32,7 +34,13 @@ def import_entries(
             warn(entry.name, warnings.about_adding(hub.database, entry.name, entry.record))
             if not dry_run:
                 upstreams.add_upstream(
-                    hub, actor, entry.name, entry.target, enabled=entry.enabled, imported=entry.record
+                    hub,
+                    actor,
+                    entry.name,
+                    entry.target,
+                    enabled=entry.enabled,
+                    imported=entry.record,
+                    ask=ask,
                 )
             added[entry.name] = entry
         except InvalidInputError as error:

@@ -1,4 +1,4 @@
-"""When tools were last used. A call that a gate refused used nothing; one that was held, even in vain, did."""
+"""When tools were last used. A call that a gate refused does not count, and any other does."""
 
 from collections.abc import Collection
 from datetime import UTC, datetime

@@ -2,14 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 from django.db.models import Count, Q
 from django.utils import timezone
 
 from toolhub.core.policy.callers import Caller
-from toolhub.core.policy.catalog import Catalog
-from toolhub.core.policy.governed import govern
+from toolhub.core.policy.catalog import Catalog, ToolEntry
+from toolhub.core.policy.governed import Governed, govern
+from toolhub.core.policy.presets import Preset, preset_of
+from toolhub.core.tools.access import hinted_access
+from toolhub.core.upstreams.definitions import Json, is_destructive
+from toolhub.core.upstreams.lapses import lapsing
 from toolhub.store.models import Provision, Upstream, UpstreamLink, UpstreamTool
 from toolhub.store.models.upstreams import Health
 from toolhub.store.queries.names import row_named
@@ -74,7 +79,12 @@ def describe_upstream(name: str, catalog: Catalog) -> Described:
     row = upstream_row(name)
     tools = [_describe_tool(tool, row, catalog) for tool in row.tools.all()]
     imported = row.import_record if row.imported else None
-    return next(iter(list_upstreams(pk=row.pk)), {}) | {"tools": tools, "imported": imported}
+    return next(iter(list_upstreams(pk=row.pk)), {}) | {
+        "tools": tools,
+        "imported": imported,
+        "ask": catalog.asks.get(name, "nothing"),
+        "unasked": sum(tool["status"] == "accepted" and tool["preset"] == Preset.FREE for tool in tools),
+    }
 
 
 def _describe_tool(row: UpstreamTool, upstream: Upstream, catalog: Catalog) -> Described:
@@ -93,7 +103,9 @@ def _describe_tool(row: UpstreamTool, upstream: Upstream, catalog: Catalog) -> D
         else "accepted"
     )
     description = (row.accepted or row.offered or {}).get("description")
-    switched = entry.switch.read(timezone.now()) if entry else None
+    now = timezone.now()
+    switched = entry.switch.read(now) if entry else None
+    tool = _as_accepted(catalog, row, upstream, row.accepted or {})
     return {
         "name": row.name,
         "remote_name": row.remote_name,
@@ -102,14 +114,42 @@ def _describe_tool(row: UpstreamTool, upstream: Upstream, catalog: Catalog) -> D
         "problem": problem,
         "declared": declared,
         "enabled": record.allows(row.remote_name) if switched is None else switched,
-        "requires_approval": govern(catalog, row.name).settings.asks_first
-        if declared
-        else row.destructive or record.asks(row.remote_name),
+        "requires_approval": tool.settings.asks_first,
+        "access": tool.access,
+        "preset": preset_of(catalog, tool, now),
+        "once_accepted": _once_accepted(catalog, row, upstream) if row.needs_review else None,
         "changed_at": row.changed_at,
         "change": {"digest": row.digest, "before": row.accepted, "after": row.offered}
         if row.needs_review
         else None,
     }
+
+
+def _as_accepted(
+    catalog: Catalog, row: UpstreamTool, upstream: Upstream, definition: Json, ended: Collection[str] = ()
+) -> Governed:
+    """The tool under this definition, less the overrides that `ended`. No process need have declared it."""
+    record, entry = upstream.import_record, catalog.tools.get(row.name) or ToolEntry(row.name)
+    settings = {
+        "namespace": upstream.name,
+        "enabled": record.allows(row.remote_name),
+        "access": hinted_access(definition.get("annotations")),
+        "requires_approval": row.destructive or is_destructive(definition) or record.asks(row.remote_name),
+    }
+    entry = replace(
+        entry,
+        provider=f"upstream:{upstream.name}",
+        declaration={"settings": settings},
+        overrides={name: value for name, value in entry.overrides.items() if name not in ended},
+    )
+    return govern(replace(catalog, tools={row.name: entry}), row.name)
+
+
+def _once_accepted(catalog: Catalog, row: UpstreamTool, upstream: Upstream) -> Described:
+    overrides = catalog.tools[row.name].overrides if row.name in catalog.tools else {}
+    ended = lapsing(overrides, row.accepted or {}, row.offered, unread=False)
+    tool = _as_accepted(catalog, row, upstream, row.offered, ended)
+    return {"access": tool.access, "preset": preset_of(catalog, tool, timezone.now()), "ended": ended}
 
 
 def is_applied(name: str, processes: Collection[str], *, connected: bool) -> bool:

@@ -9,6 +9,7 @@ from toolhub.core.history.kinds import EventKind
 from toolhub.core.policy.apps import app_id
 from toolhub.core.upstreams.definitions import Listing, Offer, fingerprint, hub_name, is_destructive
 from toolhub.core.upstreams.import_record import ImportRecord
+from toolhub.core.upstreams.lapses import lapsing
 from toolhub.store.models import Tool, Upstream, UpstreamTool
 from toolhub.store.queries.upstreams import upstream_row
 from toolhub.store.transaction import Transaction
@@ -40,13 +41,13 @@ def record_listing(tx: Transaction, generation: int, listing: Listing) -> None:
         for row in unreviewed:
             _pin(row)
     elif unreviewed and upstream.auto_accept:
-        _accept(tx, upstream, unreviewed)
+        _accept(tx, upstream, unreviewed, unread=True)
     elif unreviewed:
         tx.record(EventKind.UPSTREAM_NEEDS_REVIEW, upstream.name, tools=_names(unreviewed))
     _save(tx, changed, gone)
 
 
-def accept(tx: Transaction, name: str, reviewed: Mapping[str, str]) -> None:
+def accept(tx: Transaction, name: str, reviewed: Mapping[str, str], *, unread: bool = False) -> None:
     """Accept tools, each only in the form that was reviewed, which its digest names. All or nothing."""
     upstream = upstream_row(name)
     rows = {row.name: row for row in upstream.tools.all()}
@@ -58,7 +59,7 @@ def accept(tx: Transaction, name: str, reviewed: Mapping[str, str]) -> None:
                 f"{tool!r} is no longer what was reviewed, so nothing was accepted. Review it again."
             )
     if unreviewed := [rows[tool] for tool in reviewed if rows[tool].needs_review]:
-        _accept(tx, upstream, unreviewed)
+        _accept(tx, upstream, unreviewed, unread=unread)
         _save(tx, unreviewed, [])
 
 
@@ -105,9 +106,13 @@ def _pin(row: UpstreamTool) -> None:
     row.destructive = row.destructive or is_destructive(row.offered)
 
 
-def _accept(tx: Transaction, upstream: Upstream, rows: list[UpstreamTool]) -> None:
+def _accept(tx: Transaction, upstream: Upstream, rows: list[UpstreamTool], *, unread: bool) -> None:
     before = {row.name: row.accepted for row in rows}
+    overrides = dict(Tool.objects.filter(name__in=before).values_list("name", "overrides"))
     for row in rows:
+        # A tool that is new here may find the settings of an earlier one of its name.
+        if ended := lapsing(overrides.get(row.name, {}), row.accepted or {}, row.offered, unread=unread):
+            tools.reset_tool(tx, row.name, ended)
         _pin(row)
     tx.record(
         EventKind.UPSTREAM_ACCEPTED,

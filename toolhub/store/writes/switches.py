@@ -1,7 +1,7 @@
 """Switches of tools, namespaces, plugins and upstreams, timed or not, and the pause."""
 
 from datetime import datetime, timedelta
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 from pydantic import TypeAdapter
 
@@ -22,6 +22,7 @@ _EVENTS = {
     Upstream: (EventKind.UPSTREAM_ENABLED, EventKind.UPSTREAM_DISABLED, EventKind.UPSTREAM_CHANGED),
 }
 Step = tuple[Any, Any]  # a switch before and after a change, each from `as_json`
+_ASKS = get_args(Ask)  # the loosest first
 _SWITCH = TypeAdapter(Switch)
 FIELDS = (
     "enabled",
@@ -165,7 +166,7 @@ def ask_of(namespace: str) -> Ask:
 def set_ask(tx: Transaction, namespace: str, ask: Ask, *, at_least: bool = False) -> None:
     """With `at_least`, a namespace that asks for more keeps that."""
     row = namespace_row(tx, namespace)
-    if ask != row.ask and not (at_least and row.ask in ("everything", "writes") and ask != "everything"):
+    if ask != row.ask and not (at_least and _ASKS.index(row.ask) > _ASKS.index(ask)):
         tx.record(EventKind.NAMESPACE_CHANGED, namespace, {"ask": row.ask}, {"ask": ask})
         row.ask = ask
         row.save(update_fields=["ask"])

@@ -56,7 +56,8 @@ def set_auto_accept(tx: Transaction, name: str, on: bool) -> None:
         row.save(update_fields=["auto_accept"])
         tx.record(EventKind.UPSTREAM_CHANGED, name, {"auto_accept": not on}, {"auto_accept": on})
     if on:
-        pins.accept(tx, name, dict(row.tools.filter(needs_review=True).values_list("name", "digest")))
+        waiting = dict(row.tools.filter(needs_review=True).values_list("name", "digest"))
+        pins.accept(tx, name, waiting, unread=True)
 
 
 def remove(tx: Transaction, name: str) -> None:

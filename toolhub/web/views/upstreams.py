@@ -11,6 +11,7 @@ from django.utils import timezone
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller, Permission
+from toolhub.core.policy.presets import counted
 from toolhub.core.upstreams.differences import differences
 from toolhub.core.upstreams.targets import checked_target, parse_headers
 from toolhub.runtime.hub import Hub
@@ -18,6 +19,7 @@ from toolhub.runtime.upstreams import controls as upstreams
 from toolhub.runtime.upstreams import warnings
 from toolhub.store.models import Upstream
 from toolhub.store.queries.upstreams import upstream_row
+from toolhub.web.choices import PROPOSED_ASK, loosening, posted_ask
 from toolhub.web.doors import action, done, page, posted_switch
 from toolhub.web.hidden import hidden_words
 from toolhub.web.live.regions import region
@@ -58,10 +60,13 @@ def sheet(hub: Hub, viewer: Caller, *, name: str, after: str) -> dict[str, Any]:
     tools = sorted(
         (tool for tool in upstream["tools"] if tool["name"] > after), key=lambda tool: tool["name"]
     )
+    usable = [tool for tool in upstream["tools"] if tool["status"] == "accepted"]
     later = tools[_TOOLS_A_PAGE - 1]["name"] if len(tools) > _TOOLS_A_PAGE else ""
     return {
         "upstream": upstream,
         "to_review": to_review,
+        "presets": counted(tool["preset"] for tool in usable),
+        "unknown": sum(tool["access"] == "unknown" for tool in usable),
         "tools": tools[:_TOOLS_A_PAGE],
         "after": after,
         "later": later,
@@ -79,12 +84,22 @@ def add(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     name = request.POST.get("name", "").strip()
     url, headers, transport = _posted_address(request)
     target = checked_target(transport=transport, url=url, headers=headers or {})
-    warn_first(
-        request, warnings.about_adding(hub.database, name), heading="Add it anyway?", verb="Add anyway"
+    ask = posted_ask(request) if "ask" in request.POST else None
+    surprises = [*warnings.about_adding(hub.database, name), *loosening(hub.catalog, name, ask)]
+    warn_first(request, surprises, heading="Add it anyway?", verb="Add anyway")
+    upstreams.add_upstream(
+        hub,
+        actor,
+        name,
+        target,
+        auto_accept="auto_accept" in request.POST,
+        ask=ask,
+        at_least=ask == PROPOSED_ASK,
     )
-    upstreams.add_upstream(hub, actor, name, target, auto_accept="auto_accept" in request.POST)
     upstreams.await_connection(hub, [name], _PATIENCE_SECONDS)
-    return done(request, f"Added {name}.", go=reverse("upstream", args=[name]))
+    now_asks = hub.catalog.asks.get(name, "nothing")
+    kept = f" Its namespace asked for {now_asks} already, and still does." if ask and ask != now_asks else ""
+    return done(request, f"Added {name}.{kept}", go=reverse("upstream", args=[name]))
 
 
 @action(Permission.ADMINISTER)

@@ -216,7 +216,7 @@ def test_an_open_breaker_shows_its_cause_and_timeline(hub, person):
         with pytest.raises(ToolFailedError):
             hub.tools.execute_sync("refund", {"order": "bad"})
     assert re.match("open .*no such order", shown(person, "timeline"))
-    assert shown(person, "tool-status").startswith("blocked its breaker is open")
+    assert shown(person, "tool-status").startswith("Free Ask Never blocked its breaker is open")
     assert "3 of 3 failures" in shown(person, "main")
     assert "Errors 3 100% of calls" in shown(person, "main")
 

@@ -97,7 +97,7 @@ def test_each_state_comes_with_its_reason(hub, person):
 
 def test_a_rule_that_asks_shows_on_the_tools_that_it_reaches(hub, person):
     add_rule(hub.database, SYSTEM, {"effect": "ask", "namespace": "shop", "reason": "Stocktaking"})
-    assert ["may ask" in row(person, name) for name in ("lookup", "purge")] == [True, False]
+    assert ["a rule asks" in row(person, name) for name in ("lookup", "purge")] == [True, False]
     assert "Stocktaking" in person.get("/tools/lookup/").text
 
 
@@ -140,7 +140,9 @@ def test_a_namespace_is_created_described_and_switched_while_empty(hub, person):
     person.post("/namespaces/create/", {"name": "Billing & tax", "description": "Money."})
     person.post("/namespaces/describe/", {"name": "Billing & tax", "description": "Invoices."})
     person.post("/namespaces/switch/", {"name": "Billing & tax", "enabled": "false"})
-    assert "Billing & tax 0 tools off Invoices." in text_of(person.get("/tools/"), "tools")
+    assert "Billing & tax 0 tools off Ask for Nothing Writes Everything Invoices." in text_of(
+        person.get("/tools/"), "tools"
+    )
     person.post("/tools/-move/", {"tool": "lookup", "namespace": "Billing & tax"})
     assert not hub.tools.is_enabled("lookup")
 

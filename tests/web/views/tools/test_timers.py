@@ -60,7 +60,9 @@ def test_elsewhere_it_returns_to_what_it_was_and_the_page_says_so(hub, person, o
     assert "stays switched on when its timer ends in T" in said(person)
     for seconds in (None, 300):
         groups.change_namespace(hub.database, operator, "shop", enabled=False, seconds=seconds)
-    assert "2 tools off stays off when its timer ends in T" in said(person, "group-shop")
+    assert "2 tools off Ask for Nothing Writes Everything stays off when its timer ends in T" in said(
+        person, "group-shop"
+    )
     assert "comes on" not in said(person, "group-shop")
 
 

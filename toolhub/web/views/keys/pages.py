@@ -19,6 +19,7 @@ from toolhub.runtime.hub import Hub
 from toolhub.store.models import ApiKey
 from toolhub.store.queries.accounts import all_accounts
 from toolhub.store.queries.keys import has_waiting_calls, key_by_id, key_callers, owner_of, page_of_keys
+from toolhub.web.choices import PROPOSED_ASK, loosening, posted_ask
 from toolhub.web.doors import action, done, hub_address, page
 from toolhub.web.live.regions import region
 from toolhub.web.versions import unless_changed, version
@@ -77,10 +78,13 @@ def detail(request: HttpRequest, hub: Hub, actor: Caller, key_id: int) -> HttpRe
 def create(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     """The key is in this answer alone: no redirect, session or address ever holds it."""
     name = request.POST.get("name", "").strip()
-    key, secret = keys.create_key(hub.database, actor, {"name": name, **_posted(request, hub, ApiKey())})
+    spec = {"name": name, **_posted(request, hub, ApiKey())}
+    key, secret = keys.create_key(hub.database, actor, spec, at_least=spec["ask"] == PROPOSED_ASK)
     [caller] = key_callers([key])
     context = {"key": key, "caller": caller, "secret": secret, "snippets": _snippets(request, key, secret)}
-    return render(request, "keys/_created.html", context)
+    return render(
+        request, "keys/_created.html", context | {"ask": hub.catalog.asks.get(key.app or "", "nothing")}
+    )
 
 
 @action(Permission.ADMINISTER)
@@ -88,7 +92,10 @@ def change(request: HttpRequest, hub: Hub, actor: Caller, key_id: int) -> HttpRe
     key = _in_use(key_id)
     changes = _posted(request, hub, key)
     with unless_changed(request, hub, EventTopic.KEY, key.name, lambda: shown(_in_use(key_id))):
-        [caller] = key_callers([keys.change_key(hub.database, actor, key.name, changes)])
+        changed = keys.change_key(
+            hub.database, actor, key.name, changes, at_least=changes["ask"] == PROPOSED_ASK
+        )
+    [caller] = key_callers([changed])
     message = f"Saved the key {key.name}. {caller.owner_note}".strip()
     return done(request, message, go=reverse("key", args=[key_id]), stays=bool(caller.owner_note))
 
@@ -111,11 +118,13 @@ def _posted(request: HttpRequest, hub: Hub, key: ApiKey) -> dict[str, Any]:
     known = known_namespaces(hub.catalog) | _offered(hub, key)
     posted = posted_settings(request.POST)
     app, namespaces = posted["app"], posted["namespaces"]
+    posted["ask"] = posted_ask(request) if app and "ask" in request.POST else None
     surprises = [
         f"There is no namespace named {name!r}, so it gives the key nothing yet.{suggestion(name, known)}"
         for name in namespaces or ()
         if name not in known and name != app
     ]
+    surprises += loosening(hub.catalog, app, posted["ask"])
     if app and namespaces is not None and app not in namespaces:
         surprises.append(f"Its namespaces leave out {app!r}, so the app's own tools will be refused.")
     if key.pk and posted.get("owner", key.owner) != key.owner and has_waiting_calls(key):

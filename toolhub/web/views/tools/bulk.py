@@ -2,7 +2,6 @@
 
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.template.defaultfilters import pluralize
-from django.urls import reverse
 from django.utils import timezone
 
 from toolhub.core.errors import InvalidInputError
@@ -15,51 +14,51 @@ from toolhub.runtime.hub import Hub
 from toolhub.web import undoing
 from toolhub.web.doors import action, done, posted_switch
 from toolhub.web.views.tools import search
-from toolhub.web.views.tools.namespaces import warn_of_new_namespace
-from toolhub.web.views.tools.status import ToolStatus, tool_statuses
+from toolhub.web.views.tools.namespaces import warn_of_move
+from toolhub.web.views.tools.outcomes import MOST_NAMED, count, with_undo
+from toolhub.web.views.tools.status import ToolStatus, statuses_of, tool_statuses
 from toolhub.web.views.tools.switches import position, posted_seconds, still_off
 from toolhub.web.warnings import warn_first
-
-_MOST_NAMED = 10
 
 
 @action(Permission.OPERATE, scoped=True)
 def switch(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
-    names, on, seconds = _chosen(request, hub, actor), posted_switch(request), posted_seconds(request)
+    names, on, seconds = chosen_tools(request, hub, actor), posted_switch(request), posted_seconds(request)
     if seconds is not None:
-        _warn_of_lasting_changes(request, _statuses(hub, actor, names), on)
+        _warn_of_lasting_changes(request, statuses_of(hub, names), on)
     edit = bulk.switch(hub.database, actor, names, on, seconds)
-    caveat = still_off(_statuses(hub, actor, names), on, seconds)
-    return _with_undo(request, edit, f"Switched {_count(len(edit.steps))} {position(on, seconds)}.", caveat)
+    caveat = still_off(statuses_of(hub, names), on, seconds)
+    return with_undo(request, edit, f"Switched {count(len(edit.steps))} {position(on, seconds)}.", caveat)
 
 
 @action(Permission.OPERATE, scoped=True)
 def move(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     namespace = request.POST.get("namespace", "").strip()
-    warn_of_new_namespace(request, hub, actor, namespace)
-    edit = bulk.move(hub.database, actor, _chosen(request, hub, actor), namespace)
-    return _with_undo(request, edit, f"Moved {_count(len(edit.steps))} to {namespace}.")
+    names = chosen_tools(request, hub, actor)
+    warn_of_move(request, hub, actor, names, namespace)
+    edit = bulk.move(hub.database, actor, names, namespace)
+    return with_undo(request, edit, f"Moved {count(len(edit.steps))} to {namespace}.")
 
 
 @action(Permission.OPERATE, scoped=True)
 def tag(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     label, removing = request.POST.get("tag", "").strip(), "remove" in request.POST
     labels = [each.strip() for each in label.strip(", ").split(",")]
-    names = _chosen(request, hub, actor)
+    names = chosen_tools(request, hub, actor)
     if removing:  # code can declare a tag that holds a comma
         edit = bulk.untag(hub.database, actor, names, label, *labels)
     else:
         edit = bulk.tag(hub.database, actor, names, *labels)
     tags = f"the tag{pluralize(labels)} {', '.join(labels)}"
     words = f"Removed {tags} from" if removing else f"Added {tags} to"
-    return _with_undo(request, edit, f"{words} {_count(len(edit.steps))}.")
+    return with_undo(request, edit, f"{words} {count(len(edit.steps))}.")
 
 
 @action(Permission.OPERATE, scoped=True)
 def forget(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
-    names = _chosen(request, hub, actor)
+    names = chosen_tools(request, hub, actor)
     forget_tools(hub.database, actor, names)
-    return done(request, f"Forgot {_count(len(names))}.")
+    return done(request, f"Forgot {count(len(names))}.")
 
 
 @action(Permission.OPERATE, scoped=True)
@@ -67,11 +66,11 @@ def undo(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     edit = bulk.Edit(*undoing.posted(request))
     restored = bulk.undo(hub.database, actor, edit)
     left = len(edit.steps) - restored
-    note = f" Left {_count(left)} that changed meanwhile." if left else ""
-    return done(request, f"Put {_count(restored)} back.{note}")
+    note = f" Left {count(left)} that changed meanwhile." if left else ""
+    return done(request, f"Put {count(restored)} back.{note}")
 
 
-def _chosen(request: HttpRequest, hub: Hub, actor: Caller) -> list[str]:
+def chosen_tools(request: HttpRequest, hub: Hub, actor: Caller) -> list[str]:
     """A field may hold many names, since Django takes only a thousand fields. `whole` is a filter instead."""
     names = list(dict.fromkeys(" ".join(request.POST.getlist("tool")).split()))
     if "whole" in request.POST:
@@ -82,11 +81,6 @@ def _chosen(request: HttpRequest, hub: Hub, actor: Caller) -> list[str]:
     return [visible_tool(hub.catalog, actor, name).name for name in names]
 
 
-def _statuses(hub: Hub, actor: Caller, names: list[str]) -> list[ToolStatus]:
-    wanted = set(names)
-    return [tool for tool in tool_statuses(hub, actor, timezone.now()) if tool.name in wanted]
-
-
 def _warn_of_lasting_changes(request: HttpRequest, tools: list[ToolStatus], on: bool) -> None:
     """A timer over a whole selection could bring on, unnoticed, a tool that was meant to stay off."""
     names = [tool.name for tool in tools if tool.at(tool.entry.switch.until or tool.now).switched_on == on]
@@ -94,16 +88,6 @@ def _warn_of_lasting_changes(request: HttpRequest, tools: list[ToolStatus], on: 
         was, ends = ("on", "off") if on else ("off", "on")
         warning = (
             f"When the time is up, this also switches {ends} what would otherwise be {was}: "
-            f"{listed(names, _MOST_NAMED)}."
+            f"{listed(names, MOST_NAMED)}."
         )
         warn_first(request, [warning], heading="Switch them anyway?", verb="Switch anyway")
-
-
-def _with_undo(request: HttpRequest, edit: bulk.Edit, message: str, caveat: str = "") -> HttpResponse:
-    if not edit.steps:
-        return done(request, f"Nothing needed to change.{caveat}", stays=bool(caveat))
-    return done(request, message + caveat, undo=undoing.offer(reverse("tools-undo"), edit))
-
-
-def _count(tools: int) -> str:
-    return f"{tools:,} tool{pluralize(tools)}"

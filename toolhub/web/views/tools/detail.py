@@ -68,10 +68,11 @@ def definition(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
 
 @region("tool/_settings.html", scoped=to_tool)
 def settings(hub: Hub, viewer: Caller, *, name: str) -> dict[str, Any]:
-    entry = status_of(hub, name).entry
+    found = status_of(hub, name)
+    entry = found.entry
     return {
         "name": name,
-        "settings": settings_of(entry, breaker=False),
+        "settings": settings_of(entry, breaker=False, asked_by=found.governed.asked_by),
         "no_change": () if can_move_tools(viewer) else ("namespace",),
         "no_reset": () if viewer.reaches(entry.declared.namespace) else ("namespace",),
     }

@@ -16,6 +16,7 @@ from toolhub.core.policy.catalog import UNSET, Catalog
 from toolhub.runtime.controls.groups import known_namespaces
 from toolhub.runtime.hub import Hub
 from toolhub.store.queries.tool_pages import activity, namespace_descriptions
+from toolhub.store.queries.tool_use import last_called, never_called
 from toolhub.store.queries.totals import PERIODS
 from toolhub.web.doors import page
 from toolhub.web.live.regions import region
@@ -29,10 +30,11 @@ PAGE_SIZE = 50
 
 @page(scoped=True)
 def tools(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    query = search.parse(request.GET)
     context = {
-        "query": search.parse(request.GET),
+        "query": query,
         "number": request.GET.get("page", "1")[:9],
-        "states": {value: label for value, (label, _) in search.STATES.items()},
+        "choices": [(name, *choice, query.get(name)) for name, choice in search.CHOICES.items()],
         "sorts": search.SORTS,
         "can_create": actor.namespaces is None or actor.namespaces - known_namespaces(hub.catalog),
         "can_move": can_move_tools(actor),
@@ -61,13 +63,18 @@ def table(hub: Hub, viewer: Caller, *, query: dict[str, str], number: str) -> di
     found = search.ordered(search.matching(every, query), query.get("sort", ""))
     shown = Paginator(found, PAGE_SIZE).get_page(number)
     period = query.get("period", "hour")
-    calls = activity([tool.name for tool in shown], PERIODS[period], now)
+    names = [tool.name for tool in shown]
+    calls, used = activity(names, PERIODS[period], now), last_called(names)
     if "sort" in query:
         groups = [(None, list(shown))] if found else []
     else:
         groups = list(_by_namespace(catalog, viewer, every, shown, query, now))
     return {
-        "groups": [(group, [(tool, calls[tool.name]) for tool in members]) for group, members in groups],
+        "groups": [
+            (group, [(tool, calls[tool.name], used.get(tool.name)) for tool in members])
+            for group, members in groups
+        ],
+        "never_used": never_called([name for name in names if name not in used]),
         "page": shown,
         "matching": " ".join(tool.name for tool in found),
         "filter": urlencode(query),
@@ -104,6 +111,7 @@ def _by_namespace(
             "name": name,
             "description": descriptions.get(name, ""),
             "size": sizes[name],
+            "ask": catalog.asks.get(name, "nothing"),
             "on": switch.read(now) is not False,
             "until": switch.reverts_at(now),
             "ends_on": switch.lasting.value is not False,

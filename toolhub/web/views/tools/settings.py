@@ -19,17 +19,20 @@ from toolhub.web.doors import action, done, posted_switch
 from toolhub.web.scopes import to_tool
 from toolhub.web.templatetags.formats import duration
 from toolhub.web.versions import Shown, unless_changed, version
-from toolhub.web.views.tools.namespaces import warn_of_new_namespace
+from toolhub.web.views.tools.namespaces import warn_of_move
 from toolhub.web.views.tools.status import status_of
 
 
 class Field(NamedTuple):
     label: str
-    kind: Literal["flag", "text", "list", "number", "seconds"]
+    kind: Literal["flag", "access", "text", "list", "number", "seconds"]
     hint: str
 
 
 FIELDS = {
+    "access": Field(
+        "Access", "access", "Whether it only reads. A namespace that asks for writes asks for unknown too."
+    ),
     "requires_approval": Field(
         "Requires approval", "flag", "Each call waits for a person, unless a rule allows it."
     ),
@@ -89,6 +92,7 @@ class Setting(NamedTuple):
     value: Any
     declared: Any
     overridden: bool
+    asked_by: str = ""
 
     @property
     def shown(self) -> str:
@@ -107,12 +111,15 @@ class Setting(NamedTuple):
         return version({self.field.label: self.typed})
 
 
-def settings_of(entry: ToolEntry, *, breaker: bool) -> list[Setting]:
+def settings_of(entry: ToolEntry, *, breaker: bool, asked_by: str = "") -> list[Setting]:
+    """`asked_by` is the namespace that makes it require approval, which is no override of the tool's."""
     found = []
     for name, field in FIELDS.items():
         if name.startswith("breaker.") == breaker:
             value, declared = _read(entry.settings, name), _read(entry.declared, name)
-            found.append(Setting(name, field, value, declared, name in entry.overrides or value != declared))
+            setting = Setting(name, field, value, declared, name in entry.overrides or value != declared)
+            is_asked = asked_by and name == "requires_approval"
+            found.append(setting._replace(value=True, asked_by=asked_by) if is_asked else setting)
     return found
 
 
@@ -126,7 +133,7 @@ def change_setting(
     value = posted_switch(request) if field.kind == "flag" else _parsed(field, request.POST.get("value", ""))
     group, _, part = setting.partition(".")
     if setting == "namespace" and value:
-        warn_of_new_namespace(request, hub, actor, str(value))
+        warn_of_move(request, hub, actor, [name], str(value))
     with unless_changed(request, hub, EventTopic.TOOL, name, lambda: _stored(name, setting)):
         try:
             change_tools(hub.database, actor, {name: {group: {part: value} if part else value}})
@@ -141,6 +148,8 @@ def change_setting(
 def reset_setting(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpResponse:
     setting, entry = request.POST.get("setting", ""), status_of(hub, name).entry
     group, _, part = setting.partition(".")
+    if setting == "namespace" and "namespace" in entry.overrides:
+        warn_of_move(request, hub, actor, [name], entry.declared.namespace, is_typed=False)
     # A breaker's settings are overridden as one, so the override goes only with the last that differs.
     others = [each for each in settings_of(entry, breaker=True) if each.overridden and each.name != setting]
     if part and _field(setting) and others:
@@ -170,7 +179,7 @@ def _parsed(field: Field, text: str) -> Any:
     text = text.strip()
     if field.kind == "list":
         return from_commas(text)
-    if field.kind == "text" or not text:
+    if field.kind in ("text", "access") or not text:
         return text or None
     try:
         number = float(text)

@@ -1,5 +1,6 @@
 """Each tool's status right now: its own switch, its effective state, and the reason."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -10,6 +11,7 @@ from toolhub.core.errors import unknown_tool
 from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.catalog import Catalog, ToolEntry
 from toolhub.core.policy.governed import Governed, Off, govern
+from toolhub.core.policy.presets import Preset, PresetStatus, preset_status
 from toolhub.core.policy.rules import Effect, Rule
 from toolhub.core.policy.shortfalls import tool_shortfall
 from toolhub.core.policy.visible import visible_tools
@@ -94,13 +96,24 @@ class ToolStatus:
         near = (rule for rule in self.catalog.rules if rule.tool in ("", self.name))
         return [rule for rule in near if rule.namespace in namespaces and not rule.has_expired(self.now)]
 
+    @cached_property
+    def preset(self) -> PresetStatus:
+        return preset_status(self.catalog, self.governed, self.now)
+
     @property
     def approval(self) -> str:
-        if self.entry.settings.sign_off:
+        """A word for what its preset alone does not tell."""
+        status = self.preset
+        if status.preset == Preset.NEVER:
+            return "" if self.off else "denied by a rule"
+        if self.governed.sign_offs:
             return "sign-off"
-        if self.entry.settings.requires_approval:
-            return "asks first"
-        return "may ask" if any(rule.effect == Effect.ASK for rule in self.rules) else ""
+        if status.preset == Preset.ASK:
+            return "a rule asks" if status.overruled else "asks first"
+        effects = {rule.effect for rule in self.rules} if status.exception else set()
+        if effects:
+            return "may ask" if Effect.ASK in effects else "may be denied"
+        return "a rule allows" if status.overruled else ""
 
     @property
     def shortfall(self) -> str:
@@ -128,6 +141,13 @@ def tool_statuses(hub: Hub, reader: Caller, now: datetime) -> list[ToolStatus]:
     catalog = hub.catalog
     tools = visible_tools(catalog, reader).values()
     return [ToolStatus(catalog, each, now, hub.registry) for each in tools if each.declaration]
+
+
+def statuses_of(hub: Hub, names: Iterable[str]) -> list[ToolStatus]:
+    catalog, now = hub.catalog, timezone.now()
+    return [
+        ToolStatus(catalog, catalog.tools[name], now, hub.registry) for name in names if name in catalog.tools
+    ]
 
 
 def status_of(hub: Hub, name: str) -> ToolStatus:
