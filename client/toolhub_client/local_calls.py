@@ -15,6 +15,9 @@ from toolhub_client.values import is_same
 from toolhub_client.waiting import POLL_SECONDS, WAITING, call_and_wait, error_of, has_result, new_key
 
 _NOT_RUN = "The hub's go did not reach this program, so the tool did not run."
+_WITHHELD = (
+    "The tool ran, but its answer is withheld: the hub must hide values in it, and could not be sent it."
+)
 _STARTED_EARLIER = (
     "This call was started earlier and its outcome is not known, so it was not run again. "
     "It may or may not have taken effect."
@@ -67,7 +70,12 @@ def call_local_tool(hub: Connection, local: LocalCall) -> Steps[Ending]:
     try:
         own = yield Invoke(lambda: local.invoke(edit))
     except Exception as error:
-        yield from _report(hub, call["id"], local.outcome_of_error(error))
+        outcome = local.outcome_of_error(error)
+        ended = yield from _report(hub, call["id"], outcome)
+        if call.get("redacts") and outcome is not outcomes.PAUSED and (not ended or ended["redactions"]):
+            raise (
+                error_of(ended) if ended else ToolhubError(_WITHHELD, "tool_failed", call_id=call["id"])
+            ) from None
         raise
     except GeneratorExit:
         raise
@@ -77,8 +85,11 @@ def call_local_tool(hub: Connection, local: LocalCall) -> Steps[Ending]:
 
     outcome = local.outcome_of(own)
     ended = yield from _report(hub, call["id"], outcome)
-    if ended and has_result(ended) and not is_same(ended["result"], outcome.get("result")):
+    is_unseen = call.get("redacts") and isinstance(outcome, outcomes.Unrecorded)
+    if ended and has_result(ended) and (is_unseen or not is_same(ended["result"], outcome.get("result"))):
         return Ending(own, True, ended["result"], ended["status"] == "failed", note)
+    if call.get("redacts") and not ended:
+        return Ending(own, True, {"error": _WITHHELD}, True, note)
     return Ending(own, note=note)
 
 

@@ -18,6 +18,10 @@ _LONGEST_ERROR = 10_000
 PAUSED: Json = {"result": "The tool paused its agent. When it resumes, that is a new call."}
 
 
+class Unrecorded(dict[str, Any]):
+    """An outcome that only says why it does not hold the result."""
+
+
 def returned(value: Any) -> Json:
     try:
         return {"result": to_json(value)}
@@ -39,7 +43,7 @@ def raised(error: BaseException) -> Json:
 
 
 def _unrecorded(cause: str) -> Json:
-    return {"result": f"The tool ran, but its result could not be recorded: {cause}"}
+    return Unrecorded(result=f"The tool ran, but its result could not be recorded: {cause}")
 
 
 def report(hub: Connection, call_id: str, outcome: Json, *, retry: bool = True) -> Steps[Json | None]:

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import client, doors, embedded, footprint, hooks, pages, peer, scaling
+from tests.benchmarks import client, doors, embedded, footprint, hooks, pages, peer, policy, scaling
 from tests.support.servers import Servers
 
 BENCHMARKS = {
@@ -18,6 +18,8 @@ BENCHMARKS = {
     "client": client.client,
     "hook": hooks.command,
     "scaling": scaling.cost_per_call,
+    "rules": policy.rules,
+    "redaction": policy.redaction,
     "ceiling": scaling.ceiling,
     "footprint": footprint.footprint,
     "pages": pages.pages,

@@ -70,6 +70,21 @@ def test_of_decisions_at_once_through_both_nodes_one_wins(nodes, agents):
         assert (outcome(agents[1], call_id)["status"], tags(nodes[0]).count(f"race{number}")) == expected
 
 
+def test_a_rule_knows_what_the_run_has_started_through_the_other_node(nodes, agents):
+    spec = {"effect": "deny", "test": 'earlier.exists(e, e.tool == "mark")'}
+    rule = nodes[0].admin.post("/api/v1/rules", json=spec).raise_for_status().json()
+
+    def mark(number):
+        body = {"tool": "mark", "arguments": {"tag": f"run{number // 6}"}, "run_id": f"run{number // 6}"}
+        return agents[number % 2].post("/api/v1/calls", json=body).status_code
+
+    with ThreadPoolExecutor(6) as pool:
+        statuses = list(pool.map(mark, range(60)))
+    nodes[0].admin.delete(f"/api/v1/rules/{rule['id']}")
+    assert (statuses.count(200), statuses.count(403)) == (10, 50)
+    assert sorted(tag for tag in tags(nodes[0]) if tag.startswith("run")) == [f"run{n}" for n in range(10)]
+
+
 def test_the_nodes_share_a_breaker_and_their_metrics(nodes, agents):
     nodes[0].admin.patch("/api/v1/tools/flaky", json={"breaker": {"reset_timeout": 600}})
     with_failures = [call(agent, "flaky", fail=True).status_code for agent in agents * 3]

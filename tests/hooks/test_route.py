@@ -264,3 +264,16 @@ def test_bad_input_gets_an_error_that_names_the_cause_and_records_nothing(hooks)
 def test_a_key_with_no_app_is_refused(api, event):
     reply = api("agent").post("/api/v1/hooks/codex", json=event)
     assert (reply.status_code, "no app" in reply.json()["detail"]) == (403, True)
+
+
+def test_a_coding_agents_own_tools_have_their_access_and_an_apps_namesakes_do_not(hooks, api):
+    for name in ("Read", "Bash", "mcp__mail__get_inbox"):
+        hooks.before(use("claude-code", name, {}))
+    api("agent", app="other").put("/api/v1/app/tools", json={"tools": [{"name": "Read"}]}).raise_for_status()
+    access = {tool["name"]: tool["access"] for tool in hooks.admin.get("/api/v1/tools").json()["items"]}
+    assert access == {
+        "coding__Read": "read",
+        "coding__Bash": "write",
+        "coding__mcp__mail__get_inbox": "unknown",
+        "other__Read": "unknown",
+    }

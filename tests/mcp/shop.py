@@ -131,5 +131,9 @@ for name, (schema, _) in ODD.items():
     plugin.add(Tool(name, parameters=schema, execute=echo, namespace="odd"))
 OLD_WORDS = having(total={"type": "number", "required": True})
 plugin.add(Tool("old_words", parameters=OLD_WORDS, output_schema=OLD_WORDS, execute=echo, namespace="old"))
+CUSTOMER = having(
+    note={"type": "string"}, number={"type": "integer"}, mail={"type": "string", "format": "email"}
+)
+plugin.add(Tool("customer", output_schema=CUSTOMER, execute=echo, namespace="private"))
 BROKEN = {"output_schema": {"type": "object", "properties": 3}, "annotations": {"readOnlyHint": "perhaps"}}
 plugin.add(Tool("badly_described", execute=echo, namespace="odd", **BROKEN))

@@ -29,6 +29,7 @@ class Offer(BaseModel):
 
 class AppCall(shapes.Call):
     go: bool = Field(False, description="True once: run the tool now, with these `arguments`")
+    redacts: bool = Field(False, description="With the go: give the model only what the outcome's answer has")
 
 
 class Outcome(Input):
@@ -72,6 +73,7 @@ async def ask(request: Request, body: NewCall) -> HttpResponse:
     answer = AppCall.of(ticket.call, ticket.replayed)
     if ticket.go is not None:
         answer.go = True
+        answer.redacts = request.hub.apps.redacts(ticket.call)
         answer.arguments = ticket.go
     return HttpResponse(
         answer.model_dump_json(), "application/json", 202 if answer.status in WAITING else 200

@@ -98,14 +98,13 @@ async def _after(request: Request, agent: HookFormat, event: ToolEvent) -> Json:
         tool = app_tool_name(await hub.apps.app_of(actor), event.tool_name)
         user = user_for(actor, _stated_user(request))
         running = await hub.aread(lambda: running_with_arguments(actor.id, user, tool, event))
-    if running is None:
-        return {}
     result = agent.result(event)
-    try:
-        call = await hub.apps.report(actor, running.id, result=result)
-    except AlreadyDecidedError:  # by a second hook for the same use
-        return {}
-    return agent.conclude(event, None if call.result == result else call.result, _note(call))
+    if running:
+        with suppress(AlreadyDecidedError):  # by a second hook for the same use
+            call = await hub.apps.report(actor, running.id, result=result)
+            return agent.conclude(event, None if call.result == result else call.result, _note(call))
+    replacement = await hub.apps.unrecorded(actor, event.tool_name, event.session_id, result)
+    return {} if replacement is None else agent.conclude(event, replacement, "")
 
 
 def _stated_user(request: Request) -> str:

@@ -8,6 +8,8 @@ from toolhub.core.policy.callers import with_kind
 from toolhub.core.policy.replay import USUAL_CALLS, Replay
 from toolhub.core.policy.rule_specs import RuleChange
 from toolhub.core.policy.rules import Effect
+from toolhub.core.redaction.kinds import KINDS
+from toolhub.core.text.lists import from_commas
 from toolhub.core.values.fields import checking
 
 app = typer.Typer()
@@ -55,16 +57,29 @@ def add(
         ),
     ] = None,
     approvals: Annotated[int, typer.Option(help="With ask: how many different people must approve.")] = 1,
+    hide: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KIND", help=f"With redact: {', '.join(KINDS)}. Repeat it, or use commas."),
+    ] = None,
+    fields: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--field", "--fields", metavar="NAME", help="With redact: a field whose value is hidden."
+        ),
+    ] = None,
     seconds: Duration = None,
     dry_run: DryRun = False,
     last: Last = USUAL_CALLS,
     as_json: AsJson = False,
 ) -> None:
-    """Add a rule. `deny` beats `ask`, and `ask` beats `allow`."""
+    """Add a rule. `deny` beats `ask`, and `ask` beats `allow`. `redact` hides values in results."""
     scope = {"tool": tool, "namespace": namespace, "caller": caller, "run_id": run_id}
     spec: Json = scope | {"effect": effect, "test": when, "reason": reason, "seconds": seconds}
     if approvers or approvals != 1:
         spec |= {"approvers": approvers or [], "approvals": approvals}
+    for name, given in (("hide", hide), ("fields", fields)):
+        if given:
+            spec[name] = [each for text in given for each in from_commas(text)]
     hub = _connect_for(spec)
     if dry_run:
         _what_if(hub, {"rule": spec, "last": last}, as_json)
@@ -85,7 +100,9 @@ def change(
     # The other fields are text, whatever they look like: `run_id=7`, `test=true`.
     changes: dict[str, Any] = assignments(settings or ())
     for name, _, text in (pair.partition("=") for pair in settings or ()):
-        if name not in ("approvers", "approvals"):
+        if name in ("hide", "fields") and not isinstance(changes[name], list):
+            changes[name] = from_commas(text)
+        elif name not in ("approvers", "approvals", "hide", "fields"):
             changes[name] = None if changes[name] is None else text
     if seconds is not None:
         changes["seconds"] = seconds

@@ -30,6 +30,8 @@ def answer(call: Call, *, replayed: bool, has_output_schema: bool) -> Json:
     meta[PREFIX + "status"] = str(call.status)
     if replayed:
         meta[PREFIX + "replayed"] = True
+    if call.redactions:
+        meta[PREFIX + "hidden"] = sum(each["count"] for each in call.redactions)
     if has_approved_edit(call):
         meta[PREFIX + "arguments"] = call.arguments
         meta[PREFIX + "original-arguments"] = call.original_arguments
@@ -69,6 +71,8 @@ def _returned(call: Call, has_output_schema: bool) -> Json:
         result["content"] = [text_block(call.result), text_block(cut)]
         result["_meta"][PREFIX + "truncated"] = True
         result["isError"] |= has_output_schema
+    elif call.misfit:  # a client would reject it, unless it is an error
+        result = _without_structure(call)
     elif call.rich and _is_well_formed(call.result):
         own = call.result.get("_meta", {})
         meta = {name: value for name, value in own.items() if not name.startswith(_RESERVED_META)}
@@ -80,6 +84,16 @@ def _returned(call: Call, has_output_schema: bool) -> Json:
     if call.error_code:
         result["_meta"][PREFIX + "code"] = call.error_code
     return result
+
+
+def _without_structure(call: Call) -> Json:
+    blocks = call.result["content"] if call.rich and _is_well_formed(call.result) else []
+    if not any(block["type"] == "text" for block in blocks):
+        blocks = [
+            *blocks,
+            text_block(as_text(call.result["structuredContent"] if call.rich else call.result)),
+        ]
+    return {"content": [*blocks, text_block(str(call.misfit))], "isError": True, "_meta": {}}
 
 
 def _is_well_formed(result: Json) -> bool:

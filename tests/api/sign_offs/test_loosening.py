@@ -44,6 +44,17 @@ def test_a_tools_sign_off(operator, root, method, path, body):
 
 
 @pytest.mark.parametrize(
+    ("test", "change"),
+    [('access != "read"', {"access": "read"}), ('earlier.exists(e, "web" in e.tags)', {"tags": []})],
+)
+def test_what_a_sign_offs_test_reads_of_a_tool(operator, root, test, change):
+    operator.patch("/api/v1/tools/note", json={"tags": ["web"]}).raise_for_status()
+    operator.post("/api/v1/rules", json={"effect": "ask", "test": test} | SIGN_OFF).raise_for_status()
+    operator.patch("/api/v1/tools/note", json={"priority": 3}).raise_for_status()
+    check_takes_an_admin(operator, root, "PATCH", "tools/note", change)
+
+
+@pytest.mark.parametrize(
     ("method", "path", "body"),
     [
         *(("PATCH", "rules/{id}", change) for change in LOOSER),
@@ -90,7 +101,7 @@ def test_a_state_carries_sign_offs_there_and_back(operator, root, rule):
     rule(tool="pay", **SIGN_OFF)
     rule(tool="pay")
     saved = root.get("/api/v1/state").json()
-    assert (saved["version"], saved["tools"]["pay"]) == (2, SIGN_OFF)
+    assert (saved["version"], saved["tools"]["pay"]) == (3, SIGN_OFF)
     assert saved["rules"] == [{"effect": "ask", "tool": "pay"} | each for each in ({}, SIGN_OFF)]
     root.post("/api/v1/state?replace=true", json=STATE).raise_for_status()
     assert root.get("/api/v1/rules").json()["items"] == []

@@ -64,7 +64,7 @@ def test_a_file_that_is_not_json_says_where(data, words):
         ([], "must be a JSON object, not a list"),
         ({"name": "a-package", "version": "1.0.0"}, "it has no 'format'"),
         ({"format": "other"}, "its 'format' is 'other'"),
-        (HEAD | {"version": 3, "later": {}}, "'version' is 3, and this Toolhub reads up to 2"),
+        (HEAD | {"version": 4, "later": {}}, "'version' is 4, and this Toolhub reads up to 3"),
         (HEAD | {"version": True}, "'version' must be 1"),
         (HEAD | {"tools": []}, "'tools' should be"),
         (HEAD | {"tools": {"refund": False}}, "'tools.refund' should be an object"),

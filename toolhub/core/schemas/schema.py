@@ -98,6 +98,9 @@ class Schema:
         if errors:
             raise InvalidArgumentsError(" ".join(_describe(best_match([error])) for error in errors))
 
+    def errors(self, value: Any, formats: FormatChecker) -> Iterator[ValidationError]:
+        return iter(self._validators[0].evolve(format_checker=formats).iter_errors(value))
+
     def _errors(self, arguments: Json) -> list[ValidationError]:
         for validator in self._validators:
             if not (errors := list(islice(validator.iter_errors(arguments), 5))):

@@ -17,11 +17,13 @@ from toolhub.runtime.gates.order import GATES
 from toolhub.runtime.gates.question import Question
 from toolhub.runtime.gates.walk import Refusal, Verdict, conclude, judge
 from toolhub.store.models import Call
+from toolhub.store.queries.runs import Run
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import admission as rows
 from toolhub.store.writes import decisions, waiting
 from toolhub.store.writes.decisions import Required
 from toolhub.store.writes.retries import Retries, note_key_of_go
+from toolhub.store.writes.runs import Runs
 
 
 @dataclass(slots=True)
@@ -35,9 +37,15 @@ class Admission:
     sealed_secrets: str | None = None
     sign_offs: Sequence[SignOff] = ()
 
-    def is_void(self, tx: Transaction) -> bool:
-        """A change has overtaken it, or the app that it would tell to go has left."""
-        return self.question.catalog.revision < tx.gate or self.attempt.request.has_left
+    def is_void(self, tx: Transaction, runs: Runs) -> bool:
+        """A change or a call of its run has overtaken it, or the app that it would tell to go has left."""
+        attempt, question = self.attempt, self.question
+        if question.catalog.revision < tx.gate or attempt.request.has_left:
+            return True
+        if not question.has_read_the_run:
+            return False
+        attempt.started = runs.started(Run.of(attempt.call))
+        return not question.holds_after(attempt.started)
 
 
 class Admitted(NamedTuple):
@@ -72,18 +80,20 @@ def _admission(attempt: Attempt, question: Question, verdict: Verdict) -> Admiss
 def admit(tx: Transaction, admissions: list[Admission]) -> Iterator[Admitted | None]:
     """Yields None for a verdict that is void: its process must decide again."""
     retries = Retries(tx, [(each.attempt.call.fingerprint, each.attempt.key_hash) for each in admissions])
+    runs = Runs(tx)
     unsaved: list[Call] = []
     for admission in admissions:
-        if admission.is_void(tx):
+        if admission.is_void(tx, runs):
             yield None
             continue
         if any(gate.reads_calls for gate in admission.verdict.database_gates):
             rows.insert(tx, unsaved)
-        admitted = _admit(tx, admission, retries)
+        admitted = _admit(tx, admission, retries, runs)
         if not admitted.replayed:
             unsaved.append(admitted.call)
         yield admitted
     rows.insert(tx, unsaved)
+    runs.save()
 
 
 def claim(tx: Transaction, admission: Admission) -> Admitted | None:
@@ -91,8 +101,8 @@ def claim(tx: Transaction, admission: Admission) -> Admitted | None:
 
     `replayed` means that the call has moved on since it was judged.
     """
-    question = admission.question
-    if admission.is_void(tx):
+    question, runs = admission.question, Runs(tx)
+    if admission.is_void(tx, runs):
         return None
     call = Call.objects.get(id=admission.attempt.call.id)
     if call.status != Status.APPROVED or call.edits != admission.attempt.call.edits:
@@ -108,17 +118,18 @@ def claim(tx: Transaction, admission: Admission) -> Admitted | None:
     verdict = conclude(question, admission.verdict, approved=True)
     if verdict.refusal:
         if question.rule and question.rule.effect == Effect.DENY:
-            _note_rule(call, question.rule)
+            _note_rule(call, admission, question.rule)
         waiting.end_waiting(tx, call, Status.REFUSED, _refusal(tx, admission, call, verdict.refusal))
     else:
-        _start(tx, admission, call)
+        _start(tx, admission, call, runs)
         call.save(update_fields=rows.STARTED)
+        runs.save()
         if call.app:
             note_key_of_go(call, admission.attempt.key_hash)
     return Admitted(call)
 
 
-def _admit(tx: Transaction, admission: Admission, retries: Retries) -> Admitted:
+def _admit(tx: Transaction, admission: Admission, retries: Retries, runs: Runs) -> Admitted:
     attempt, question = admission.attempt, admission.question
     settings = question.tool.settings
     joins_waiting = attempt.request.joins_waiting
@@ -138,7 +149,7 @@ def _admit(tx: Transaction, admission: Admission, retries: Retries) -> Admitted:
     if verdict.same_as:
         return Admitted(verdict.same_as, replayed=True)
     if question.rule and not (question.rule.effect == Effect.ALLOW and admission.sign_offs):
-        _note_rule(call, question.rule)
+        _note_rule(call, admission, question.rule)
     if verdict.refusal:
         rows.refuse(tx, call, _refusal(tx, admission, call, verdict.refusal))
         return Admitted(call)
@@ -150,15 +161,17 @@ def _admit(tx: Transaction, admission: Admission, retries: Retries) -> Admitted:
         call.sealed = admission.sealed or attempt.seal()
         waiting.hold(tx, call, settings.approval_timeout, joinable=settings.idempotent or joins_waiting)
     else:
-        _start(tx, admission, call)
+        _start(tx, admission, call, runs)
     retries.remember(call, attempt.key_hash)
     return Admitted(call)
 
 
-def _start(tx: Transaction, admission: Admission, call: Call) -> None:
+def _start(tx: Transaction, admission: Admission, call: Call, runs: Runs) -> None:
     for gate in admission.verdict.database_gates:
         gate.on_start(tx, admission.question, call.id)
     rows.start(tx, call)
+    if admission.question.catalog.remembers_runs:
+        runs.note_start(call)
     if call.app:
         rows.await_outcome(tx, call, admission.question.tool.settings.timeout, admission.sealed_secrets)
 
@@ -170,6 +183,9 @@ def _refusal(tx: Transaction, admission: Admission, call: Call, refusal: Refusal
     return refusal.scrubbed(admission.attempt.secrets) if refusal.gate.needs_database else refusal.error
 
 
-def _note_rule(call: Call, rule: Rule) -> None:
+def _note_rule(call: Call, admission: Admission, rule: Rule) -> None:
     call.rule_id = rule.id
     call.rule = str(rule)
+    if rule.effect != Effect.ALLOW:
+        cause = admission.question.cause
+        call.caused_by = admission.attempt.started[cause].call_id if cause else None

@@ -28,13 +28,15 @@ from toolhub.core.secrets.scrubbing import NO_SECRETS, Secrets
 from toolhub.core.values.fields import checking
 from toolhub.core.values.jsonvalues import is_large
 from toolhub.runtime.authentication import Authenticator
-from toolhub.runtime.calls.endings import Endings
+from toolhub.runtime.calls.endings import Endings, redacted_again
+from toolhub.runtime.calls.redaction import Redaction
 from toolhub.runtime.calls.request import CallRequest, Ticket
 from toolhub.runtime.calls.service import Calls
 from toolhub.runtime.database import Database
 from toolhub.store.models import Call
 from toolhub.store.queries.calls import readable_call
 from toolhub.store.writes import declarations
+from toolhub.store.writes.outcomes import Outcome
 
 
 class Apps:
@@ -120,13 +122,27 @@ class Apps:
                 f"This call was never told to go, so it takes no outcome: its status is {call.status}.",
                 call_id=call.id,
             )
-        catalog = self._database.catalog
+        return await self._calls.finish_for_app(partial(self._outcome, call, result, error))
+
+    def redacts(self, call: Call) -> bool:
+        return bool(Redaction(self._database.catalog, call))
+
+    async def unrecorded(self, caller: Caller, tool: str, run_id: str, result: Any) -> Any:
+        """What the model may see of a result that no running call awaits, or None if that is all of it."""
+        app = await self.app_of(caller)
+        names = {"caller_id": caller.id, "caller": caller.name, "run_id": run_id}
+        call = Call.new(tool=app_tool_name(app, tool), namespace=app, **names)
+        call.result = result
+        redacted = await asyncio.to_thread(redacted_again, self._database.catalog, call)
+        return None if redacted.result == result else redacted.result
+
+    async def _outcome(self, call: Call, result: Any, error: str | None, catalog: Catalog) -> Outcome:
         settings = (catalog.tools.get(call.tool) or ToolEntry(call.tool)).settings
-        endings = Endings(call, settings, self._secrets_of(call))
+        endings = Endings(call, settings, self._secrets_of(call), Redaction(catalog, call))
         end = partial(endings.returned, result) if error is None else partial(endings.failed, error)
         outcome = await asyncio.to_thread(end) if is_large([result, error]) else end()
         outcome.is_probe = call.tool in catalog.tripped
-        return await self._calls.finish_for_app(outcome)
+        return outcome
 
     async def _store(self, caller: Caller, app: str, tools: dict[str, AppTool]) -> None:
         (await self._database.fresh()).current(caller).require_over(Permission.CALL, app)

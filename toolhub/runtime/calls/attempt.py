@@ -13,6 +13,7 @@ from toolhub.core.errors import (
 )
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.earlier import Started
 from toolhub.core.policy.governed import Governed, govern
 from toolhub.core.policy.users import user_for
 from toolhub.core.schemas.schema import ANY_ARGUMENTS, Schema
@@ -48,6 +49,7 @@ class Attempt:
         self.is_large = is_large(call.sealed or request.arguments)
         self.is_probe = False
         self.awaits_decision = False
+        self.started: Started = {}  # in its run, as far as is known before the lock
         self._vault = vault
         self._sent: dict[str, Any] = {}
         self._unreadable: RefusalError | None = None
@@ -140,6 +142,7 @@ class Attempt:
             run_id=self.call.run_id,
             budget_id=self.call.budget_id,
             user=self.call.made_for,
+            find_started=lambda: self.started,
             toolset=None if self.request.app else self.toolset,
             app=self.request.app,
             unreadable=self._unreadable,

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 from toolhub.core import errors, limits
 from toolhub.core.history.status import Status
+from toolhub.core.policy.catalog import Catalog
 from toolhub.core.tools.context import ToolContext
 from toolhub.core.values.jsonvalues import is_large
 from toolhub.runtime.calls.attempt import Attempt
 from toolhub.runtime.calls.clock import Clock
 from toolhub.runtime.calls.endings import Endings
+from toolhub.runtime.calls.redaction import Redaction
 from toolhub.runtime.calls.running import RunningCall
 from toolhub.runtime.database import Database
 from toolhub.runtime.logs import current_call, current_secrets
@@ -61,18 +63,28 @@ class Execution:
         self.loaded = attempt.loaded
         self.call = attempt.call
         self.settings = attempt.tool.settings
-        self.ending = Ending()
-        self.endings = Endings(self.call, self.settings, attempt.secrets)
+        self.ending: Ending | None = None  # it stays so if the time runs out
+        self.is_redacted = False
         clock = Clock(self.settings.timeout)
         self.running = RunningCall(self.call, self.settings, attempt.secrets, clock, attempt.request.parent)
 
-    async def run(self) -> Outcome:
-        outcome = await self._run_in_time()
+    async def outcome(self, catalog: Catalog) -> Outcome:
+        """Once it has run."""
+        endings, ending = self._endings(catalog), self.ending
+        if ending is None:
+            limit = f"{self.settings.timeout:g} s"
+            message = f"The tool did not finish within {limit}. It may or may not have taken effect."
+            outcome = endings.failed(message, Status.TIMED_OUT, errors.TimedOutError.code)
+        elif self.attempt.is_large or is_large([ending.value, ending.error and ending.error.args]):
+            outcome = await asyncio.to_thread(_outcome, endings, ending)
+        else:
+            outcome = _outcome(endings, ending)
+        self.is_redacted = endings.redaction.has_changed_anything
         outcome.is_probe = self.attempt.is_probe
         outcome.has_children = self.running.has_children
         return outcome
 
-    async def _run_in_time(self) -> Outcome:
+    async def run(self) -> None:
         here = asyncio.get_running_loop()
         home = self.runner.home.loop if self.loaded.provider else here
         work: asyncio.Future[Ending]
@@ -90,13 +102,8 @@ class Execution:
             self.running.over = True
         if work.done() and not work.cancelled():
             self.ending = work.result()
-            if self.attempt.is_large or is_large(self.ending.value):
-                return await asyncio.to_thread(self._outcome, self.ending)
-            return self._outcome(self.ending)
-        work.cancel()
-        limit = f"{self.settings.timeout:g} s"
-        message = f"The tool did not finish within {limit}. It may or may not have taken effect."
-        return self.endings.failed(message, Status.TIMED_OUT, errors.TimedOutError.code)
+        else:
+            work.cancel()
 
     async def _invoke(self) -> Ending:
         current_call.set(self.call.id)
@@ -135,10 +142,13 @@ class Execution:
 
     def _note_late(self, ending: Ending) -> None:
         if not isinstance(ending.error, asyncio.CancelledError):
-            outcome = self._outcome(ending)
+            outcome = _outcome(self._endings(self.runner.database.catalog), ending)
             self.runner.database.writer.send_if_open(lambda tx: note_late(tx, outcome))
 
-    def _outcome(self, ending: Ending) -> Outcome:
-        return (
-            self.endings.returned(ending.value) if ending.error is None else self.endings.raised(ending.error)
-        )
+    def _endings(self, catalog: Catalog) -> Endings:
+        redaction = Redaction(catalog, self.call, self.settings.namespace)
+        return Endings(self.call, self.settings, self.attempt.secrets, redaction)
+
+
+def _outcome(endings: Endings, ending: Ending) -> Outcome:
+    return endings.returned(ending.value) if ending.error is None else endings.raised(ending.error)

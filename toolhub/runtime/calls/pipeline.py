@@ -1,8 +1,9 @@
 """The one way in. Every call from every door is carried to its end here, apart from its caller."""
 
 import asyncio
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
@@ -10,6 +11,7 @@ from toolhub.core import limits
 from toolhub.core.errors import AlreadyDecidedError, UnavailableError
 from toolhub.core.history.status import Status
 from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.earlier import Started
 from toolhub.runtime.announcer import Announcer
 from toolhub.runtime.calls.admission import Admission, Admitted, admit, claim, judge_approved, judge_new
 from toolhub.runtime.calls.attempt import Attempt
@@ -19,11 +21,14 @@ from toolhub.runtime.calls.waiters import Waiters
 from toolhub.runtime.database import Database
 from toolhub.runtime.toolsets import Toolset
 from toolhub.store.models import Call
+from toolhub.store.queries.runs import Run
 from toolhub.store.transaction import Transaction
 from toolhub.store.writer import Bulk, Job, Write
 from toolhub.store.writes import outcomes, waiting
 
 T = TypeVar("T")
+MakeOutcome = Callable[[Catalog], Awaitable[outcomes.Outcome]]
+_MOST_RUNS = 10_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,8 @@ class Pipeline:
     waiters: Waiters
     runner: Runner
     announcer: Announcer
+    # What each run had started when this process last looked. It is a guess, which the lock checks.
+    runs: dict[Run, Started] = field(default_factory=dict)
 
     async def conduct(self, attempt: Attempt, ticket: Ticket, on_admitted: Callable[[bool], None]) -> None:
         """Carry a new call. `on_admitted` hears whether this process carries it on from there."""
@@ -62,8 +69,8 @@ class Pipeline:
             if started:
                 await self._run(attempt, ticket)
 
-    async def finish_for_app(self, outcome: outcomes.Outcome, toolset: Toolset) -> Call:
-        job = await self.database.writer.acommit(Job(Bulk(outcomes.report, outcome)))
+    async def finish_for_app(self, make_outcome: MakeOutcome, toolset: Toolset) -> Call:
+        outcome, job = await self._commit_outcome(make_outcome, outcomes.report, self.database.writer.acommit)
         if isinstance(committed := job.result(), AlreadyDecidedError):
             raise committed
         vars(outcome.call).update(committed)
@@ -88,9 +95,15 @@ class Pipeline:
     ) -> bool:
         """Decide, and commit if nothing has changed since. True when the call is now this task's to run."""
         catalog = await self.database.catalog_for(attempt.request.caller)
+        run = Run.of(attempt.call)
+        attempt.started = self.runs.get(run, {})
         for _ in range(limits.MOST_VERDICTS):
             admission = await _compute(attempt, partial(judge, attempt, catalog))
             job = await self.database.writer.acommit(Job(as_work(admission)))
+            if attempt.started:
+                if len(self.runs) > _MOST_RUNS:
+                    self.runs.clear()
+                self.runs[run] = attempt.started
             if admitted := job.result():
                 ticket.call, ticket.replayed = admitted
                 if refusal := admission.verdict.refusal:
@@ -116,16 +129,33 @@ class Pipeline:
             ticket.go = attempt.arguments
             return
         execution = Execution(self.runner, attempt)
-        outcome = await execution.run()
-        job = await self.database.commit_with_retry(Job(Bulk(outcomes.finish, outcome)))
+        await execution.run()
+        commit = self.database.commit_with_retry
+        outcome, job = await self._commit_outcome(execution.outcome, outcomes.finish, commit)
         if isinstance(committed := job.result(), Call):
             ticket.call = committed
         else:
             vars(ticket.call).update(committed)
-        if ticket.call.status == outcome.status:
+        ticket.is_fresh = True
+        if execution.ending and ticket.call.status == outcome.status and not execution.is_redacted:
             ticket.returned = (execution.ending.value,)
             ticket.cause = execution.ending.error
         self._tell_ended(ticket.call, job, attempt.toolset)
+
+    async def _commit_outcome(
+        self,
+        make_outcome: MakeOutcome,
+        write: Callable[[Transaction, list[outcomes.Outcome]], Iterator[Any]],
+        commit: Callable[[Job[Any]], Awaitable[Job[Any]]],
+    ) -> tuple[outcomes.Outcome, Job[Any]]:
+        """It is made again if the `redact` rules have changed meanwhile."""
+        while True:
+            outcome = await make_outcome(self.database.catalog)
+            job = await commit(Job(Bulk(write, outcome)))
+            if job.result() is not None:
+                return outcome, job
+            with suppress(UnavailableError):
+                await self.database.fresh()
 
     def _tell_ended(self, call: Call, job: Job[Any], toolset: Toolset) -> None:
         self.waiters.wake(call.id)

@@ -48,6 +48,7 @@ class Ticket:
     for_caller: bool = True  # False for an onlooker, whose reading collects nothing
     task: "asyncio.Task[None] | None" = None  # set while this process carries the call to its end
     returned: tuple[Any] | None = None  # the function's own value, before it became JSON
+    is_fresh: bool = False  # its outcome was made just now, under the present `redact` rules
     cause: BaseException | None = None
     wants_go: bool = False  # an app's, whose wait ends with the decision
     go: dict[str, Any] | None = None  # the whole arguments, for the one request that may run them

@@ -9,7 +9,7 @@ from functools import partial
 from django.utils import timezone
 
 from toolhub.core.errors import UnavailableError
-from toolhub.core.history.status import Status
+from toolhub.core.history.status import RAN, Status
 from toolhub.core.policy.apps import app_id
 from toolhub.core.policy.callers import SYSTEM, Caller, CallerKind
 from toolhub.runtime.announcer import Announcer
@@ -17,8 +17,9 @@ from toolhub.runtime.calls.active import ActiveCalls
 from toolhub.runtime.calls.attempt import Attempt
 from toolhub.runtime.calls.claims import Claims
 from toolhub.runtime.calls.context import CallContext, ContextParts
+from toolhub.runtime.calls.endings import redacted_again
 from toolhub.runtime.calls.execution import Runner
-from toolhub.runtime.calls.pipeline import Pipeline
+from toolhub.runtime.calls.pipeline import MakeOutcome, Pipeline
 from toolhub.runtime.calls.progress import Progress
 from toolhub.runtime.calls.request import CallRequest, Ticket
 from toolhub.runtime.calls.waiters import Waiters
@@ -29,7 +30,6 @@ from toolhub.runtime.toolsets import Toolset
 from toolhub.store.models import Call
 from toolhub.store.queries.calls import readable_call
 from toolhub.store.writes import retries, rules, waiting
-from toolhub.store.writes.outcomes import Outcome
 
 
 class Calls:
@@ -99,6 +99,8 @@ class Calls:
         if ticket.for_caller:
             with suppress(UnavailableError):  # recognising a retry without a key is best effort
                 await self._note_delivery(ticket)
+        if ticket.call.status in RAN and not ticket.is_fresh and self._database.catalog.redact_rules:
+            ticket.call = await asyncio.to_thread(redacted_again, self._database.catalog, ticket.call)
         return ticket.call
 
     async def claim_for_app(self, request: CallRequest, ticket: Ticket) -> None:
@@ -110,8 +112,8 @@ class Calls:
         if ticket.call.has_ended:
             await self.wait(ticket, 0)
 
-    async def finish_for_app(self, outcome: Outcome) -> Call:
-        return await asyncio.shield(self._pipeline.finish_for_app(outcome, self._registry))
+    async def finish_for_app(self, make_outcome: MakeOutcome) -> Call:
+        return await asyncio.shield(self._pipeline.finish_for_app(make_outcome, self._registry))
 
     def stop_admitting(self) -> None:
         """Take no more calls, and let go of callers who wait for one that this process will not run."""

@@ -20,7 +20,7 @@ from toolhub.store.writes.decisions import Required
 
 _BATCH = 50  # few enough that other calls do not notice the lock
 _ANY_TOOL = ""
-_DECIDING = frozenset(("approvers", "approvals", "namespace"))  # of a tool's settings
+_DECIDING = frozenset(("approvers", "approvals", "namespace", "access", "tags"))  # of a tool's settings
 
 
 def required_of(

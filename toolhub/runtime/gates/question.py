@@ -1,6 +1,5 @@
 """What every gate is asked."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,6 +11,7 @@ from toolhub.core.errors import RefusalError
 from toolhub.core.policy.ambiguity import ambiguity
 from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.earlier import Started, as_earlier, deciding_tool
 from toolhub.core.policy.governed import Governed
 from toolhub.core.policy.meters import Meters, meters_for
 from toolhub.core.policy.rules import Effect, Rule
@@ -21,8 +21,6 @@ from toolhub.core.schemas.schema import Schema, declared_schema
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.runtime.toolsets import Toolset
 from toolhub.store.models import Call
-
-_READS_ARGUMENTS = re.compile(r"\bargs\b")
 
 
 @dataclass(kw_only=True)
@@ -38,6 +36,7 @@ class Question:
     run_id: str | None = None
     budget_id: str | None = None
     user: CallUser = NO_USER
+    find_started: Callable[[], Started] = dict  # asked only for a rule that reads `earlier`
 
     has_arguments: bool = True  # Why? can be asked without any
     may_run_check: bool = True  # a reader's question runs none of the tool's code on the reader's arguments
@@ -70,9 +69,37 @@ class Question:
             "user": self.user.name,
             "access": self.tool.access,
             "tags": list(self.tool.tags),
-            "earlier": [],
+            "earlier": as_earlier(self.catalog, self.started),
             "groups": sorted(person.groups) if person else [],
         }
+
+    @cached_property
+    def earlier_rules(self) -> list[Rule]:
+        return [rule for rule in self.covering_rules() if rule.reads("earlier")]
+
+    @cached_property
+    def started(self) -> Started:
+        return self.find_started() if self.catalog.remembers_runs and self.earlier_rules else {}
+
+    @property
+    def has_read_the_run(self) -> bool:
+        return "started" in vars(self) and self.catalog.remembers_runs and bool(self.earlier_rules)
+
+    @cached_property
+    def cause(self) -> str:
+        """The tool that ran earlier in this run, but for which the deciding rule would not match."""
+        rule = self.rule
+        if not (rule and rule.reads("earlier")):
+            return ""
+        return deciding_tool(self.facts["earlier"], lambda earlier: self.matches(rule, earlier=earlier))
+
+    def holds_after(self, started: Started) -> bool:
+        """Whether the rules would have said the same, had they known that the run has started these."""
+        if started.keys() == self.started.keys():
+            return True
+        earlier = as_earlier(self.catalog, started)
+        agree = (self.matches(rule) == self.matches(rule, earlier=earlier) for rule in self.earlier_rules)
+        return all(agree) and self.cause in ("", *started)
 
     @cached_property
     def sign_offs(self) -> tuple[SignOff, ...]:
@@ -80,8 +107,9 @@ class Question:
         rules = filter(self.can_test, self._covering(self.catalog.sign_off_rules))
         return strictest([*self.tool.sign_offs, *(rule.sign_off for rule in filter(self.matches, rules))])
 
-    def matches(self, rule: Rule) -> bool:
-        return rule.matches(lambda: self.facts, doubts_user=self.user.is_stated and not self.caller.trusted)
+    def matches(self, rule: Rule, **supposed: Any) -> bool:
+        doubts_user = self.user.is_stated and not self.caller.trusted
+        return rule.matches(lambda: self.facts | supposed, doubts_user=doubts_user)
 
     def covering_rules(self) -> list[Rule]:
         """The rules that are about this tool, caller and run, whatever their tests say."""
@@ -110,13 +138,13 @@ class Question:
         return [rule for rule in self.covering_rules() if not ambiguity(rule, self.catalog, self.caller)]
 
     def can_test(self, rule: Rule) -> bool:
-        return self.has_arguments or not _READS_ARGUMENTS.search(rule.test)
+        return self.has_arguments or not rule.reads("args")
 
     def reason_of(self, rule: Rule) -> str:
         """In words for the model or the approver, for a rule that denies or asks."""
         reason, outcome = rule.reason or str(rule), rule.outcome(lambda: self.facts)
         if outcome is True:
-            return reason
+            return f"{reason} (after {self.cause}, earlier in this run)" if self.cause else reason
         if outcome is False:
             return f"{reason} (only a trusted key's word on its user can lift this)"
         # Any other error may quote an argument, and so a secret.

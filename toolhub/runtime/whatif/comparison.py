@@ -1,6 +1,6 @@
 """What-if: putting a recorded call to the gates, as things are and under a draft."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import combinations
@@ -9,6 +9,7 @@ from typing import Any
 from toolhub.core.errors import InvalidArgumentsError
 from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.earlier import Started, as_earlier
 from toolhub.core.policy.governed import Governed, govern
 from toolhub.core.policy.replay import CallOutcome
 from toolhub.core.policy.rules import Effect
@@ -42,6 +43,7 @@ class Recorded:
     run_id: str | None
     user: CallUser
     passed: Mapping[str, bool | None]  # by the name of each gate that needs the tool's code
+    find_started: Callable[[], Started]
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,7 @@ class Comparison:
                 now=self._now,
                 run_id=call.run_id,
                 user=call.user,
+                find_started=call.find_started,
             )
             for catalog, tool in zip(self._catalogs, self._tools[call.tool], strict=True)
         ]
@@ -102,7 +105,13 @@ def _rest(catalog: Catalog) -> Catalog:
 
 def _particulars(question: Question) -> object:
     """All that a gate can see of the catalog beside `_rest`."""
-    return question.tool, question.catalog.tools.get(question.tool.name), question.rules_in_force()
+    catalog, tool = question.catalog, question.tool
+    return (
+        tool,
+        catalog.tools.get(tool.name),
+        question.rules_in_force(),
+        as_earlier(catalog, question.started),
+    )
 
 
 def _with_code_gates_settled(call: Recorded, question: Question) -> Recorded:

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from dataclasses import replace
+from functools import cache, partial
 
 from django.utils import timezone
 
@@ -17,6 +18,7 @@ from toolhub.core.tools.conditions import SelectionContext
 from toolhub.runtime.database import Database
 from toolhub.runtime.gates.order import GATES
 from toolhub.runtime.whatif.comparison import Comparison, Recorded
+from toolhub.runtime.whatif.runs import RunHistories
 from toolhub.store.models import Call
 from toolhub.store.queries.rules import namesakes_among, replayable_calls
 
@@ -26,27 +28,33 @@ _LISTED_PER_OUTCOME = 50
 _LISTED_FIELDS = ("id", "tool", "caller", "caller_id", "caller_kind", "user", "user_verified", "created_at")
 
 
-def what_if(database: Database, actor: Caller, draft: Catalog, last: int = USUAL_CALLS) -> Replay:
-    """What would become of the `last` calls if they were made again, now, under `draft`."""
+def what_if(
+    database: Database, actor: Caller, draft: Catalog, last: int = USUAL_CALLS, **only: str
+) -> Replay:
+    """What would become of the `last` calls if they were made again, now, under `draft`.
+
+    `only` narrows them to those of a `tool`, or of a `caller` by name.
+    """
     actor.require(Permission.READ)
     if not 1 <= last <= MOST_CALLS:
         raise InvalidInputError(f"What-if replays 1 to {MOST_CALLS:,} calls, not {last:,}.")
     current = database.refresh()
-    return database.read_at_length(lambda: _replay(actor, current, draft, last))
+    return database.read_at_length(lambda: _replay(actor, current, draft, last, only))
 
 
-def _replay(actor: Caller, current: Catalog, draft: Catalog, last: int) -> Replay:
+def _replay(actor: Caller, current: Catalog, draft: Catalog, last: int, only: dict[str, str]) -> Replay:
     draft = replace(draft, namesakes=namesakes_among([rule.caller for rule in draft.rules]))
     comparison, replayed = Comparison(current, draft, timezone.now()), 0
+    runs = RunHistories()
     counts: Counter[CallOutcome] = Counter()
     listed, deadline = [], time.monotonic() + _MOST_SECONDS
-    for call in replayable_calls(actor, last):
+    for call in replayable_calls(actor, last, only):
         if time.monotonic() > deadline:
             break  # the report says how many calls it covers
         if not sees_tool(current, actor, call.tool):
             continue
         replayed += 1
-        recorded = _recorded(call, current)
+        recorded = _recorded(call, current, runs)
         if difference := comparison.difference(recorded):
             counts[difference.after] += 1
             if counts[difference.after] <= _LISTED_PER_OUTCOME:
@@ -55,7 +63,7 @@ def _replay(actor: Caller, current: Catalog, draft: Catalog, last: int) -> Repla
     return Replay(replayed=replayed, counts=counts, calls=listed)
 
 
-def _recorded(call: Call, catalog: Catalog) -> Recorded:
+def _recorded(call: Call, catalog: Catalog, runs: RunHistories) -> Recorded:
     caller = catalog.caller(call.caller_id, call.caller)
     if not caller.may(Permission.CALL):  # it still stands for the traffic that it sent
         caller = replace(caller, role=Role.AGENT, namespaces=None, trusted=True)
@@ -64,7 +72,8 @@ def _recorded(call: Call, catalog: Catalog) -> Recorded:
     arguments = call.arguments if call.original_arguments is None else call.original_arguments
     context = SelectionContext(**call.context or {})
     passed = {gate.name: _passed(call, gate.name) for gate in GATES if gate.needs_code}
-    return Recorded(call.tool, caller, context, arguments, call.run_id, call.made_for, passed)
+    started = cache(partial(runs.started_before, call))
+    return Recorded(call.tool, caller, context, arguments, call.run_id, call.made_for, passed, started)
 
 
 def _passed(call: Call, gate: str) -> bool | None:

@@ -18,6 +18,7 @@ from toolhub.runtime.gates.question import Question
 from toolhub.runtime.gates.walk import survey
 from toolhub.runtime.toolsets import Toolset
 from toolhub.runtime.why.callers import caller_named
+from toolhub.store.queries.runs import Run, started_tools
 
 Outcome = Literal["runs", "waits", "refused", "depends"]
 # The first verdict here that any gate gives decides the outcome.
@@ -70,6 +71,7 @@ def explain(
     if tool not in visible:
         raise unknown_tool(tool, visible)
     who = caller_named(catalog, actor, caller)
+    run = Run(who.id, who.name, storable(run_id) if run_id else None)
     question = Question(
         catalog=catalog,
         caller=who,
@@ -77,9 +79,10 @@ def explain(
         context=who.vouched(context),
         arguments={},
         now=timezone.now(),
-        run_id=run_id and storable(run_id),
+        run_id=run.run_id,
         budget_id=budget_id,
         user=user_for(who, user and storable(user)),
+        find_started=lambda: database.read(lambda: started_tools(run, timezone.now())),
         has_arguments=arguments is not None,
         may_run_check=actor.may(Permission.CALL),
     )

@@ -22,6 +22,7 @@ class Migration(migrations.Migration):
         # Nullable, so that neither database copies a large table.
         migrations.AddField("call", "caused_by", Text(null=True, default=None)),
         migrations.AddField("call", "redactions", JSONText(null=True)),
+        migrations.AddField("call", "misfit", Text(null=True, default=None)),
         migrations.AddField("namespace", "ask", Text(default="nothing")),
         migrations.AddField("rule", "hide", JSONText(default=list)),
         migrations.AddField("rule", "fields", JSONText(default=list)),

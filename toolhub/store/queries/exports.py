@@ -35,7 +35,7 @@ _CALL_COLUMNS = {
     "decided_by_id": "final__by_id",
     "user": "user",
     "user_verified": "has_user_id",
-    "approved_by": "approved_by",
+    **{name: name for name in ("approved_by", "caused_by", "redactions")},
 }
 
 

@@ -103,7 +103,7 @@ def nested_calls(reader: Caller, parent_id: str, limit: int) -> list[Brief]:
     return briefs(calls_in_scope(Call.objects.filter(parent_id=parent_id), reader).order_by("id"), limit)
 
 
-def parent_call(reader: Caller, call: Call) -> Brief | None:
-    if not call.parent_id:
+def related_call(reader: Caller, call_id: str | None) -> Brief | None:
+    if not call_id:
         return None
-    return next(iter(briefs(calls_in_scope(Call.objects.filter(id=call.parent_id), reader), 1)), None)
+    return next(iter(briefs(calls_in_scope(Call.objects.filter(id=call_id), reader), 1)), None)

@@ -1,7 +1,7 @@
 """Rules, and the recorded calls that they are measured against."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from django.db.models import Q
 
@@ -14,7 +14,7 @@ _PIECE_ROWS = 50
 _SCOPED_DEPTH = 100_000
 _REPLAYED_COLUMNS = (
     *("tool", "caller_id", "caller", "run_id", "arguments", "original_arguments", "context"),
-    *("status", "hold_reason", "refused_by", "created_at", "user", "user_id"),
+    *("status", "hold_reason", "refused_by", "created_at", "started_at", "ended_at", "user", "user_id"),
 )
 
 
@@ -31,9 +31,10 @@ def namesakes_among(handles: Iterable[str]) -> tuple[Caller, ...]:
     return tuple(row.as_caller() for row in rows.order_by("qualified_name"))
 
 
-def replayable_calls(actor: Caller, last: int) -> Iterator[Call]:
+def replayable_calls(actor: Caller, last: int, only: Mapping[str, str]) -> Iterator[Call]:
     """The newest calls that named a tool and had arguments, a few in memory at a time."""
     calls = Call.objects.filter(action="", arguments__isnull=False)
+    calls = calls.filter(**{name: value for name, value in only.items() if value})
     if actor.namespaces is not None:
         calls = calls.filter(namespace__in=actor.namespaces)
     if actor.namespaces is not None and actor.kind == CallerKind.PERSON:

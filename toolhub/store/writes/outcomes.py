@@ -10,10 +10,12 @@ from django.db.models import QuerySet
 from toolhub.core import errors
 from toolhub.core.history.status import Status
 from toolhub.core.policy.apps import app_id
+from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.rules import Effect
 from toolhub.core.tools.options import Settings
 from toolhub.core.tools.results import StoredResult, as_text
 from toolhub.core.values.jsonvalues import compact, shorten, storable
-from toolhub.store.models import Call
+from toolhub.store.models import Call, Rule
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import breakers
 from toolhub.store.writes.retries import UNCOLLECTED, allow_repeats
@@ -21,7 +23,8 @@ from toolhub.store.writes.waiting import cancel_all
 
 _FINISH = """
     UPDATE toolhub_call SET status = %s, result = %s, rich = %s, truncated = %s, error_code = %s,
-        error_message = %s, traceback = %s, ended_at = %s, sealed_secrets = NULL
+        error_message = %s, traceback = %s, ended_at = %s, redactions = %s, misfit = %s,
+        sealed_secrets = NULL
     WHERE id = %s AND status = 'running' AND owner = %s
 """
 
@@ -31,10 +34,13 @@ class Outcome:
     call: Call
     settings: Settings
     status: Status
+    catalog: Catalog  # whose `redact` rules it has been through
     result: StoredResult = field(default_factory=StoredResult)
     error_code: str = ""
     error_message: str = ""
     traceback: str = ""
+    redactions: list[dict[str, Any]] | None = None
+    misfit: str | None = None
     counts_as_failure: bool = False
     is_probe: bool = False
     has_children: bool = False
@@ -48,19 +54,30 @@ class Outcome:
             "error_code": self.error_code,
             "error_message": self.error_message,
             "traceback": self.traceback,
+            "redactions": self.redactions,
+            "misfit": self.misfit,
         }
 
+    def is_stale(self, tx: Transaction) -> bool:
+        """A rule may have come that hides more, in a process that this one has yet to hear from."""
+        if self.catalog.revision >= tx.gate:
+            return False
+        known = [rule for rule in self.catalog.rules if rule.effect == Effect.REDACT]
+        return known != [row.as_rule() for row in Rule.objects.filter(effect=Effect.REDACT)]
 
-def finish(tx: Transaction, outcomes: list[Outcome]) -> Iterator[dict[str, Any] | Call]:
-    """Yields the columns that changed or, for a call that had already been ended, its row."""
+
+def finish(tx: Transaction, outcomes: list[Outcome]) -> Iterator[dict[str, Any] | Call | None]:
+    """Yields the columns that changed, the row of a call that had already been ended, or None if stale."""
     for outcome in outcomes:
-        yield _finish(tx, outcome) or _already_ended(tx, outcome)
+        yield None if outcome.is_stale(tx) else _finish(tx, outcome) or _already_ended(tx, outcome)
 
 
-def report(tx: Transaction, outcomes: list[Outcome]) -> Iterator[dict[str, Any] | errors.AlreadyDecidedError]:
+def report(
+    tx: Transaction, outcomes: list[Outcome]
+) -> Iterator[dict[str, Any] | errors.AlreadyDecidedError | None]:
     """As `finish`, for apps. An error is yielded, not raised, so that the note of a late outcome is kept."""
     for outcome in outcomes:
-        yield _finish(tx, outcome) or _reported_too_late(tx, outcome)
+        yield None if outcome.is_stale(tx) else _finish(tx, outcome) or _reported_too_late(tx, outcome)
 
 
 def _finish(tx: Transaction, outcome: Outcome) -> dict[str, Any] | None:
@@ -69,7 +86,10 @@ def _finish(tx: Transaction, outcome: Outcome) -> dict[str, Any] | None:
     texts = (outcome.error_code, storable(outcome.error_message), storable(outcome.traceback))
     ended_at = tx.connection.ops.adapt_datetimefield_value(tx.now)
     values = [outcome.status.value, result, stored.rich, stored.truncated, *texts, ended_at]
-    tx.cursor.execute(_FINISH, [*values, call.id, call.owner])
+    tx.cursor.execute(
+        _FINISH,
+        [*values, outcome.redactions and compact(outcome.redactions), outcome.misfit, call.id, call.owner],
+    )
     if not tx.cursor.rowcount:
         return None
     return outcome.columns() | {"ended_at": tx.now} | _after_finish(tx, outcome)

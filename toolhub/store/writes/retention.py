@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from toolhub.core.history.kinds import EventKind
 from toolhub.core.history.status import OPEN
-from toolhub.store.models import Call, CallTotal, Charge, Event, OnceRecord, Spend
+from toolhub.store.models import Call, CallTotal, Charge, Event, OnceRecord, Spend, StartedTools
 from toolhub.store.models.calls import first_id_at
 from toolhub.store.transaction import Transaction
 
@@ -27,6 +27,7 @@ def delete_old(tx: Transaction, days: int) -> bool:
     ]
     bookkeeping: list[QuerySet[Any]] = [
         Session.objects.filter(expire_date__lt=tx.now),
+        StartedTools.objects.filter(updated_at__lt=day_ago),
         Charge.objects.filter(at__lt=day_ago),
         CallTotal.objects.filter(span=60, start__lt=moment - 2 * 86_400),
         Event.objects.filter(

@@ -61,7 +61,11 @@ def _guard_sign_offs(tx: Transaction, row: Tool, overrides: Mapping[str, Any]) -
     """Only an admin may put these in place of the tool's overrides, if that could loosen a sign-off."""
     before, after = effective(row), effective(Tool(declaration=row.declaration, overrides=overrides))
     refuse_loosening(tx.actor, f"Tool {row.name!r}", SignOff.of(before), SignOff.of(after))
-    if overrides.get("namespace") == row.overrides.get("namespace") or tx.actor.may(Permission.ADMINISTER):
+    if tx.actor.may(Permission.ADMINISTER):
+        return
+    if changed := [name for name in ("access", "tags") if before[name] != after[name]]:
+        _guard_what_rules_read(tx, row.name, before["namespace"], changed)
+    if overrides.get("namespace") == row.overrides.get("namespace"):
         return
     left = Rule.objects.filter(effect="ask", tool__in=("", row.name)).exclude(namespace="")
     if row.declaration or "namespace" in row.overrides:  # otherwise it may yet come in any namespace
@@ -72,6 +76,18 @@ def _guard_sign_offs(tx: Transaction, row: Tool, overrides: Mapping[str, Any]) -
         if not (rule := each.as_rule()).has_expired(tx.now):
             subject = f"In the namespace {rule.namespace!r}, by rule {rule.id}, {row.name!r}"
             refuse_loosening(tx.actor, subject, rule.sign_off, None)
+
+
+def _guard_what_rules_read(tx: Transaction, tool: str, namespace: str, changed: list[str]) -> None:
+    """A sign-off's test may read a tool's access or tags: as the tool that is called, or in `earlier`."""
+    for row in Rule.objects.filter(effect="ask").exclude(test=""):
+        rule = row.as_rule()
+        is_about_it = rule.tool in ("", tool) and rule.namespace in ("", namespace)
+        for name in changed:
+            reads = name in rule.test if rule.reads("earlier") else is_about_it and rule.reads(name)
+            if reads and not rule.has_expired(tx.now):
+                subject = f"Rule {rule.id} reads the {name} of {tool!r}, and"
+                refuse_loosening(tx.actor, subject, rule.sign_off, None)
 
 
 def unmask_sign_off(tx: Transaction, row: Tool, declared: SignOff) -> None:

@@ -14,7 +14,7 @@ from toolhub.core.policy.visible import sees_tool
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import Call
 from toolhub.store.queries.calls import readable_call, unknown_call
-from toolhub.store.queries.history import briefs_by_id, call_without_seal, nested_calls, parent_call
+from toolhub.store.queries.history import briefs_by_id, call_without_seal, nested_calls, related_call
 from toolhub.store.queries.inbox import held_calls
 from toolhub.web.doors import page
 from toolhub.web.live.regions import region
@@ -53,7 +53,8 @@ def story(hub: Hub, viewer: Caller, *, call_id: str) -> dict[str, Any]:
         "call": call,
         "tool_has_a_page": bool(call.namespace) and sees_tool(hub.catalog, viewer, call.tool),
         "steps": _timeline(call),
-        "parent": parent_call(viewer, call),
+        "parent": related_call(viewer, call.parent_id),
+        "cause": related_call(viewer, call.caused_by),
         "nested": nested[:_NESTED_ROWS],
         "has_more_nested": len(nested) > _NESTED_ROWS,
         "result": result[:_RESULT_LENGTH],
