@@ -1,0 +1,52 @@
+"""Values as people type them."""
+
+import pytest
+
+from toolhub.core.errors import InvalidInputError
+from toolhub.core.sentences import typed
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    {
+        "1,000": 1000,
+        " 1 000 000": 10**6,
+        "1'000.5": 1000.5,
+        "-.5": -0.5,
+        "0.125": 0.125,
+        "1.1250": 1.125,
+    }.items(),
+)
+def test_a_number_may_have_its_thousands_marked(text, number):
+    assert typed.number(text) == number
+
+
+@pytest.mark.parametrize("text", ["1,5", "1.000", "1.000,50", "0,125", "10,00"])
+def test_one_that_two_countries_read_differently_is_refused(text):
+    with pytest.raises(InvalidInputError, match="two ways"):
+        typed.number(text)
+
+
+@pytest.mark.parametrize("text", ["", "nan", "inf", "1e999", "€5", "1_000", "9" * 5000, "1 || true"])
+def test_anything_else_is_no_number(text):
+    with pytest.raises(InvalidInputError, match="not a number"):
+        typed.number(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "values"),
+    [
+        ("1,000, 2,500.5, 3", "number", [1000, 2500.5, 3]),
+        ("1,2,3", "number", [1, 2, 3]),
+        ('EUR,USD , "a, b", "", 5,', "text", ["EUR", "USD", "a, b", "", "5"]),
+        ("100,200", "text", ["100", "200"]),
+        ('5, "5", true, 007, +4930', None, [5, "5", True, "007", "+4930"]),
+    ],
+)
+def test_a_list_is_split_at_its_commas(text, kind, values):
+    assert repr(typed.values(text, kind)) == repr(values)
+
+
+def test_a_comma_that_may_mark_thousands_or_part_two_numbers_is_refused():
+    with pytest.raises(InvalidInputError, match="one number or several"):
+        typed.values("100,200", "number")
