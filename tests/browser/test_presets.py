@@ -58,18 +58,19 @@ def test_real_servers_reach_reads_free_writes_asked_and_one_never_with_no_typing
     }
     agent = server.client()
 
-    def call(tool, **arguments):
+    def call(tool, wait=30, **arguments):
         return agent.post("/api/v1/calls", json={"tool": tool, "arguments": arguments, "wait": wait}).json()
 
-    wait = 30
     assert "hello" in json.dumps(call("filesystem__read_text_file", path=str(note))["result"])
     assert call("memory__read_graph")["status"] == "succeeded"
     assert call("filesystem__move_file", source=str(note), destination=f"{note}.old")["code"] == "disabled"
-    wait, folder = 0, note.parent / "new"
+    folder = note.parent / "new"
     held = [
-        call("filesystem__create_directory", path=str(folder)),
+        call("filesystem__create_directory", wait=0, path=str(folder)),
         call(
-            "memory__create_entities", entities=[{"name": "Ann", "entityType": "person", "observations": []}]
+            "memory__create_entities",
+            wait=0,
+            entities=[{"name": "Ann", "entityType": "person", "observations": []}],
         ),
     ]
     assert [each["status"] for each in held] == ["pending", "pending"]

@@ -70,7 +70,9 @@ def test_switches_bear_the_keys_name(server, remote):
     assert server.admin.get("/api/v1/pause").json()["paused"] is False
     remote("namespace disable shop --for 1h")
     assert "'shop' was switched off by pipeline, until 20" in remote("tool set find priority=4")
-    assert ["shop", "off", "2", "-"] in [line.split() for line in remote("namespace list").splitlines()]
+    assert ["shop", "off", "2", "nothing", "-"] in [
+        line.split() for line in remote("namespace list").splitlines()
+    ]
     remote("namespace enable shop")
     remote("tool disable find")
     assert "A call would be refused" in remote("tool why find {} --mode planning")
@@ -161,7 +163,16 @@ def test_other_mistakes_are_named(server, remote):
     assert "role viewer, which may not" in complaint(remote, "pause", TOOLHUB_KEY=server.client("viewer").key)
     assert "nothing named '../pause'" in complaint(remote, "state delete ../pause")
     assert "(got 'soon')" in complaint(remote, "tool set find timeout=soon")
-    for name in COMMANDS.keys() - {"state", "pause", "resume", "tool", "namespace", "rule", "approval"}:
+    for name in COMMANDS.keys() - {
+        "state",
+        "pause",
+        "resume",
+        "tool",
+        "namespace",
+        "rule",
+        "approval",
+        "suggestion",
+    }:
         assert f"`{name}` does not take --remote" in complaint(remote, name)
 
 
@@ -195,3 +206,8 @@ def test_it_reads_the_env_file_and_needs_no_django_or_data_folder(server, projec
     """
     assert "refund" in project.script(script).stdout
     assert not project.home.exists()
+
+
+def test_tools_are_chosen_by_name_and_pattern(remote):
+    assert remote("tool preset never 'fin?' refund") == "find is Never.\nrefund is Never.\n"
+    assert remote("tool reset 'fin?' refund enabled") == "find is on.\nrefund is on.\n"

@@ -18,8 +18,8 @@ def list_namespaces(as_json: AsJson = False) -> None:
         {
             "NAMESPACE": lambda each: each["name"],
             "STATE": lambda each: "on" if each["enabled"] else "off",
-            "ASKS FOR": lambda each: each.get("ask"),
             "TOOLS": lambda each: each["tools"],
+            "ASK": lambda each: each.get("ask"),
             "DESCRIPTION": lambda each: each["description"],
         },
         "There are no namespaces.",

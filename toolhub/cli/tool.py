@@ -37,10 +37,10 @@ def list_tools(
         {
             "TOOL": lambda tool: tool["name"],
             "NAMESPACE": lambda tool: tool["namespace"],
-            "ACCESS": lambda tool: tool.get("access"),
-            "PRESET": lambda tool: tool.get("preset"),
             "APPROVAL": lambda tool: str(SignOff.of(tool) or ("yes" if tool["requires_approval"] else "no")),
             "BREAKER": lambda tool: tool["breaker_state"],
+            "ACCESS": lambda tool: tool.get("access"),
+            "PRESET": lambda tool: tool.get("preset"),
             "STATE": _state,
         },
         "There are no tools. Start one with `toolhub plugin create --name my-tools`.",
@@ -192,7 +192,7 @@ def _line(tool: Json) -> str:
 
 def _preset_line(tool: Json, chosen: Preset) -> str:
     verb = "is" if tool["preset"] == chosen else "is still"
-    reason = f": {tool['preset_reason'].removesuffix('.')}" if tool["preset_reason"] else ""
+    reason = f" ({tool['preset_reason'].removesuffix('.')})" if tool["preset_reason"] else ""
     return f"{tool['name']} {verb} {Preset(tool['preset']).label}{reason}."
 
 
