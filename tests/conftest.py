@@ -20,6 +20,7 @@ pytest_plugins = [
     "tests.support.fixtures.plugins",
     "tests.support.fixtures.servers",
     "tests.support.fixtures.sign_on",
+    "tests.support.fixtures.suggestions",
     "tests.support.fixtures.upstreams",
 ]
 

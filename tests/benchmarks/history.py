@@ -9,9 +9,10 @@ import toolhub
 from tests.benchmarks.measuring import ECHO
 
 WEEK = timedelta(days=7)
+CALLERS, FIRST_KEY = 20, 1000
 
 
-def filled(servers, tools, calls):
+def filled(servers, tools, calls, plugins=None):
     """A running server with that many tools and recorded calls."""
     many = f"""
         from toolhub import Plugin, Tool
@@ -22,7 +23,7 @@ def filled(servers, tools, calls):
             for n in range({tools})
         ])
     """
-    project = servers.project({"echo.py": ECHO, "many.py": many})
+    project = servers.project({"echo.py": ECHO, "many.py": many} | (plugins or {}))
     project.module(__name__, str(tools), str(calls), timeout=None)
     return servers(beside=project)
 
@@ -58,7 +59,7 @@ def _write_calls(tools, count):
                     key = subject, span, moment - moment % span if span else 0, status, bucket
                     totals[key] += 1
                     durations[key] = seconds
-            stamp, caller = connection.ops.adapt_datetimefield_value(at), f"agent{number % 20}"
+            stamp, caller = connection.ops.adapt_datetimefield_value(at), number % CALLERS
             own = {
                 "id": f"{first_id_at(at)}{number:012x}",
                 "tool": f"tool{tool}",
@@ -66,8 +67,8 @@ def _write_calls(tools, count):
             }
             own |= {
                 "status": status,
-                "caller": caller,
-                "caller_id": f"key:{caller}",
+                "caller": f"agent{caller}",
+                "caller_id": f"key:{FIRST_KEY + caller}",
                 "run_id": f"run{number // 10}",
                 "user": f"customer{number % 1000}" if number % 2 else None,
             }

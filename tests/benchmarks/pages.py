@@ -16,6 +16,8 @@ PATHS = [
         "/tools/",
         "/tools/?period=week",
         "/tools/?q=tool1&sort=calls",
+        "/tools/?used=never",
+        "/tools/?preset=ask",
         "/tools/tool1/",
         "/approvals/",
         "/breakers/",

@@ -23,7 +23,7 @@ LEAST_ROLE = {
     r"POST /approvals/.*|GET /approvals/.*/edit/": "approver",
     r"POST /rules/(.*/what-if|sentence)/": "viewer",  # they only read
     r"POST /suggestions/what-if/": "viewer",
-    r"POST .*|GET /states/import/": "operator",
+    r"POST .*|GET /(states/import|tools/-review)/": "operator",
     r"GET .*": "viewer",
 }
 GUARDED = [(route, view) for route, view in routes() if route not in OPEN_TO_ALL]

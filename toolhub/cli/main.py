@@ -94,7 +94,7 @@ def _refuse_local_command(name: str) -> None:
 def _refuse_wrong_folder(name: str, rest: list[str]) -> None:
     """On a new hub these would report success, while the real one goes on."""
     home.refuse_unintended_hub()
-    switches = name in ("tool", "namespace") and rest[:1] in (["enable"], ["disable"])
+    switches = name in ("tool", "namespace") and rest[:1] in (["enable"], ["disable"], ["preset"], ["ask"])
     # A project may switch its tools off before its first start.
     if name in _NEED_A_HUB or (switches and not Path("plugins").is_dir()):
         raise SetupFailedError(

@@ -76,10 +76,13 @@ def _bound_objects(bounds: Bounds, path: Path, objects: Sequence[dict[str, Any]]
 
 def _bound_lists(bounds: Bounds, path: Path, lists: Sequence[list[Any]], or_missing: bool) -> None:
     items = [item for each in lists for item in each]
-    given = [item for item in items if item is not None]
-    if len(given) < len(items):
-        raise InvalidInputError("A sentence cannot tell a null item from no items.")
-    _bound(bounds, (*path, Items.EVERY), given, or_missing=or_missing or not all(lists))
+    may_have_none = or_missing or not all(lists)
+    # To a clause on the items, one that is null or [] is just as "missing" as no items are.
+    if None in items or (may_have_none and any(isinstance(item, list) for item in items) and all(items)):
+        raise InvalidInputError("No sentence tells these lists from others.")
+    _bound(bounds, (*path, Items.EVERY), items, or_missing=may_have_none)
+    if may_have_none or [] in items:
+        bounds.clauses.append(Clause(argument(*path), Operator.NO_NULL_ITEMS, (), or_missing))
 
 
 def _bound_plain(bounds: Bounds, subject: Subject, values: Sequence[Any], or_missing: bool) -> None:

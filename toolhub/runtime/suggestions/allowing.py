@@ -19,9 +19,9 @@ from toolhub.core.suggestions.suggestion import APPROVALS_TO_ALLOW, Kind, Sugges
 from toolhub.runtime.suggestions.judging import Judge
 from toolhub.runtime.suggestions.survey import Survey
 from toolhub.store.models.calls import moment_of
-from toolhub.store.queries.decided import Decided, DecidedCall, ever_denied, latest_approved
+from toolhub.store.queries.decided import Decided, DecidedCall, ever_denied, last_waivers, latest_approved
 
-MOST_READ = 200  # of the approved calls; the rule is within the values of these
+_MOST_READ = 100  # of the approved calls; the rule is within the values of these
 _USER, _CUSTOM_USER = Subject("user"), Subject("custom", ("user",))
 
 
@@ -35,10 +35,14 @@ def allowing(survey: Survey) -> Iterator[Suggestion]:
     """The rule names a caller who was never denied this tool, so it can pass no call that was denied."""
     spotless = [each for each in survey.decided if _is_spotless(survey, each)]
     denied = ever_denied({each.tool for each in spotless})
+    # Whoever wrote a waiver for this very caller has weighed the approvals until then.
+    waived = last_waivers()
     for each in spotless:
         if (each.tool, each.caller_id) in denied:
             continue
-        calls = latest_approved(each.tool, each.caller_id, MOST_READ)
+        calls = latest_approved(
+            each.tool, each.caller_id, _MOST_READ, waived.get((each.tool, each.caller_id))
+        )
         judge = Judge.of(survey, each.tool, each.caller_id, calls)
         if (
             judge
@@ -56,7 +60,9 @@ def _is_spotless(survey: Survey, decided: Decided) -> bool:
 
 def _suggestion(judge: Judge, decided: Decided, calls: list[DecidedCall]) -> Suggestion | None:
     examples = _examples(judge, calls)
-    if len(examples) < APPROVALS_TO_ALLOW or not (bounds := bounds_of([each.arguments for each in examples])):
+    if len(examples) < APPROVALS_TO_ALLOW or _shows_a_secret(judge, examples):
+        return None
+    if not (bounds := bounds_of([each.arguments for each in examples])):
         return None
     try:
         test = as_cel(Sentence((*bounds.clauses, *_users(examples))))
@@ -97,15 +103,12 @@ def _suggestion(judge: Judge, decided: Decided, calls: list[DecidedCall]) -> Sug
 def _examples(judge: Judge, calls: list[DecidedCall]) -> list[_Example]:
     """Those that a waiver would let through today, and whose every value is on record."""
     rules = judge.survey.rule_ids
-    calls = [call for call in calls if call.rule_id not in rules and _is_for_a_known_user(judge, call)]
     examples = []
-    for position, call in enumerate(calls):
-        if len(examples) + len(calls) - position < APPROVALS_TO_ALLOW:
-            break
-        if MASK in call.arguments or judge.rule_for(call):
+    for call in calls:
+        if call.rule_id in rules or MASK in call.arguments or not _is_for_a_known_user(judge, call):
             continue
-        custom_user = _custom_user(call)
-        if (arguments := _as_a_rule_sees(judge, call)) is not None and _may_be_named(judge, custom_user):
+        arguments, custom_user = judge.arguments_of(call), _custom_user(call)
+        if _may_be_named(judge, custom_user) and not judge.rule_for(call, arguments):
             examples.append(_Example(call, arguments, None if custom_user is None else str(custom_user)))
     # One sentence cannot say "for ann, or for nobody".
     named = [each for each in examples if each.call.user.name]
@@ -132,14 +135,11 @@ def _may_be_named(judge: Judge, custom_user: Any) -> bool:
     return custom_user is None or (type(custom_user) in (str, int) and not holds_mask(custom_user))
 
 
-def _as_a_rule_sees(judge: Judge, call: DecidedCall) -> dict[str, Any] | None:
-    """With today's defaults. None if they hold what is a secret today."""
-    recorded, settings = json.loads(call.arguments), judge.tool.settings
-    arguments = judge.schema.completed(recorded)
-    may_be_secret = settings.sensitive or arguments is not recorded
-    if may_be_secret and mask(arguments, settings.sensitive, None, settings.not_sensitive) != arguments:
-        return None
-    return arguments
+def _shows_a_secret(judge: Judge, examples: list[_Example]) -> bool:
+    """No record has erased a default, nor a field that was called sensitive only later."""
+    settings = judge.tool.settings
+    values = judge.completer.defaults + [each.arguments for each in examples if settings.sensitive]
+    return bool(mask(values, settings.sensitive, None, settings.not_sensitive) != values)
 
 
 def _users(examples: list[_Example]) -> Iterator[Clause]:

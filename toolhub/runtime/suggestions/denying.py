@@ -46,7 +46,7 @@ def _for_one_caller(survey: Survey, decided: Decided) -> Suggestion | None:
     calls = latest_denied(decided.tool, decided.caller_id, _MOST_READ)
     if not (judge := Judge.of(survey, decided.tool, decided.caller_id, calls)):
         return None
-    rules = [judge.rule_for(call) for call in calls]
+    rules = [judge.rule_for(call, judge.arguments_of(call)) for call in calls]
     still_held = [rule for rule in rules if rule is None or rule.effect == Effect.ASK]
     if len(still_held) < DENIALS_TO_DENY:
         return None

@@ -3,14 +3,15 @@
 import json
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
-from toolhub.core import limits
+from toolhub.core import expressions, limits
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.governed import Governed
 from toolhub.core.policy.rules import Rule, deciding_rule
 from toolhub.core.policy.users import NO_USER, CallUser
-from toolhub.core.schemas.schema import Schema
+from toolhub.core.schemas.schema import declared_schema
+from toolhub.core.suggestions.completing import Completer
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.runtime.gates.question import Question
 from toolhub.runtime.suggestions.survey import Survey
@@ -22,7 +23,7 @@ class Judge:
     survey: Survey
     tool: Governed
     caller: Caller
-    _known: dict[object, Rule | None] = field(default_factory=dict)
+    _settings: dict[object, tuple[Question, Rule | None]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, survey: Survey, tool: str, caller_id: str, calls: list[DecidedCall]) -> Self | None:
@@ -41,34 +42,47 @@ class Judge:
     @cached_property
     def rules(self) -> list[Rule]:
         """Those that may decide such a call in a new run."""
-        return self.question().rules_in_force()
+        return self._question().rules_in_force()
 
     @cached_property
-    def schema(self) -> Schema:
-        return self.question().schema
+    def completer(self) -> Completer:
+        declaration = self.survey.catalog.tools[self.tool.name].declaration or {}
+        return Completer(declared_schema(declaration), declaration.get("parameters"))
 
-    def rule_for(self, call: DecidedCall) -> Rule | None:
+    def arguments_of(self, call: DecidedCall) -> dict[str, Any]:
+        """As a rule would see them today."""
+        return self.completer.completed(json.loads(call.arguments))
+
+    def rule_for(self, call: DecidedCall, arguments: dict[str, Any]) -> Rule | None:
         """The one that would decide it, if it were made again."""
         if not self.rules:
             return None
-        facts = (call.arguments if self._reads_arguments else "{}", call.context, call.user)
-        if facts not in self._known:
-            self._known[facts] = deciding_rule(self.rules, self.question(*facts).matches)
-        return self._known[facts]
+        question, blind_match = self._setting(call.context, call.user)
+        if not self._readers:
+            return blind_match
+        facts = expressions.to_cel(arguments)
+        matching = [rule for rule in self._readers if question.matches(rule, args=facts)]
+        return deciding_rule([*matching, *filter(None, [blind_match])], bool) if matching else blind_match
 
-    def question(
-        self, arguments: str = "{}", context: str | None = None, user: CallUser = NO_USER
-    ) -> Question:
+    @cached_property
+    def _readers(self) -> list[Rule]:
+        return [rule for rule in self.rules if rule.reads("args")]
+
+    def _setting(self, context: str | None, user: CallUser) -> tuple[Question, Rule | None]:
+        """What many calls share: their question, and the rule that matches whatever the arguments are."""
+        if (context, user) not in self._settings:
+            question = self._question(context, user)
+            blind = (rule for rule in self.rules if not rule.reads("args"))
+            self._settings[context, user] = question, deciding_rule(blind, question.matches)
+        return self._settings[context, user]
+
+    def _question(self, context: str | None = None, user: CallUser = NO_USER) -> Question:
         return Question(
             catalog=self.survey.catalog,
             caller=self.caller,
             tool=self.tool,
             context=self.caller.vouched(SelectionContext(**json.loads(context)) if context else None),
-            arguments=json.loads(arguments),
+            arguments={},
             now=self.survey.now,
             user=user,
         )
-
-    @cached_property
-    def _reads_arguments(self) -> bool:
-        return any(rule.reads("args") for rule in self.rules)

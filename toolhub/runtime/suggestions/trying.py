@@ -12,10 +12,11 @@ from toolhub.core.policy.replay import USUAL_CALLS, Replay
 from toolhub.core.suggestions.suggestion import Kind, Suggestion
 from toolhub.runtime.controls.rules import drafted
 from toolhub.runtime.database import Database
-from toolhub.runtime.suggestions.allowing import MOST_READ
 from toolhub.runtime.suggestions.controls import as_seen
 from toolhub.runtime.suggestions.survey import Survey
 from toolhub.runtime.whatif.replay import what_if
+
+_OWN_CALLS = 200
 
 
 def try_suggestions(database: Database, reader: Caller, ids: Collection[str]) -> Replay:
@@ -29,7 +30,7 @@ def try_suggestions(database: Database, reader: Caller, ids: Collection[str]) ->
     if others or first.kind == Kind.UNUSED:
         return what_if(database, reader, draft, USUAL_CALLS)
     caller = first.key or first.evidence.get("caller") or ""
-    return what_if(database, reader, draft, MOST_READ, tool=first.tool or "", caller=caller)
+    return what_if(database, reader, draft, _OWN_CALLS, tool=first.tool or "", caller=caller)
 
 
 def _with(catalog: Catalog, reader: Caller, suggestions: list[Suggestion]) -> Catalog:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 from django.db import connection
@@ -9,13 +10,15 @@ from django.db.models import Count, QuerySet
 
 from toolhub.core.history.status import Status
 from toolhub.core.policy.users import CallUser
-from toolhub.store.models import Call, Decision, Event
+from toolhub.store.models import Call, Decision, Event, Rule
+from toolhub.store.models.calls import first_id_at
 
 _LONGEST = 20_000  # of a call's arguments, or its context; a rule has no room for as much
 _LATEST = f"""
     SELECT id, namespace, caller, "user", user_id, run_id, rule_id,
         SUBSTR(arguments, 1, {_LONGEST}), SUBSTR(context, 1, {_LONGEST})
-    FROM toolhub_call WHERE tool = %s AND caller_id = %s AND action = '' AND {{}} ORDER BY id DESC LIMIT %s
+    FROM toolhub_call WHERE tool = %s AND caller_id = %s AND action = '' AND {{}} AND id > %s
+    ORDER BY id DESC LIMIT %s
 """
 
 
@@ -67,19 +70,25 @@ def ever_denied(tools: Collection[str]) -> set[tuple[str, str]]:
     }
 
 
-def latest_approved(tool: str, caller_id: str, most: int) -> list[DecidedCall]:
+def last_waivers() -> dict[tuple[str, str], datetime]:
+    """When the newest lasting `allow` rule was added, by its tool and its caller."""
+    rules = Rule.objects.filter(effect="allow", run_id="", expires_at=None).order_by("created_at")
+    return {(tool, caller): at for tool, caller, at in rules.values_list("tool", "caller", "created_at")}
+
+
+def latest_approved(tool: str, caller_id: str, most: int, since: datetime | None) -> list[DecidedCall]:
     """Newest first, and without those that are too large for a rule."""
-    return _latest("approved_by IS NOT NULL", tool, caller_id, most)
+    return _latest("approved_by IS NOT NULL", tool, caller_id, most, first_id_at(since) if since else "")
 
 
 def latest_denied(tool: str, caller_id: str, most: int) -> list[DecidedCall]:
-    return _latest("status = 'denied'", tool, caller_id, most)
+    return _latest("status = 'denied'", tool, caller_id, most, "")
 
 
-def _latest(test: str, tool: str, caller_id: str, most: int) -> list[DecidedCall]:
+def _latest(test: str, tool: str, caller_id: str, most: int, after: str) -> list[DecidedCall]:
     # By hand, since it is asked for each of hundreds of suggestions, and building it would cost the most.
     with connection.cursor() as cursor:
-        rows = cursor.execute(_LATEST.format(test), [tool, caller_id, most]).fetchall()
+        rows = cursor.execute(_LATEST.format(test), [tool, caller_id, after, most]).fetchall()
     return [
         DecidedCall(id, namespace, caller, CallUser(user or "", user_id), run_id, rule_id, sent, context)
         for id, namespace, caller, user, user_id, run_id, rule_id, sent, context in rows

@@ -110,7 +110,7 @@ class Card:
         if self.first.kind == Kind.DENY:
             return [] if fine_print else [list(phrases(self.sentence))]
         chosen = (each for each in self.sentence.clauses if _is_fine_print(each) == fine_print)
-        return [list(phrases(Sentence((each,)))) for each in chosen]
+        return [list(phrases(Sentence((each,)))) for each in sorted(chosen, key=_is_long)]
 
 
 class Section(NamedTuple):
@@ -159,5 +159,10 @@ def _total(members: Sequence[Suggestion], figure: str) -> int:
     return sum(each.evidence.get(figure, 0) for each in members)
 
 
+def _is_long(clause: Clause) -> bool:
+    """Such a line comes last, where it pushes no other out of sight."""
+    return len(clause.values) > _MOST_NAMED
+
+
 def _is_fine_print(clause: Clause) -> bool:
-    return clause.operator in (*SHAPE, Operator.MISSING)
+    return clause.operator in (*SHAPE, Operator.NO_NULL_ITEMS, Operator.MISSING)
