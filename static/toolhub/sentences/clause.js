@@ -28,7 +28,7 @@ export class Clause {
     this.follow(offer, row.field ?? "");
     // What was stored keeps its meaning, whatever the schema says now.
     if (row.operator) this.showOperators(row.operator);
-    if (row.operator && ["value", "values"].includes(this.takes)) this.kind.value = row.kind;
+    this.kind.value = (row.operator && ["value", "values"].includes(this.takes) ? row.kind : this.choice?.kind) ?? "";
     this.element.addEventListener("input", ({ target }) => this.changed(target));
   }
 
@@ -50,8 +50,9 @@ export class Clause {
       return group;
     });
     fill(this.field, [new Option("always, or choose…", ""), ...options], field);
+    const before = this.choice;
     this.choice = this.choices.get(field);
-    if (!this.typed.value) this.kind.value = this.choice?.kind ?? "";
+    if (this.choice?.kind !== before?.kind) this.kind.value = this.choice?.kind ?? "";
     this.showOperators(this.operator.value);
   }
 
@@ -64,9 +65,10 @@ export class Clause {
       const isAlike = before && this.choice?.kind === before.kind && !before.closed && !this.choice.closed;
       const keeps = isAlike && this.typed.value && this.choice.operators.includes(this.operator.value);
       if (!keeps) this.typed.value = this.upper.value = "";
+      this.orMissing.checked &&= Boolean(keeps && this.choice.optional);
       this.showOperators(keeps ? this.operator.value : "");
     } else if (control === this.picked) this.typed.value = this.picked.value;
-    else this.showValue();
+    else this.showValue({ keepsUnlisted: control !== this.operator });
   }
 
   showOperators(wanted) {
@@ -76,13 +78,14 @@ export class Clause {
     this.showValue();
   }
 
-  showValue() {
+  /** A stored value that is not among the subject's own is listed with them, unless `keepsUnlisted` is false. */
+  showValue({ keepsUnlisted = true } = {}) {
     const { choice, takes } = this;
     const names = this.offer.operators[this.operator.value]?.names;
     const values = (names ? this.offer.names[names] : choice?.values) ?? [];
     const picks = names === "access" || (Boolean(choice?.closed) && takes === "value");
     if (picks) {
-      fill(this.picked, including(values, this.typed.value).map((each) => new Option(each)), this.typed.value);
+      fill(this.picked, including(values, keepsUnlisted && this.typed.value).map((each) => new Option(each)), this.typed.value);
       this.typed.value = this.picked.value;
     }
     (picks ? this.picked : this.typed).name = "value";
