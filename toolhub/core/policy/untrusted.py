@@ -7,7 +7,7 @@ from toolhub.core.policy.rules import Effect, Rule
 
 TAG = "untrusted"
 TEST = f'access != "read" && earlier.exists(e, "{TAG}" in e.tags)'
-REASON = "It may write or send, and this run has read text from strangers."
+REASON = "It may write or send, and this run has read text from strangers"
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _OUTSIDE = {
@@ -35,7 +35,8 @@ def ready_made(namespace: str = "") -> Rule:
 
 def why_untrusted(entry: ToolEntry) -> str:
     """Why a tool seems to bring in strangers' text, or nothing. It is a guess, for a person to confirm."""
-    hints = (entry.declaration or {}).get("annotations") or {}
+    declaration = entry.declaration or {}
+    hints = declaration.get("annotations") or {}
     if (is_open := hints.get("openWorldHint")) is not None:
         return "it says that it reaches the outside world" if is_open is True else ""
     if (category := entry.settings.category or "").lower() in _CATEGORIES:
@@ -45,4 +46,7 @@ def why_untrusted(entry: ToolEntry) -> str:
     telling = words & _OUTSIDE
     if not words & _CHANGES:
         telling |= words & (_OTHERS_TEXT if words & _LOCAL else {*_OTHERS_TEXT, "search"})
-    return f"its name has “{min(telling)}”" if telling else ""
+    if telling:
+        return f"its name has “{min(telling)}”"
+    arguments = declaration.get("parameters", {}).get("properties", {})
+    return "it takes a web address" if {"url", "urls"} & {*arguments} else ""

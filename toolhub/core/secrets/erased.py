@@ -16,7 +16,7 @@ _READ = re.compile(
 )
 # Guards ask only what kind of thing an object or a list is, or which names an object has.
 _KIND_BEFORE = "type("
-_KIND_AFTER = re.compile(r" [!=]= \[\]")
+_KIND_AFTER = re.compile(r" [!=]= \[\]|\.all\((\w+), \1 != null\)")
 _NULL_AFTER = re.compile(r" [!=]= null\b")  # a null is never erased
 _NAMES_BEFORE = " in "
 _NAMES_AFTER = re.compile(r"\.(all|exists)\(|\[\w+\] [!=]= null\b")

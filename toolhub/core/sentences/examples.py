@@ -8,7 +8,7 @@ from typing import Any
 
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.secrets.masking import holds_mask
-from toolhub.core.sentences.operators import Operator
+from toolhub.core.sentences.operators import EQUALITY, TRUTH, Operator
 from toolhub.core.sentences.sentence import Clause, Sentence, Value
 from toolhub.core.sentences.subjects import Items, Step, Subject, argument
 from toolhub.core.text.paths import within
@@ -23,7 +23,7 @@ _DEEPEST = 3
 def like(arguments: Mapping[str, Any], user: str, *, as_a_limit: bool) -> Sentence:
     """Numbers and folders come first. With `as_a_limit` a number is the most, and otherwise the least."""
     found = list(islice(_clauses((), [arguments], as_a_limit), _MOST_READ))
-    found.sort(key=lambda clause: clause.operator in (Operator.IS, Operator.ONE_OF))
+    found.sort(key=lambda clause: (clause.operator in TRUTH, clause.operator in EQUALITY))
     whom = [Clause(Subject("user"), Operator.IS, (user,))] if user else []
     return Sentence((*found[:_MOST_CLAUSES], *whom))
 

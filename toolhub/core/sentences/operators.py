@@ -37,6 +37,7 @@ class Operator(Enum):
     HAS_FIELDS = "has the fields", "texts", "{all}.all(name, name in {x})"
     NO_NULL_IN = "has no null in", "texts", "{all}.all(name, !(name in {x}) || {x}[name] != null)"
     NO_EMPTY_LIST_IN = "has no empty list in", "texts", "{all}.all(name, !(name in {x}) || {x}[name] != [])"
+    NO_NULL_ITEMS = "has no null items", "nothing", "{x}.all(name, name != null)"
     # An argument's guards say these two. The CEL is for a variable, which is empty when it is missing.
     GIVEN = "is given", "nothing", '{x} != ""'
     MISSING = "is missing", "nothing", '{x} == ""'

@@ -12,7 +12,7 @@ from toolhub.core.sentences.sentence import Clause, Join, Sentence, Value
 from toolhub.core.sentences.subjects import ROOTS, Items, Step, Subject
 from toolhub.core.sentences.writing import JOINS, as_cel, clause_as_cel
 
-_TEXT = r'"(?:[^"\\]|\\.)*"'
+_TEXT = r'"(?:[^"\\]|\\.)*+"?+'  # one that never closes is read once, and not again from each quote
 _HOLDER = r"(?:args|custom|item\d?)\b"
 _STEP = re.compile(rf"\.(\w+)\b(?!\()|\[({_TEXT})\]")
 _STRUCTURE = re.compile(rf"{_TEXT}|[()]| && | \|\| ")

@@ -24,7 +24,14 @@ Step = str | Items
 _NAME = (*operators.EQUALITY, *operators.WORDING)
 _TEXT = (*_NAME, *operators.PRESENCE)
 _SEARCH = (Operator.CONTAINS, Operator.CONTAINS_ANY_CASE, Operator.STARTS, Operator.ENDS)
-_VALUE = (*_TEXT, *operators.ORDER, *operators.FOLDERS, *operators.TRUTH, *operators.SHAPE)
+_VALUE = (
+    *_TEXT,
+    *operators.ORDER,
+    *operators.FOLDERS,
+    *operators.TRUTH,
+    *operators.SHAPE,
+    Operator.NO_NULL_ITEMS,
+)
 
 # Each is a variable of CEL's, but for `texts`.
 ROOTS: dict[str, tuple[str, tuple[Operator, ...]]] = {

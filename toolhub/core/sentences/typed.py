@@ -10,7 +10,7 @@ from toolhub.core.errors import InvalidInputError
 from toolhub.core.sentences.sentence import Kind, Value
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
-_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_PLAIN = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[,' \u00a0\u202f])\d{3}((?P=mark)\d{3})*(\.\d+)?", re.ASCII)
 _POINT_OR_THOUSAND = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}", re.ASCII)
 _WITH_A_COMMA = re.compile(r"[+-]?[\d.]*,[\d.,]+", re.ASCII)

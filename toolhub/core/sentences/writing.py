@@ -72,6 +72,8 @@ def _strict_test(clause: Clause, x: str) -> str:
     """Most of CEL's operators give an error on the wrong type. These would quietly say no."""
     if clause.operator in SHAPE:
         return _typed(x, ["map"], _test(clause, x), "object")
+    if clause.operator is Operator.NO_NULL_ITEMS:
+        return _typed(x, ["list"], _test(clause, x), "list")
     if clause.operator not in EQUALITY:
         return _test(clause, x)
     kinds = sorted(set(map(kind_of, clause.values)))

@@ -14,10 +14,10 @@ from toolhub.core.sentences.sentence import Kind, kind_of
 from toolhub.core.sentences.subjects import Items, Subject, argument
 from toolhub.core.sentences.words import subject_in_words
 from toolhub.web.arguments.outline import Outline
-from toolhub.web.sentences.choices import SUITED, Choice
+from toolhub.web.sentences.choices import MOST_VALUES, SUITED, Choice
 
 MOST_ARGUMENTS = 300
-PATH_NAME = re.compile(r"(path|file|filename|folder|dir|directory|cwd|source|destination)s?$", re.IGNORECASE)
+_PATH_NAME = re.compile(r"(path|file|filename|folder|dir|directory|cwd|source|destination)s?$", re.IGNORECASE)
 
 _MOST_SHAPES = 50
 _TYPES = {"string": "text", "integer": "number", "array": "list"} | {each: each for each in SUITED}
@@ -47,7 +47,7 @@ def _merged(first: Choice, second: Choice) -> Choice:
         first,
         kind=first.kind if first.kind == second.kind else None,
         operators=list(dict.fromkeys([*first.operators, *second.operators])),
-        values=list(dict.fromkeys([*first.values, *second.values])),
+        values=list(dict.fromkeys([*first.values, *second.values]))[:MOST_VALUES],
         is_closed=False,
         is_required=False,
         hint=first.hint if first.hint == second.hint else "",
@@ -64,7 +64,8 @@ def _walk(schema: Any) -> Iterator[Choice]:
             yield _choice(subject, shapes, is_required)
         objects = [each for each in shapes if each.properties and id(each.properties) not in above]
         inside = above | {id(each.properties) for each in objects}  # so that a schema that holds itself ends
-        for step, children, must_be in _steps(objects, shapes if subject.path else []):
+        steps = _steps(objects, shapes if subject.path else [])
+        for step, children, must_be in islice(steps, MOST_ARGUMENTS - len(unread)):
             try:
                 unread.append((argument(*subject.path, step), children, is_required and must_be, inside))
             except InvalidInputError:  # too deep, or a name that is not text
@@ -74,9 +75,11 @@ def _walk(schema: Any) -> Iterator[Choice]:
 def _steps(
     objects: list[Outline], shapes: list[Outline]
 ) -> Iterator[tuple[str | Items, list[Outline], bool]]:
-    for name in islice(dict.fromkeys(name for each in objects for name in each.properties), MOST_ARGUMENTS):
+    for name in dict.fromkeys(name for each in objects for name in islice(each.properties, MOST_ARGUMENTS)):
         children = [each.child(name) for each in objects if name in each.properties]
-        yield name, children, all(name in _listed(each.keywords.get("required")) for each in objects)
+        is_required = all(name in _listed(each.keywords.get("required")) for each in objects)
+        # A rule sees the arguments with their defaults filled in.
+        yield name, children, is_required or children[0].keywords.get("default") is not None
     if lists := [each for each in shapes if "list" in _types(each)]:
         for step in Items:
             yield step, [each.child(0) for each in lists], False
@@ -96,7 +99,7 @@ def _choice(subject: Subject, shapes: list[Outline], is_required: bool) -> Choic
     values = [each for shape in shapes for each in _values(shape)]
     suited = [each for name in SUITED if name in (types or SUITED) for each in SUITED[name]]
     names = [step for step in subject.path if isinstance(step, str)]
-    if "text" in types and not values and PATH_NAME.search(names[-1]):
+    if "text" in types and not values and _PATH_NAME.search(names[-1]):
         suited = [*operators.FOLDERS, *suited]
     elif values or not types:
         suited = [Operator.IS, *suited]
@@ -120,7 +123,7 @@ def _types(shape: Outline) -> set[str]:
 
 
 def _values(shape: Outline) -> list[Any]:
-    given = [*_listed(shape.keywords.get("enum")), shape.keywords.get("const")]
+    given = [*_listed(shape.keywords.get("enum"))[: MOST_VALUES + 1], shape.keywords.get("const")]
     return [each for each in given if isinstance(each, str | int | float)]
 
 

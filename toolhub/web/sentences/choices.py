@@ -13,14 +13,14 @@ from toolhub.core.sentences.subjects import Items, Subject
 from toolhub.core.sentences.words import subject_in_words
 
 _ITEMS = list(Items)
-_MOST_VALUES = 200
+MOST_VALUES = 200
 
 SUITED: dict[str, tuple[Operator, ...]] = {
     "number": (*operators.ORDER, *operators.EQUALITY),
     "text": (*operators.EQUALITY, *operators.WORDING, *operators.FOLDERS),
     "boolean": operators.TRUTH,
     "object": operators.SHAPE,
-    "list": (),
+    "list": (*operators.PRESENCE, Operator.NO_NULL_ITEMS),
 }
 
 
@@ -40,8 +40,8 @@ class Choice:
             "label": subject_in_words(self.subject),
             "kind": self.kind or "",
             "operators": [each.words for each in self.operators or self.subject.operators],
-            "values": [typed.as_typed(each, self.kind) for each in self.values[:_MOST_VALUES]],
-            "closed": self.is_closed and len(self.values) <= _MOST_VALUES,
+            "values": [typed.as_typed(each, self.kind) for each in self.values[:MOST_VALUES]],
+            "closed": self.is_closed and len(self.values) <= MOST_VALUES,
             "optional": bool(self.subject.path) and not self.is_required,
             "hint": self.hint[:300],
         }
