@@ -108,3 +108,11 @@ def test_tools_without_hints_are_reviewed_and_set_in_bulk_while_another_page_fol
     press(page.locator("#toasts"), "Undo")
     press(page.locator(".group"), "Nothing")
     expect(pressed(watcher.locator("#tool-status"))).to_have_text("Free")
+
+    press(watcher.locator("#tool-status"), "Never")
+    expect(pressed(page.locator("#tool-git__git_branch"))).to_have_text("Never")
+    page.get_by_label("Select every tool on this page").check()
+    press(page.locator("#selection"), "Ask")
+    press(page, "Set them all")
+    expect(page.locator(".preset [aria-pressed=true]")).to_have_text(["Ask"] * 4)
+    expect(page.locator("#selection")).to_be_hidden()

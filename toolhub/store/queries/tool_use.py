@@ -23,6 +23,8 @@ def last_called(names: Collection[str] | None = None) -> dict[str, datetime]:
 
 def never_called(names: Collection[str]) -> set[str]:
     """Those of these tools that nobody has used. The all-time totals remember what retention deletes."""
+    if not names:
+        return set()
     used = CallTotal.objects.filter(span=0).exclude(status=Status.REFUSED).filter(tool__in=names)
     unused = set(names).difference(used.values_list("tool", flat=True).distinct())
     return unused.difference(last_called(unused)) if unused else unused  # an open call is in no total

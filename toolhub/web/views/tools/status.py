@@ -57,7 +57,7 @@ class ToolStatus:
     def off(self) -> Off | None:
         return self.governed.off(self.now)
 
-    @property
+    @cached_property
     def state(self) -> str:
         if self.off:
             return "needs set-up" if self.off.level == "setup" else "off"
@@ -71,7 +71,7 @@ class ToolStatus:
         """As it will be then, if nobody changes anything."""
         return replace(self, now=moment)
 
-    @property
+    @cached_property
     def countdowns(self) -> list[tuple[str, datetime]]:
         """What timers will do to its state, and when. Its own is told even if it changes nothing."""
         flips = self.governed.flips(self.now)
