@@ -41,10 +41,13 @@ def test_an_import_adds_what_it_can_and_says_why_it_skips_the_rest(cli, desk, fa
 
     assert cli("upstream", *command, "--dry-run").stdout.count("Would add") == 3
     assert (json.loads(cli("upstream", "list", "--json").stdout), child.logged("pids")) == ({"items": []}, [])
-    assert cli("upstream", *command).stdout.splitlines() == [
+    assert cli("upstream", *command, "--ask", "writes").stdout.splitlines() == [
         "Added 'child': 1 tool.",
+        "  0 tools will run unasked. Its namespace asks for writes.",
         "Added 'remote': 2 tools.",
+        "  0 tools will run unasked. Its namespace asks for writes.",
         "Added 'resting', which is switched off.",
+        "  Its namespace asks for writes.",
         "  Added off: The file has it switched off.",
         "Skipped 'child'. An upstream has that name already.",
         "Skipped 'socket'. Its type 'ws' is none of stdio, http and sse.",

@@ -87,12 +87,17 @@ async def list_tools(
 
 
 @router.patch("/tools", response=Page[shapes.Tool])
-def change_many_tools(request: Request, body: ToolsChange) -> Page[shapes.Tool]:
+async def change_many_tools(request: Request, body: ToolsChange) -> Page[shapes.Tool]:
     """All or nothing, as are the three routes below. A pattern that matches no tool is a 404."""
-    names = _names(request, body)
-    changes = dict.fromkeys(names, _changes(request, body))
-    tools.change_tools(request.hub.database, request.actor, changes, body.seconds)
-    return _shown(request, names)
+
+    def change() -> Page[shapes.Tool]:
+        names = _names(request, body)
+        changes = dict.fromkeys(names, _changes(request, body))
+        tools.change_tools(request.hub.database, request.actor, changes, body.seconds)
+        return _shown(request, names)
+
+    # It shares its path with an async route, so Ninja would run a plain function on a thread of its own.
+    return await request.hub.on_thread(change)
 
 
 # No tool's name starts with a hyphen.

@@ -49,7 +49,8 @@ def set_access(tx: Transaction, chosen: Mapping[str, Access], *, only_unknown: b
 
 def set_preset(tx: Transaction, names: Collection[str], preset: Preset) -> Steps:
     """Never keeps the approval that was set. The others keep the timer of a tool that is on for a while."""
-    steps, asks = {}, dict(Namespace.objects.values_list("name", "ask"))
+    steps = {}
+    asks: dict[str, Any] = dict(Namespace.objects.values_list("name", "ask"))
     for name, row in tool_rows(names).items():
         before = _as_set(row, "preset")
         if preset == Preset.ASK:
