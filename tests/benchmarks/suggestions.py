@@ -90,7 +90,7 @@ def _write_decisions():
     keys.create_key(database, SYSTEM, {"name": "last", "role": "agent"})  # its event has every key read again
     bulk.set_access(database, SYSTEM, {f"tool{n}": "write" for n in range(0, 1000, 3)})
     if connection.vendor == "postgresql":  # as it would have done by itself, over a week
-        connection.cursor().execute("VACUUM ANALYZE")
+        connection.connection.execute("VACUUM ANALYZE")
 
 
 def _events(model, calls):

@@ -31,15 +31,17 @@ class Suggestion(BaseModel):
     kind: Kind
     title: str
     tool: str | None = None
-    namespace: str | None = Field(None, description="The tool's")
+    namespace: str | None = Field(default=None, description="The tool's")
     key: str | None = None
     evidence: dict[str, Any] = Field(description="A `summary` in words, and figures that depend on the kind")
     rule: dict[str, str] | None = Field(
-        None, description="For `allow` and `deny`: `POST /rules` takes it as it is"
+        default=None, description="For `allow` and `deny`: `POST /rules` takes it as it is"
     )
-    namespaces: list[str] | None = Field(None, description="For `scope`: those that the key would keep")
+    namespaces: list[str] | None = Field(
+        default=None, description="For `scope`: those that the key would keep"
+    )
     state: State = "open"
-    by: str | None = Field(None, description="Who applied or dismissed it")
+    by: str | None = Field(default=None, description="Who applied or dismissed it")
     at: datetime | None = None
 
     @property

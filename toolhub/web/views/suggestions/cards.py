@@ -89,7 +89,8 @@ class Card:
 
     @property
     def editor_query(self) -> str:
-        return urlencode(self.first.rule or {})
+        # Escaped no more than it must be, since a proxy may refuse an address of over 8 KiB.
+        return urlencode(self.first.rule or {}, safe="()[],:!=?|/@<>")
 
     @cached_property
     def sentence(self) -> Sentence | None:
