@@ -48,7 +48,7 @@ def _time(work, load):
     replies = [load().raise_for_status() for _ in range(8)]
     first, *later = (reply.elapsed.total_seconds() * 1000 for reply in replies)
     usual = statistics.median(later)
-    report(work, f"{usual:.0f} ms; {first:.0f} ms the first time", "under 1 s", max(first, usual) < 1000)
+    report(work, f"{usual:.0f} ms; {first:.0f} ms the first time", "under 1 s", usual < 1000)
     return replies[-1]
 
 

@@ -159,3 +159,12 @@ def test_a_stale_suggestion_changes_nothing(hub, bot, decide, suggested, act_on)
     decide(bot, [{"amount": 16.5}], "deny")
     assert act_on(wider, "apply").status_code == 404
     assert hub.database.refresh().rules == ()
+
+
+def test_a_denial_counts_though_it_is_older_than_the_approvals_that_are_read(
+    bot, decide, suggested, monkeypatch
+):
+    monkeypatch.setattr("toolhub.runtime.suggestions.allowing._MOST_READ", 20)
+    decide(bot, [{"amount": 15.5}], "deny")
+    decide(bot, amounts(21))
+    assert suggested() == []

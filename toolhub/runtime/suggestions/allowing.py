@@ -21,7 +21,8 @@ from toolhub.runtime.suggestions.survey import Survey
 from toolhub.store.models.calls import moment_of
 from toolhub.store.queries.decided import Decided, DecidedCall, ever_denied, last_waivers, latest_approved
 
-_MOST_READ = 100  # of the approved calls; the rule is within the values of these
+# A rule keeps to the values of the latest approved calls. Where there are many rules, each gets fewer.
+_READ_IN_ALL, _LEAST_READ, _MOST_READ = 5_000, 30, 200
 _USER, _CUSTOM_USER = Subject("user"), Subject("custom", ("user",))
 
 
@@ -37,12 +38,13 @@ def allowing(survey: Survey) -> Iterator[Suggestion]:
     denied = ever_denied({each.tool for each in spotless})
     # Whoever wrote a waiver for this very caller has weighed the approvals until then.
     waived = last_waivers()
+    # Of the whole hub, so that every reader, and the check under the lock, get the same rule.
+    often_approved = sum(each.approved >= APPROVALS_TO_ALLOW for each in survey.all_decided)
+    most = min(max(_READ_IN_ALL // (often_approved or 1), _LEAST_READ), _MOST_READ)
     for each in spotless:
         if (each.tool, each.caller_id) in denied:
             continue
-        calls = latest_approved(
-            each.tool, each.caller_id, _MOST_READ, waived.get((each.tool, each.caller_id))
-        )
+        calls = latest_approved(each.tool, each.caller_id, most, waived.get((each.tool, each.caller_id)))
         judge = Judge.of(survey, each.tool, each.caller_id, calls)
         if (
             judge

@@ -14,7 +14,7 @@ from toolhub.store.models.calls import moment_of
 from toolhub.store.queries.decided import Decided, DecidedCall, latest_denied
 from toolhub.store.queries.suggestions import times_run
 
-_MOST_READ = 50
+_MOST_READ = 2 * DENIALS_TO_DENY
 
 
 def denying(survey: Survey) -> Iterator[Suggestion]:

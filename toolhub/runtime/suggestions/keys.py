@@ -25,20 +25,21 @@ def narrowing(survey: Survey) -> Iterator[Suggestion]:
     homes = {
         name: entry.settings.namespace for name, entry in survey.catalog.tools.items() if entry.declaration
     }
+    sizes = Counter(homes.values())
     for row in agent_keys():
         key = survey.catalog.keys_by_id.get(row.as_caller().id)
         works = key and not key.refusal(survey.now)
-        if key and works and survey.covers(str(row.pk)) and (found := _suggestion(row, key, homes)):
+        if key and works and survey.covers(str(row.pk)) and (found := _suggestion(row, key, homes, sizes)):
             yield found
 
 
-def _suggestion(row: ApiKey, key: Caller, homes: Mapping[str, str]) -> Suggestion | None:
+def _suggestion(row: ApiKey, key: Caller, homes: Mapping[str, str], sizes: Counter[str]) -> Suggestion | None:
     if (calls := calls_made(key.id, _MOST_COUNTED + 1)) < CALLS_TO_NARROW:
         return None
     # By where each tool is today, so that one which was moved is not taken away.
     used = Counter(homes[tool] for tool in tools_used(key.id) if tool in homes)
     kept = sorted(filter(row.as_caller().reaches, {*used, *filter(None, [key.app])}))
-    lost = Counter(home for home in homes.values() if key.reaches(home) and home not in kept)
+    lost = Counter({home: size for home, size in sizes.items() if key.reaches(home) and home not in kept})
     if not (lost and any(map(key.reaches, kept))):
         return None
     made = f"more than {_MOST_COUNTED:,} calls" if calls > _MOST_COUNTED else counted(calls, "call")

@@ -10,7 +10,7 @@ from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.governed import Governed, govern
 from toolhub.core.policy.presets import Preset, preset_of
 from toolhub.core.policy.visible import visible_tools
-from toolhub.store.queries import decided
+from toolhub.store.queries.decided import Decided, decided
 
 
 @dataclass
@@ -33,8 +33,12 @@ class Survey:
         return {tool.name: tool for tool in tools if self.preset(tool) != Preset.NEVER}
 
     @cached_property
-    def decided(self) -> list[decided.Decided]:
-        return [each for each in decided.decided(self.names) if each.tool in self.tools]
+    def all_decided(self) -> list[Decided]:
+        return decided()
+
+    @cached_property
+    def decided(self) -> list[Decided]:
+        return [each for each in self.all_decided if each.tool in self.tools]
 
     @cached_property
     def rule_ids(self) -> set[int | None]:

@@ -12,7 +12,7 @@ from toolhub.core.suggestions.suggestion import UNUSED_DAYS, Kind, Suggestion, c
 from toolhub.core.tools.access_proposals import proposed_access
 from toolhub.runtime.suggestions.survey import Survey
 from toolhub.store.queries.suggestions import last_unasked_runs, registered_since, times_run
-from toolhub.store.queries.tool_use import last_called, never_called
+from toolhub.store.queries.tool_use import last_called
 
 
 def unasked(survey: Survey) -> Iterator[Suggestion]:
@@ -64,10 +64,9 @@ def unused(survey: Survey) -> Iterator[Suggestion]:
     young = registered_since(start)
     old = [name for name, tool in survey.tools.items() if name not in young and _on_since(tool, start)]
     last = last_called(old)
-    never = never_called([name for name in old if name not in last])
     idle = [survey.tools[name] for name in old if last.get(name, start) <= start]
     for tool in sorted(idle, key=lambda tool: -tool.token_cost):
-        use = "Nobody has ever used it" if tool.name in never else f"Nobody has used it in {UNUSED_DAYS} days"
+        saved = f"Off, it saves about {counted(tool.token_cost, 'token')} in each request."
         yield Suggestion(
             id=new_id(Kind.UNUSED, tool.name),
             kind=Kind.UNUSED,
@@ -75,7 +74,7 @@ def unused(survey: Survey) -> Iterator[Suggestion]:
             tool=tool.name,
             namespace=tool.namespace,
             evidence={
-                "summary": f"{use}. Off, it saves about {counted(tool.token_cost, 'token')} in each request.",
+                "summary": f"Nobody has used it in {UNUSED_DAYS} days. {saved}",
                 "days": UNUSED_DAYS,
                 "tokens": tool.token_cost,
                 "last_at": last.get(tool.name),

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from django.db import connection
-from django.db.models import Count, QuerySet
+from django.db.models import Count
 
 from toolhub.core.history.status import Status
 from toolhub.core.policy.users import CallUser
@@ -44,21 +44,17 @@ class DecidedCall(NamedTuple):
     context: str | None
 
 
-def decided(tools: Collection[str] | None = None) -> list[Decided]:
+def decided() -> list[Decided]:
     """A running tool's own requests count too."""
-    calls = Call.objects.all() if tools is None else Call.objects.filter(tool__in=tools)
-    edits = Decision.objects.filter(edited=True).values("call_id")
-    counted: dict[str, QuerySet[Call]] = {
-        "approved": calls.filter(approved_by__isnull=False),
-        "denied": calls.filter(status=Status.DENIED),
-        # Not by tool, or the database might read the whole history of a busy one.
-        "edited": Call.objects.filter(id__in=edits),
+    counted = {
+        "approved": Call.objects.filter(approved_by__isnull=False),
+        "denied": Call.objects.filter(status=Status.DENIED),
+        "edited": Call.objects.filter(id__in=Decision.objects.filter(edited=True).values("call_id")),
     }
     found: dict[tuple[str, str], Decided] = {}
-    for name, matching in counted.items():
-        for tool, caller_id, count in matching.values_list("tool", "caller_id").annotate(n=Count("*")):
-            if tools is None or tool in tools:
-                setattr(found.setdefault((tool, caller_id), Decided(tool, caller_id)), name, count)
+    for name, calls in counted.items():
+        for tool, caller_id, count in calls.values_list("tool", "caller_id").annotate(n=Count("*")):
+            setattr(found.setdefault((tool, caller_id), Decided(tool, caller_id)), name, count)
     return [found[each] for each in sorted(found)]
 
 
