@@ -268,7 +268,8 @@ def test_an_admin_sees_the_marker_and_a_limited_person_counts_only_their_side(wo
         str(world.our_rule),
     ]
     assert re.findall(r'data-count="(\w+)"', overview.text) == [
-        *("overview", "approvals", "calls", "breakers", "tools", "rules", "limits", "why", "upstreams")
+        *("overview", "approvals", "calls", "breakers", "tools", "rules", "suggestions"),
+        *("limits", "why", "upstreams"),
     ]
 
 
