@@ -6,7 +6,18 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import client, doors, embedded, footprint, hooks, pages, peer, policy, scaling
+from tests.benchmarks import (
+    client,
+    doors,
+    embedded,
+    footprint,
+    hooks,
+    pages,
+    peer,
+    policy,
+    scaling,
+    suggestions,
+)
 from tests.support.servers import Servers
 
 BENCHMARKS = {
@@ -23,6 +34,7 @@ BENCHMARKS = {
     "ceiling": scaling.ceiling,
     "footprint": footprint.footprint,
     "pages": pages.pages,
+    "suggestions": suggestions.suggestions,
     "peer": peer.contextforge,
 }
 
