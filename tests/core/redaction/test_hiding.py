@@ -14,6 +14,7 @@ HIDDEN = [
     *(CARD, "4111 1111 1111 1111", "4111-1111-1111-1111", "4111.1111.1111.1111", "4111  1111 - 1111\t1111"),
     *("4111\xa01111\u202f1111\u20131111", "4111 1111\n1111 1111", " ".join(CARD), "41 11 11 11 1111 1111"),
     *("3782 822463 10005", "378282246310005", "5555555555554444", "2223003122003222", "3056 930902 5904"),
+    "4111      1111      1111      1111",
     *("6011111111111117", "4222222222222", "6205 5000 0000 0000 004", "\uff14" + "\uff11" * 15),
     *("DE89370400440532013000", "DE89 3704 0044 0532 0130 00", "de89-3704-0044-0532-0130-00"),
     *("GB82 WEST 1234 5698 7654 32", "NO 93 8601 1117 947", "FR14 2004 1010 0505 0001 3M02 606"),
@@ -30,7 +31,15 @@ def hidden(value):
 
 @pytest.mark.parametrize("secret", HIDDEN, ids=range(len(HIDDEN)))
 def test_a_value_is_hidden_wherever_it_stands_and_nothing_else_is(secret):
-    for frame in ("{}", "It is {}.", "(1) '{}', and <{}>", "a\n{}\nb", "x={}&y=2"):
+    for frame in (
+        "{}",
+        "It is {}.",
+        "(1) '{}', and <{}>",
+        "a\n{}\nb",
+        "x={}&y=2",
+        "卡号{}です",
+        "\x1b[1;31m{}\x1b[0m",
+    ):
         value, counts = EVERYTHING.hidden(frame.replace("{}", secret))
         assert (value, counts.total()) == (frame.replace("{}", "[hidden]"), frame.count("{}"))
     deep = {"a": [{"b": f"line\n{secret}"}]}
@@ -46,7 +55,14 @@ def test_a_value_is_hidden_wherever_it_stands_and_nothing_else_is(secret):
         *("1767225600000", "2026-12-31 11:45:33", "+49 30 1234 5678 9012", "DE89370400440532013001"),
         *("lodash@4.17.21", "@ann", "icon@2x.png", "sk-learn-is-a-library-for-you", f"task-{RANDOM}"),
         *("ssn_count: 3", "has_ssn: true", "the ssn is private", '{"ssn": null}', '{"ssn": "[hidden]"}'),
-        '{"label": "ssn: ", "next": 1}',
+        *('{"label": "ssn: ", "next": 1}', "if ssn == other:", "ssn::new()", "usage: look-up <ssn> <name>"),
+        *("61731563-8519-4368-802f-744712459670", "618-204-2506 766-396-2350", "59473602 8835933 76991824"),
+        *("65 87 97 72 23 75 11 94 10 8 88 82", "6838\n4111\n1111\n1111\n1111\n3408", "react@18.2.0.tgz"),
+        *(
+            "git@github.com:shop/shop.git",
+            "f(a, ssn, b)\ng(c, d, e)",
+            "We keep name, ssn, age\nfor a year, or two",
+        ),
     ],
 )
 def test_what_only_looks_alike_stays(text):
@@ -65,6 +81,11 @@ def test_what_only_looks_alike_stays(text):
         (f'Got {{"card": {CARD}}}', 'Got {"card": "[hidden]"}'),
         ('Got {"SSN" : 12, "cardHolder": {"a": ["}"]}, "b": 1}', None),
         ("No row {'ssn': '1', 'b': 2}", "No row {'ssn': '[hidden]', 'b': 2}"),
+        ("{'ssn': date(1990, 1, 2), 'b': ('c', 'd')}", "{'ssn': '[hidden]', 'b': ('c', 'd')}"),
+        (f'["ssn: [1", "ssn: \'", -{CARD}]', '["ssn: [hidden]", "ssn: \'[hidden]\'", "[hidden]"]'),
+        ('{"columns": ["ssn"], "rows": [["1"]]}', '{"columns": ["ssn"], "rows": [["[hidden]"]]}'),
+        (r'"{\"ssn\": \"1\", \"cut sho', r'"{\"ssn\": \"[hidden]\", \"cut sho'),
+        (rf'["é\ud83d\n{CARD}"]', r'["é\ud83d\n[hidden]"]'),
         ("Person(ssn='1', b=2) ?ssn=3&c", "Person(ssn='[hidden]', b=2) ?ssn=[hidden]&c"),
         ("Card holder: Ann Lee\nCity: Rome", "Card holder: [hidden]\nCity: Rome"),
         ('{"n\\u00famero": "1"}\n{"ssn": "cut sho', '{"n\\u00famero": "[hidden]"}\n{"ssn": "[hidden]"'),
@@ -72,6 +93,31 @@ def test_what_only_looks_alike_stays(text):
 )
 def test_what_surrounds_a_value_is_kept(text, expected):
     assert hidden(text) == (expected or 'Got {"SSN" : "[hidden]", "cardHolder": "[hidden]", "b": 1}')
+
+
+@pytest.mark.parametrize(
+    ("frame", "value"),
+    [
+        ("a: 1\nssn: @\nb: 2", "1 Main St, Rome (Italy)"),
+        ("ssn: @\nb: 2", 'x&y;z)w"\\q'),
+        ("- ssn: @\n  b: 2", "|\n    one\n\n    two"),
+        ("a:\n  ssn: @\n  b: 2", "\n    area: 078\n    rest: 05"),
+        ("ssn: @\nb: 2", "\n- one\n- two"),
+        ("level=info ssn=@ b=2", "078 05"),
+        ("{ssn: @, b: 2}", "078"),
+        ("- **SSN:** @\n- **SSN**: @", "078"),
+        ('id,"Card holder",n\r\n1,@,a\r\n"2\n",@,b\r\n', '"Lee, ""Ann"""'),
+        ("Found:\nssn\tid\n@\t1\n\nThat is all.", "078"),
+        ("See\n| id | ssn |\n|---|---|\n| 1 | @ |\n| 2 | @ |\nEnd", "078 \\| 05"),
+        (" id | ssn\n----+----\n  1 | @\n(1 row)", "078"),
+        ('<p><a:ssn kind="us">@</a:ssn><b>1</b></p>', "<area>078</area>"),
+    ],
+)
+def test_a_field_is_hidden_whole_in_yaml_logs_tables_and_xml(frame, value):
+    text, expected = frame.replace("@", value), frame.replace("@", "[hidden]")
+    assert hidden(text) == expected
+    assert json.loads(hidden(json.dumps({"text": text}))) == {"text": expected}
+    assert EVERYTHING.hidden(expected) == (expected, {})
 
 
 def test_numbers_keys_fields_and_columns_are_hidden_and_the_original_is_not_touched():
@@ -123,7 +169,9 @@ leaves = st.one_of(
     st.integers(),
     cards,
     cards.map(int),
-    st.lists(st.sampled_from([*"\"'\\\n\0 :,[]{}é", "ssn", " ann@example.com ", f" {CARD} "])).map("".join),
+    st.lists(st.sampled_from([*"\"'\\\n\0 :,[]{}é", "ssn", "ssn: ", " ann@example.com ", f" {CARD} "])).map(
+        "".join
+    ),
 )
 names = st.sampled_from(["a", "ssn", 'b"', "ann@example.com"])
 values = st.recursive(leaves, lambda inner: st.lists(inner) | st.dictionaries(names, inner), max_leaves=8)

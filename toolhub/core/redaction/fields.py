@@ -1,21 +1,22 @@
-"""Finding named fields: the keys of objects, and `name: value` in a text, be it JSON or not."""
+"""Finding named fields: the keys of objects, and whatever a text labels with the name."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from toolhub.core.redaction.scanning import BORDER, matches
+from toolhub.core.redaction.scanning import BORDER, matches, starts_a_word
+from toolhub.core.redaction.tables import Tables
+from toolhub.core.redaction.values import Value, Values
 from toolhub.core.secrets.masking import MASK
 
 _NO_JOINERS = str.maketrans("", "", "_- ")
-_INSIDE_A_NAME = re.compile(r"(?<!\\[nrt])(?:(?<=[^\W_])|(?<=[^\W_][_-]))")
-_AFTER_NAME = r"""(?:(?P<quote>["'])\s{0,200}+:\s*+|[ \t]{0,200}+[:=][ \t]*+(?!"\s{0,200}+[,:\]}]))"""
-_NOT_NULL = r"(?!(?:null|None)\b)"
-# A closing mark is optional, since a text may have been cut short.
-_QUOTED = r""""(?:[^"\\\0]++|\\[^\0])*+"?|'(?:[^'\\\0\n]++|\\[^\0])*+'?"""
-# It runs to the end of its line, or to what would end it in a list, a call or a link.
-_BARE = r"""(?:[ \t]*+(?:[^\s"\\\0,;&)\]}]|(?<=\d),(?=\d{3}\b))++)++"""
-_VALUE = re.compile(rf"{_QUOTED}|(?P<opens>[\[{{])|{_BARE}")
-_BRACKET = re.compile(rf"{_QUOTED}|[\[\]{{}}\0]")
+_STARTS_A_NAME = re.compile(rf"(?<![A-Za-z0-9][_-]){starts_a_word(0)}")
+# The name of the group that matches says how the text gives the value.
+_AFTER_NAME = (
+    r"""(?:(?P<key>"|\\?')\s{0,200}+(?::|=>)\s*+"""
+    r"|(?P<label>[*`]{0,2}+[ \t]{0,200}+(?::=|=>|:(?!:)|=(?![=~])|\uff1a))(?:\*\*(?= ))?[ \t]*+"
+    r"""|(?P<element>(?: [\w:]{1,40}+="[^"<\0]{0,200}+"){0,8}+>)"""
+    r'|(?P<column>(?=["*]{0,2}+ {0,200}+[,;\t|\r\n])))'
+)
 _ESCAPE = re.compile(r"\\u([0-9a-f]{4})", re.IGNORECASE)
 
 
@@ -24,29 +25,42 @@ class Fields:
 
     def __init__(self, names: Sequence[str]) -> None:
         self._names = {_plain(name): name for name in reversed(names)}
-        # A search is quick only if each of its choices starts with a fixed character.
-        choices = "|".join(
-            f"{first}(?i:{''.join(f'[_ -]?(?:{rest})' for rest in map(_in_any_spelling, plain[1:]))})"
-            for plain in self._names
-            for first in _spellings(plain[0])
-        )
-        self._pattern = re.compile(f"(?P<name>{choices}){_AFTER_NAME}{_NOT_NULL}")
+        self._pattern = re.compile(f"(?:{'|'.join(map(_in_any_form, self._names))}){_AFTER_NAME}")
+        self._tags = {
+            name: re.compile(rf"<(/?)(?:\w{{1,20}}:)?(?:{_in_any_form(plain)})[ >]|{BORDER}")
+            for plain, name in self._names.items()
+        }
 
     def named(self, key: str) -> str | None:
         return self._names.get(_plain(key))
 
     def values(self, text: str) -> Iterator[tuple[int, int, str, str]]:
         """Where each is, what to put there so that JSON stays JSON, and the name of its field."""
-        end = 0
+        values, tables, reached = Values(text), Tables(text, self.named), 0
         for match in matches(self._pattern, text):
-            if match.start() < end or _INSIDE_A_NAME.match(text, match.start()):
+            (at, start), form = match.span(), match.lastgroup or ""
+            if at < reached or not _STARTS_A_NAME.match(text, at):
                 continue
-            name = self.named(_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), match["name"]))
-            if name and (value := _VALUE.match(text, start := match.end())):
-                end = _end_of_brackets(text, start) if value["opens"] else value.end()
-                quote = match["quote"] or (text[start] if text[start] in "\"'" else "")
-                if text[start:end].strip("\"'") != MASK:
-                    yield start, end, f"{quote}{MASK}{quote}", name
+            if form == "column":
+                yield from ((start, end, MASK, name) for start, end, name in tables.cells_under(at))
+                continue
+            if not (name := self.named(_unescaped(text[at : match.start(form)]))):
+                continue
+            found: Value | None
+            if form == "key":
+                found = values.of_key(at, start, match[form])
+            elif form == "label":
+                found = values.of_label(at, start, match[form])
+            else:
+                found = values.of_element(at, start, self._tags[name])
+            if found:
+                start, reached, new = found
+                if text[start:reached] not in ("null", "None", "", new):
+                    yield start, reached, new, name
+
+
+def _unescaped(name: str) -> str:
+    return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), name) if "\\" in name else name
 
 
 def _plain(name: str) -> str:
@@ -60,16 +74,7 @@ def _spellings(letter: str) -> list[str]:
     return [*map(re.escape, cases), *escapes]
 
 
-def _in_any_spelling(letter: str) -> str:
-    return "|".join(_spellings(letter))
-
-
-def _end_of_brackets(text: str, start: int) -> int:
-    depth = 0
-    for token in _BRACKET.finditer(text, start):
-        if token[0] == BORDER:
-            return token.start()
-        depth += (token[0] in "[{") - (token[0] in "]}")
-        if not depth:
-            return token.end()
-    return len(text)
+def _in_any_form(plain: str) -> str:
+    """A search is quick only if each of its choices starts with a fixed character."""
+    rest = "".join(f"[_ -]?+(?:{'|'.join(_spellings(letter))})" for letter in plain[1:])
+    return "|".join(first + rest for first in _spellings(plain[0]))

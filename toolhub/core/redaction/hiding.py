@@ -2,20 +2,22 @@
 
 import json
 import re
-from bisect import bisect_right
-from collections import Counter, defaultdict
+from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate
-from typing import Any, NamedTuple
+from operator import itemgetter
+from typing import Any
 
 from toolhub.core.redaction.addresses import addresses
 from toolhub.core.redaction.fields import Fields
 from toolhub.core.redaction.keys import keys
 from toolhub.core.redaction.kinds import Kind
 from toolhub.core.redaction.numbers import cards, ibans
-from toolhub.core.redaction.scanning import BORDER, Span
+from toolhub.core.redaction.scanning import BORDER, Span, count_quotes
+from toolhub.core.redaction.tables import without_columns
 from toolhub.core.secrets.masking import MASK
 
 _FINDERS: dict[Kind, Callable[[str], Iterator[Span]]] = {
@@ -28,21 +30,14 @@ _FINDERS: dict[Kind, Callable[[str], Iterator[Span]]] = {
 _UP_TO_ESCAPES = re.compile(
     r'(?:[^"]{1,4096}+|"[^"\\\n\0]*+["\n\0]){0,1000}+("(?:[^"\\\n\0]++|\\[^\0])*+"?)?'
 )
-_JSON_START = re.compile(r'\s*+(?:\{|\[\s*+[\d"\[{-])')
-_ESCAPE = re.compile(r"\\.")
+_JSON_START = re.compile(r'\s*+(?:\{\s*+"|\[\s*+(?:["\[{]|[-\w.]++\s*+[,\]]))')
+_START = itemgetter(0)
 _DEEPEST = 6  # of JSON in a string in JSON
+_LENIENT = json.JSONDecoder(strict=False)
 _CARD_SIZED = 10**12
 
 Target = tuple[str, str]  # ("hide", a kind) or ("fields", a name)
-
-
-class _Edit(NamedTuple):
-    start: int
-    end: int
-    text: str
-    hits: Sequence[Target]
-
-
+_Edit = tuple[int, int, str, Sequence[Target]]  # a start, an end, what to put there, and what that hides
 _Changes = dict[str, tuple[str, list[Target]]]  # for each text that changes: the new one, and what it lost
 
 
@@ -82,15 +77,21 @@ class Hider:
         return {key: name for key in keys if (name := fields.named(key))} if fields else {}
 
     def _copy(self, value: Any, changes: _Changes, named: dict[str, str], hits: list[Target]) -> Any:
-        def field(name: str, item: Any) -> Any:
-            if item is not None and item != MASK:
-                hits.append(("fields", name))
-            return None if item is None else MASK
+        field = partial(_hidden_field, hits)
+        numbers = (int(each) for each in changes if each.isdecimal() and len(each) < 20)
+        affected = {*changes, *numbers, *named, "columns"}
 
         def text(old: str) -> str:
             new, lost = changes[old]
             hits.extend(lost)
             return new
+
+        def is_untouched(record: dict[str, Any]) -> bool:
+            """A quick look, which spares most records of a long list the walk."""
+            try:
+                return affected.isdisjoint(record) and affected.isdisjoint(record.values())
+            except TypeError:  # it holds a list or an object
+                return False
 
         def copy(item: Any) -> Any:
             if isinstance(item, str):
@@ -99,58 +100,93 @@ class Hider:
                 return [copy(each) for each in item]
             if not isinstance(item, dict):
                 return text(digits) if (digits := _digits(item)) in changes else item
+            if is_untouched(item):
+                return item
             if self._fields and "columns" in item:
-                item = self._without_columns(item, field)
+                item = without_columns(item, self._fields.named, field)
             new = {key: field(named[key], each) if key in named else copy(each) for key, each in item.items()}
             return new if changes.keys().isdisjoint(new) else _renamed(new, [copy(key) for key in new])
 
         return copy(value)
 
-    def _without_columns(self, table: dict[str, Any], hide: Callable[[str, Any], Any]) -> dict[str, Any]:
-        """In a table such as `db_query` gives, a column is a field."""
-        columns, rows = table["columns"], table.get("rows")
-        if not (isinstance(columns, list) and isinstance(rows, list)):
-            return table
-        named = self._named(map(str, columns))
-        places = {place: named[str(column)] for place, column in enumerate(columns) if str(column) in named}
-        rows = [
-            [hide(places[place], cell) if place in places else cell for place, cell in enumerate(row)]
-            if places and isinstance(row, list)
-            else row
-            for row in rows
-        ]
-        return table | {"rows": rows}
-
     def _changes(self, texts: list[str], depth: int) -> _Changes:
         """They are scanned as one text, since a scan costs more to start than a short text takes."""
         whole = BORDER.join(texts)
-        starts = [0, *accumulate(len(text) + 1 for text in texts)]
-        edits = [*self._found(whole), *self._in_escaped_strings(whole, depth)]
-        by_text = defaultdict(list)
-        for edit in sorted(edits, key=lambda edit: (edit.start, -edit.end)):
-            by_text[bisect_right(starts, edit.start) - 1].append(edit)
-        return {texts[index]: _edited(texts[index], starts[index], own) for index, own in by_text.items()}
+        edits = self._found(whole) + self._in_escaped_strings(whole, depth)
+        edits.sort(key=_START)
+        changes, first = _Changes(), 0
+        starts = [0, *accumulate(len(text) + 1 for text in texts)] if edits else []
+        while first < len(edits):
+            index = bisect_right(starts, edits[first][0]) - 1
+            last = bisect_left(edits, starts[index + 1], first, key=_START)
+            changes[texts[index]] = _edited(texts[index], starts[index], edits[first:last])
+            first = last
+        if self._fields and '"columns"' in whole:
+            for text in texts:
+                new, hits = changes.get(text) or (text, [])
+                if '"columns"' in new and (new := _without_columns(new, self._fields, hits)) != text:
+                    changes[text] = new, hits
+        return changes
 
-    def _found(self, text: str) -> Iterator[_Edit]:
-        for start, end, new, name in self._fields.values(text) if self._fields else ():
-            yield _Edit(start, end, new, [("fields", name)])
+    def _found(self, text: str) -> list[_Edit]:
+        values = self._fields.values(text) if self._fields else ()
+        edits: list[_Edit] = [(start, end, new, (("fields", name),)) for start, end, new, name in values]
         for kind, find in self._finders.items():
-            hits = [("hide", kind)]
-            yield from (_Edit(start, end, MASK, hits) for start, end in find(text))
+            hits = (("hide", kind),)
+            edits += [(start, end, MASK, hits) for start, end in find(text)]
+        return edits
 
-    def _in_escaped_strings(self, text: str, depth: int) -> Iterator[_Edit]:
-        strings = []
-        for match in _UP_TO_ESCAPES.finditer(text) if depth < _DEEPEST and "\\" in text else ():
-            with suppress(ValueError):
-                strings += [(match.span(1), json.loads(match[1], strict=False))] if match[1] else []
-        changes = self._changes(list({string for _, string in strings}), depth + 1) if strings else {}
-        for (start, end), string in strings:
+    def _in_escaped_strings(self, text: str, depth: int) -> list[_Edit]:
+        found = _UP_TO_ESCAPES.finditer(text) if depth < _DEEPEST and "\\" in text else ()
+        strings = [(match, *read) for match in found if match[1] and (read := _read_string(match[1]))]
+        changes = self._changes(list({string for _, string, _ in strings}), depth + 1) if strings else {}
+        edits: list[_Edit] = []
+        for match, string, is_whole in strings:
             if string in changes:
                 new, hits = changes[string]
-                yield _Edit(start, end, json.dumps(new, ensure_ascii=text[start:end].isascii()), hits)
+                written = _as_json(new, like=match[1])
+                edits.append((*match.span(1), written if is_whole else written[:-1], hits))
+        return edits
 
 
 hider_for = lru_cache(maxsize=256)(Hider)
+
+
+def _hidden_field(hits: list[Target], name: str, item: Any) -> Any:
+    if item is not None and item != MASK:
+        hits.append(("fields", name))
+    return None if item is None else MASK
+
+
+def _read_string(written: str) -> tuple[str, bool] | None:
+    """A JSON string's text, and whether it has its closing quote."""
+    for ending in ("", '"'):
+        with suppress(ValueError):
+            return _LENIENT.raw_decode(written + ending)[0], not ending
+    return None
+
+
+def _as_json(value: Any, like: str, indent: int | None = None) -> str:
+    """Half an emoji stays an escape, since it could not be stored otherwise."""
+    text = json.dumps(value, ensure_ascii=like.isascii(), indent=indent)
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _without_columns(text: str, fields: Fields, hits: list[Target]) -> str:
+    """For JSON that holds a table. Only a parser can tell its columns apart, so it is written anew."""
+    lost: list[Target] = []
+
+    def read(item: dict[str, Any]) -> dict[str, Any]:
+        return (
+            without_columns(item, fields.named, partial(_hidden_field, lost)) if "columns" in item else item
+        )
+
+    try:
+        value = json.loads(text, object_hook=read)
+    except (ValueError, RecursionError):
+        return text
+    hits += lost
+    return _as_json(value, text, 2 if "\n" in text.strip() else None) if lost else text
 
 
 def _is_framing(part: dict[str, Any], key: str) -> bool:
@@ -186,16 +222,21 @@ def _edited(text: str, offset: int, edits: list[_Edit]) -> tuple[str, list[Targe
     """An edit that begins inside another joins it."""
     pieces, hits, reached = list[str](), list[Target](), 0
     is_json, quotes = _JSON_START.match(text), 0
+    may_have_json = is_json or '":' in text
     for start, end, new, lost in edits:
-        if start - offset >= reached:
-            kept = text[reached : start - offset]
-            quotes += _ESCAPE.sub("", kept).count('"') if is_json else 0
+        start, end = start - offset, end - offset
+        if start >= reached:
+            kept = text[reached:start]
+            if is_json:
+                quotes += count_quotes(kept)
             # Where a number stood in JSON, a string must.
-            is_number = new == MASK and text[start - offset].isdigit()
-            is_bare = is_number and (not quotes % 2 if is_json else kept.rstrip().endswith('":'))
-            pieces += kept, f'"{MASK}"' if is_bare else new
+            is_number = may_have_json and new == MASK and text[start].isdigit()
+            if is_number and (not quotes % 2 if is_json else kept.rstrip("- \t\r\n").endswith('":')):
+                kept, new = kept.removesuffix("-"), f'"{MASK}"'
+            pieces += kept, new
             hits += lost
-        reached = max(reached, end - offset)
+        if end > reached:
+            reached = end
     return "".join(pieces) + text[reached:], hits
 
 

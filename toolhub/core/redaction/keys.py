@@ -32,7 +32,7 @@ _FORMATS = {
 }
 
 
-def _patterns() -> Iterator[re.Pattern[str]]:
+def _patterns() -> Iterator[tuple[str, re.Pattern[str]]]:
     """Beginnings that end in the same mark share a search, which stops at that mark and looks back."""
     shared: dict[str, list[str]] = {}
     for beginnings, rest in _FORMATS.items():
@@ -42,13 +42,13 @@ def _patterns() -> Iterator[re.Pattern[str]]:
             shared.setdefault(mark, []).append(look_back + rest)
     for mark, formats in shared.items():
         is_long = "(?<=[a-zX1].)(?=[A-Za-z0-9_+/-]{10})" if len(mark) == 1 else ""
-        yield re.compile(f"{re.escape(mark)}{is_long}(?:{'|'.join(formats)})")
+        yield mark, re.compile(f"{re.escape(mark)}{is_long}(?:{'|'.join(formats)})")
 
 
 _PATTERNS = list(_patterns())
 
 
 def keys(text: str) -> Iterator[Span]:
-    for pattern in _PATTERNS:
-        for match in matches(pattern, text):
+    for mark, pattern in _PATTERNS:
+        for match in matches(pattern, text) if mark in text else ():
             yield match.start(match.lastindex or 0), match.end()
