@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from toolhub.core import limits
 from toolhub.core.errors import ToolhubError
 from toolhub.core.history.status import Status
+from toolhub.core.secrets.masking import MASK
 from toolhub.core.tools.results import as_text, edit_as_text, reason_as_text
 from toolhub.mcp.listing import WAIT_TOOL
 from toolhub.mcp.wire import PREFIX, Json, failure, text_block
@@ -88,7 +89,8 @@ def _returned(call: Call, has_output_schema: bool) -> Json:
 
 def _without_structure(call: Call) -> Json:
     blocks = call.result["content"] if call.rich and _is_well_formed(call.result) else []
-    if not any(block["type"] == "text" for block in blocks):
+    # A text in which nothing was hidden is only a summary, and no copy of the structured content.
+    if not any(block["type"] == "text" and MASK in block["text"] for block in blocks):
         blocks = [
             *blocks,
             text_block(as_text(call.result["structuredContent"] if call.rich else call.result)),

@@ -10,6 +10,7 @@ import toolhub
 from tests.hooks.events import AGENTS, Hooks, use
 from tests.support.waiting import eventually
 from toolhub.core.redaction.hiding import Hider
+from toolhub.mcp.answers import answer
 from toolhub.runtime.controls import rules
 from toolhub.store.models import Breaker, Call, Event
 
@@ -125,10 +126,18 @@ def test_a_coding_agent_is_given_the_hidden_result_even_by_a_second_hook(api, ag
     lookup = use(agent, "MCP:look_up", {})
     hooks.before(lookup)
     for _ in range(2):
-        answer = str(hooks.after(lookup, f"It is {CARD}"))
-        assert "It is [hidden]" in answer
+        assert "It is [hidden]" in str(hooks.after(lookup, f"It is {CARD}"))
     [call] = hooks.calls()
     assert (call["result"], call["redactions"][0]["count"]) == ("It is [hidden]", 1)
+
+
+def test_a_misfit_whose_text_is_only_a_summary_still_gives_its_data(hub, redact, call):
+    result = toolhub.ToolResult([{"type": "text", "text": "Found 1."}], structured={"ssn": 1, "name": "Ann"})
+    schema = {"type": "object", "properties": {"ssn": {"type": "integer"}}}
+    hub.tools.register(toolhub.Tool("find", execute=lambda _: result, output_schema=schema))
+    redact(fields=["ssn"])
+    blocks = answer(call(tool="find"), replayed=False, has_output_schema=True)["content"]
+    assert [each["text"] for each in blocks[:2]] == ["Found 1.", '{"ssn": "[hidden]", "name": "Ann"}']
 
 
 def test_the_calls_page_and_the_export_say_what_was_hidden(bank, redact, call, read, api):

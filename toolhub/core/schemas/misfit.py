@@ -20,7 +20,7 @@ for _name in (
 
 def misfit(output_schema: dict[str, Any], value: Any) -> str | None:
     """Words for the model, or None if the hidden values break nothing."""
-    errors: Iterator[ValidationError] = schema_for(output_schema).errors(value, _FORMATS)
+    errors: Iterator[ValidationError] = schema_for(output_schema).errors(value, _FORMATS, holds_mask)
     error = next((each for each in errors if holds_mask(each.instance)), None)
     if error is None:
         return None

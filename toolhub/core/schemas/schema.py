@@ -1,6 +1,6 @@
 """A tool's parameters: checked once, then used to prepare and validate each call's arguments."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from functools import lru_cache
@@ -59,6 +59,7 @@ class Schema:
             # A `$schema` met on the way down would bring back the stock `pattern`.
             part.pop("$schema", None)
         self._document = document
+        self._dialect = dialect
         self._applying = Applying(parts.targets)
         self._defaults = Defaults(self._applying, self._fits, thorough=not fill_defaults)
         self._has_defaults = '"default":' in text
@@ -98,14 +99,31 @@ class Schema:
         if errors:
             raise InvalidArgumentsError(" ".join(_describe(best_match([error])) for error in errors))
 
-    def errors(self, value: Any, formats: FormatChecker) -> Iterator[ValidationError]:
-        return iter(self._validators[0].evolve(format_checker=formats).iter_errors(value))
+    def errors(
+        self, value: Any, formats: FormatChecker, matters: Callable[[Any], bool]
+    ) -> Iterator[ValidationError]:
+        """Of a list of like items, it checks only the first and those that matter."""
+        dialect = _skipping_items(self._dialect, matters)
+        yield from dialect(self._document, registry=Registry(), format_checker=formats).iter_errors(value)
 
     def _errors(self, arguments: Json) -> list[ValidationError]:
         for validator in self._validators:
             if not (errors := list(islice(validator.iter_errors(arguments), 5))):
                 break
         return errors
+
+
+@lru_cache
+def _skipping_items(dialect: Any, matters: Callable[[Any], bool]) -> Any:
+    def items(validator: Any, each: Any, instance: Any, schema: Json) -> Iterator[ValidationError]:
+        if not (isinstance(each, dict) and isinstance(instance, list)) or "prefixItems" in schema:
+            yield from dialect.VALIDATORS["items"](validator, each, instance, schema)
+            return
+        for index, item in enumerate(instance):
+            if not index or matters(item):  # the first tells the branches of a `oneOf` apart
+                yield from validator.descend(item, each, path=index)
+
+    return validators.extend(dialect, {"items": items})  # type: ignore[no-untyped-call]
 
 
 def _refuse_outside_references(resource: Any, parts: Parts) -> None:

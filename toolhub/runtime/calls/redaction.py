@@ -48,7 +48,7 @@ class Redaction:
             and entry
             and (schema := (entry.declaration or {}).get("output_schema"))
         ):
-            with suppress(InvalidInputError):  # of the schema
+            with suppress(InvalidInputError, TimeoutError):  # of the schema, or of a pattern in it
                 self.misfit = misfit(schema, structured)
         return hidden
 
