@@ -72,7 +72,7 @@ def call_local_tool(hub: Connection, local: LocalCall) -> Steps[Ending]:
     except Exception as error:
         outcome = local.outcome_of_error(error)
         ended = yield from _report(hub, call["id"], outcome)
-        if call.get("redacts") and outcome is not outcomes.PAUSED and (not ended or ended["redactions"]):
+        if outcome is not outcomes.PAUSED and _may_hold_hidden_values(call, outcome, ended):
             raise (
                 error_of(ended) if ended else ToolhubError(_WITHHELD, "tool_failed", call_id=call["id"])
             ) from None
@@ -91,6 +91,14 @@ def call_local_tool(hub: Connection, local: LocalCall) -> Steps[Ending]:
     if call.get("redacts") and not ended:
         return Ending(own, True, {"error": _WITHHELD}, True, note)
     return Ending(own, note=note)
+
+
+def _may_hold_hidden_values(call: Json, outcome: Json, ended: Json | None) -> bool:
+    """Of an exception. A rule may have come since the go, and the hub is sent only a message's start."""
+    if not ended:
+        return bool(call.get("redacts"))
+    is_kept = "error" not in outcome or (ended["error"] or {}).get("message") == outcome["error"]
+    return bool(ended.get("redactions") or (call.get("redacts") and not is_kept))
 
 
 def _report(hub: Connection, call_id: str, outcome: Json) -> Steps[Json | None]:

@@ -27,6 +27,24 @@ def test_a_result_and_an_exception_come_back_hidden(client):
         client.governed(fail)("nothing to hide")
 
 
+def test_the_end_of_a_message_that_the_hub_was_not_sent_is_left_out(client):
+    with pytest.raises(ToolhubError) as caught:
+        client.governed(fail)(f"{'x' * 10_000} {CARD}")
+    assert "4111" not in "".join(traceback.format_exception(caught.value))
+
+
+def test_a_rule_that_comes_while_the_tool_runs_hides_its_exception(app, client):
+    def late():
+        app.api("POST", "/rules", effect="redact", caller=app.name, hide=["email"])
+        fail("ann@example.com")
+
+    for rule in app.api("GET", "/rules")["items"]:
+        if app.name in rule["caller"]:
+            app.api("DELETE", f"/rules/{rule['id']}")
+    with pytest.raises(ToolhubError, match="hidden"):
+        client.governed(late)()
+
+
 def test_what_the_hub_has_not_seen_is_withheld(app, proxy):
     proxy.intercept = lambda each: (500, b"") if each.is_outcome else each.forward()
     with Client(proxy.url, app.key, retry_seconds=0.05) as client:
