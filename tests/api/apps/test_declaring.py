@@ -46,6 +46,12 @@ def test_a_later_declaration_never_makes_a_tool_more_free(hub, app):
     assert hub.catalog.tools["crm__close"].declaration["annotations"]["readOnlyHint"] is False
 
 
+def test_a_tool_that_writes_does_not_become_unknown_by_dropping_its_hint(hub, app):
+    for annotations in ({"readOnlyHint": False}, {}):
+        app.declare({"name": "send", "annotations": annotations})
+    assert [each.settings.access for each in hub.catalog.tools.values() if each.app] == ["write"]
+
+
 def test_settings_that_wait_for_a_tool_hold_from_its_first_use(hub, app):
     state = hub.tools.get_state()
     hub.tools.load_state(state | {"tools": {"crm__close": {"enabled": False}}})

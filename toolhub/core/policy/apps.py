@@ -82,6 +82,8 @@ class AppTool(BaseModel):
         if stored:
             hints = _no_more_free(hints, stored["annotations"] or {})
         access = hinted_access(hints)
+        if stored and stored["settings"].get("access") == "write":
+            access = "write"
         settings = {
             "namespace": app,
             "access": self.usual_access if access == "unknown" else access,
