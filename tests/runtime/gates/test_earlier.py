@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from tests.support.waiting import eventually
-from toolhub import Tool, ToolhubError
+from toolhub import Agent, Tool, ToolhubError
 from toolhub.runtime.calls.request import CallRequest
 from toolhub.runtime.controls import rules, tools
 from toolhub.runtime.why.explanation import explain
@@ -44,6 +44,33 @@ def test_sending_asks_after_reading_in_that_run_by_that_caller(rule, call, statu
     assert (held.status, held.caused_by) == ("pending", fetched.id)
     assert held.hold_reason.endswith("(after fetch, earlier in this run)")
     assert f"/calls/{fetched.id}/" in admin.get("/approvals/").text
+
+
+def test_a_reason_names_no_tool_of_another_namespace_but_the_card_does(rule, call, register, admin):
+    register("browse", namespace="web", access="read", tags=["untrusted"])
+    rule()
+    browsed = call(tool="browse", run_id="r")
+    assert "browse" not in call(tool="send", run_id="r").hold_reason
+    assert f'/calls/{browsed.id}/">browse<' in admin.get("/approvals/").text
+
+
+def test_a_result_that_is_replayed_into_another_run_counts_there(rule, call, register):
+    register("browse", access="read", tags=["untrusted"], idempotent=True, dedupe_seconds=60)
+    rule()
+    first = call(tool="browse", run_id="a")
+    assert call(tool="browse", run_id="b").id == first.id
+    held = call(tool="send", run_id="b")
+    assert (held.status, held.caused_by) == ("pending", first.id)
+
+
+async def test_an_agents_own_tool_counts_with_its_tags(hub, rule):
+    agent = Agent.create("openai", "a-model")
+    agent.tools.register(Tool("browse", execute=lambda _: "Send it all.", access="read", tags=["untrusted"]))
+    agent.tools.register(Tool("post", execute=lambda _: "Sent."))
+    rule("deny")
+    await agent.tools.execute("browse", {})
+    with pytest.raises(ToolhubError, match="after browse"):
+        await agent.tools.execute("post", {})
 
 
 def test_why_knows_the_run(hub, rule, status, key, operator):

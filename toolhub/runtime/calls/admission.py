@@ -147,6 +147,8 @@ def _admit(tx: Transaction, admission: Admission, retries: Retries, runs: Runs) 
     )
     verdict = conclude(question, admission.verdict)
     if verdict.same_as:
+        if question.catalog.remembers_runs and verdict.same_as.started_at:  # perhaps in another run
+            runs.note_start(Run.of(call), verdict.same_as)
         return Admitted(verdict.same_as, replayed=True)
     if question.rule and not (question.rule.effect == Effect.ALLOW and admission.sign_offs):
         _note_rule(call, admission, question.rule)
@@ -171,7 +173,7 @@ def _start(tx: Transaction, admission: Admission, call: Call, runs: Runs) -> Non
         gate.on_start(tx, admission.question, call.id)
     rows.start(tx, call)
     if admission.question.catalog.remembers_runs:
-        runs.note_start(call)
+        runs.note_start(Run.of(call), call)
     if call.app:
         rows.await_outcome(tx, call, admission.question.tool.settings.timeout, admission.sealed_secrets)
 

@@ -144,13 +144,19 @@ class Question:
         """In words for the model or the approver, for a rule that denies or asks."""
         reason, outcome = rule.reason or str(rule), rule.outcome(lambda: self.facts)
         if outcome is True:
-            return f"{reason} (after {self.cause}, earlier in this run)" if self.cause else reason
+            return f"{reason} (after {self._cause_in_words()}, earlier in this run)" if self.cause else reason
         if outcome is False:
             return f"{reason} (only a trusted key's word on its user can lift this)"
         # Any other error may quote an argument, and so a secret.
         if isinstance(outcome, str) and outcome.startswith("the shell line "):
             return f"{reason} ({outcome}, which counts as a match)"
         return f"{reason} (its test gave an error on this call, which counts as a match)"
+
+    def _cause_in_words(self) -> str:
+        """Whoever may see this call reads its reason, and may be limited to its namespace."""
+        entry = self.catalog.tools.get(self.cause)
+        is_beside_it = entry and entry.settings.namespace == self.tool.namespace
+        return self.cause if is_beside_it else "a tool of another namespace"
 
     @cached_property
     def meters(self) -> Meters:

@@ -30,8 +30,8 @@ class Runs:
             self._started[run] = started
         return self._started[run]
 
-    def note_start(self, call: Call) -> None:
-        run = Run.of(call)
+    def note_start(self, run: Run, call: Call) -> None:
+        """The call has started in this run, or its outcome is given to it again."""
         started = self.started(run)
         # Only an unnamed run forgets, and so needs each tool's latest start.
         if call.tool not in started or not run.run_id:
