@@ -35,7 +35,10 @@ def test_settings_are_set_and_reset_on_many(hub, cli):
 
 def test_presets_and_a_namespaces_ask(cli):
     assert "asks for writes. Its tools: 3 Ask." in cli("namespace", "ask", "code", "writes").stdout
-    assert cli("tool", "preset", "free", "git_log").stdout == "git_log is Free.\n"
+    assert cli("tool", "preset", "free", "git_log").stdout.startswith("git_log is Free (someone chose that")
+    assert "access is read, and it is Free." in cli("tool", "set", "git_push", "access=read").stdout
+    with pytest.raises(InvalidInputError, match="not 'access'"):
+        cli("tool", "set", "git_log", "git_push", "access")
     cli("namespace", "disable", "code")
     assert "other is still Never (its namespace" in cli("tool", "preset", "ask", "o*").stdout
 

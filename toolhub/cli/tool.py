@@ -74,7 +74,7 @@ def set_settings(
     as_json: AsJson = False,
 ) -> None:
     """Override settings of tools, as in `access=write rate_limit=10/minute`."""
-    first = next((index for index, word in enumerate(settings) if "=" in word), 0)
+    first = next((index for index, word in enumerate(settings) if "=" in word), len(settings) - 1)
     changes = assignments(settings[first:])
     checked_settings(f"Tool {name!r}", changes)  # REST's own complaint would not show the value
     _change([name, *settings[:first]], changes, as_json)
@@ -92,10 +92,10 @@ def reset(
     hub = _connect_knowing([name, *more])
     _refuse_slips(hub, more)
     if _is_one([name, *more]):
-        _show_tool(hub.send("POST", "tools", name, "reset", setting=chosen or None), as_json)
+        answer = hub.send("POST", "tools", name, "reset", setting=chosen or None)
     else:
-        body = {"tools": [name, *more], "settings": chosen}
-        _show_tools(hub.send("POST", "tools", "-reset", body=body), as_json)
+        answer = hub.send("POST", "tools", "-reset", body={"tools": [name, *more], "settings": chosen})
+    _show(answer, as_json, with_access="access" in chosen)
 
 
 @app.command()
@@ -169,25 +169,27 @@ def _refuse_slips(hub: Connection, words: list[str]) -> None:
 def _change(names: list[str], settings: dict[str, Any], as_json: bool) -> None:
     hub = _connect_knowing(names)
     if _is_one(names):
-        _show_tool(hub.send("PATCH", "tools", names[0], body=settings), as_json)
+        answer = hub.send("PATCH", "tools", names[0], body=settings)
     else:
-        _show_tools(hub.send("PATCH", "tools", body={"tools": names} | settings), as_json)
+        answer = hub.send("PATCH", "tools", body={"tools": names} | settings)
+    _show(answer, as_json, with_access="access" in settings)
 
 
-def _show_tool(tool: Json, as_json: bool) -> None:
-    show(tool, as_json, _line(tool))
+def _show(answer: Json, as_json: bool, *, with_access: bool) -> None:
+    """`answer` is one tool, or a list of them."""
+    show(answer, as_json, "\n".join(_line(tool, with_access) for tool in answer.get("items", [answer])))
 
 
-def _show_tools(answer: Json, as_json: bool) -> None:
-    show(answer, as_json, "\n".join(map(_line, answer["items"])))
-
-
-def _line(tool: Json) -> str:
+def _line(tool: Json, with_access: bool) -> str:
     state = f"off: {tool['reason']}" if tool["reason"] else "on"
     until = f", until {moment(tool['flips_at'])}" if tool["flips_at"] else ""
+    # A new access can free a tool, or have it ask.
+    access = (
+        f" Its access is {tool['access']}, and it is {Preset(tool['preset']).label}." if with_access else ""
+    )
     needs = f" Its calls need {sign_off}." if (sign_off := SignOff.of(tool)) else ""
     warning = f"\n{tool['warning']}" if tool.get("warning") else ""
-    return f"{tool['name']} is {state}{until}.{needs}{warning}"
+    return f"{tool['name']} is {state}{until}.{access}{needs}{warning}"
 
 
 def _preset_line(tool: Json, chosen: Preset) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any, Literal
 
 from toolhub.core.policy.presets import Preset
-from toolhub.core.tools.access import Access, asks_for
-from toolhub.store.models import Namespace, Tool
+from toolhub.core.tools.access import Access
+from toolhub.store.models import Tool
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import switches
 from toolhub.store.writes.tools import effective, set_overrides, tool_rows
@@ -50,16 +50,10 @@ def set_access(tx: Transaction, chosen: Mapping[str, Access], *, only_unknown: b
 def set_preset(tx: Transaction, names: Collection[str], preset: Preset) -> Steps:
     """Never keeps the approval that was set. The others keep the timer of a tool that is on for a while."""
     steps = {}
-    asks: dict[str, Any] = dict(Namespace.objects.values_list("name", "ask"))
     for name, row in tool_rows(names).items():
         before = _as_set(row, "preset")
-        if preset == Preset.ASK:
-            _override(tx, row, "requires_approval", True)
-        elif preset == Preset.FREE and row.overrides.get("requires_approval") is not False:
-            # Only where it is needed, since an override would exempt the tool from whatever asks later.
-            usual = _without(row, "requires_approval")
-            asked = asks_for(asks.get(usual["namespace"], "nothing"), usual["access"])
-            _override(tx, row, "requires_approval", False if asked or usual["requires_approval"] else None)
+        if preset != Preset.NEVER:
+            _override(tx, row, "requires_approval", preset == Preset.ASK)
         if preset == Preset.NEVER or not switches.is_on(row, tx.now):
             switches.turn(tx, row, preset != Preset.NEVER)
         if (after := _as_set(row, "preset")) != before:

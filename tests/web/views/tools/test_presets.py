@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.support.pages import text_of, warning
+from toolhub.core.policy import untrusted
 from toolhub.core.policy.callers import SYSTEM
 from toolhub.runtime.controls import bulk
 from toolhub.runtime.controls.accounts import change_person
@@ -72,13 +73,31 @@ def test_undo_leaves_a_tool_that_was_set_again(person):
     assert undo(person, reply) == "Put 1 tool back. Left 1 tool that changed meanwhile."
 
 
-def test_ask_keeps_a_timer_and_a_needless_free_exempts_nothing(hub, person):
+def test_ask_keeps_a_timer_and_free_outlasts_what_its_namespace_asks_later(hub, person, call):
     bulk.switch(hub.database, SYSTEM, ["get_order"], True, 900)
     for preset in ("ask", "free"):
         person.post("/tools/get_order/preset/", {"preset": preset})
     assert hub.catalog.tools["get_order"].switch.until
     person.post("/namespaces/shop/ask/", {"ask": "writes"})
-    assert presets(person)["get_order"] == "ask"
+    assert (presets(person)["get_order"], call(tool="get_order").status) == ("free", "succeeded")
+    assert "exempt" in text_of(person.get("/tools/"), "tool-get_order")
+    assert "though its namespace 'shop' asks" in text_of(person.get("/tools/get_order/"), "preset-reason")
+
+
+def test_marking_a_free_tool_as_a_write_says_that_it_stays_free(person):
+    person.post("/tools/-preset/", {"tool": "lookup get_order", "preset": "free"})
+    person.post("/namespaces/shop/ask/", {"ask": "writes"})
+    assert "Still Free" in person.post("/tools/lookup/access/", {"access": "write"}).json()["message"]
+    confirmed = person.post("/tools/-confirm/", {"access:get_order": "write"})
+    assert "Still Free" in person.get(confirmed["HX-Redirect"]).text
+
+
+def test_a_rule_on_access_counts_only_for_the_tools_that_it_can_match(hub, person):
+    add_rule(hub.database, SYSTEM, {"effect": "ask", "test": untrusted.TEST})
+    add_rule(hub.database, SYSTEM, {"effect": "deny", "test": 'access == "read" && has(args.x)'})
+    page = person.get("/tools/")
+    assert "may ask" in text_of(page, "tool-get_order")
+    assert "may be denied" in text_of(page, "tool-lookup")
 
 
 @pytest.mark.parametrize(
@@ -86,6 +105,14 @@ def test_ask_keeps_a_timer_and_a_needless_free_exempts_nothing(hub, person):
     [
         ({"effect": "deny"}, "free", "never", "refused", "still Never: rule N denies every call"),
         ({"effect": "ask"}, "free", "ask", "pending", "still Ask: rule N asks for every call"),
+        ({"effect": "deny", "test": 'access == "write"'}, "free", "never", "refused", "still Never: rule N"),
+        (
+            {"effect": "ask", "test": '!("a" in tags) || args.x'},
+            "free",
+            "ask",
+            "pending",
+            "still Ask: rule N",
+        ),
         ({"effect": "allow"}, "ask", "free", "succeeded", "still Free: rule N waives approval"),
         (
             {"effect": "ask", "test": "has(args.x)"},
@@ -105,7 +132,7 @@ def test_ask_keeps_a_timer_and_a_needless_free_exempts_nothing(hub, person):
 )
 def test_it_tells_when_a_rule_decides(hub, person, call, rule, chosen, shown, status, words):
     add_rule(hub.database, SYSTEM, {"tool": "refund"} | rule)
-    words = words.replace(" N ", f" {hub.catalog.rules[0].id} ")
+    words = words.replace("rule N", f"rule {hub.catalog.rules[0].id}")
     assert f"refund is {words}" in person.post("/tools/refund/preset/", {"preset": chosen}).json()["message"]
     assert (presets(person)["refund"], call(tool="refund").status) == (shown, status)
     assert words.removeprefix("still ") in text_of(person.get("/tools/refund/"), "preset-reason")

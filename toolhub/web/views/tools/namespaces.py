@@ -7,7 +7,7 @@ from django.utils import timezone
 from toolhub.core.errors import InvalidInputError, suggestion
 from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller, Permission
-from toolhub.core.policy.presets import Preset, counted
+from toolhub.core.policy.presets import counted
 from toolhub.core.text.lists import listed
 from toolhub.core.tools.access import asks_for
 from toolhub.runtime.controls.groups import change_namespace, known_namespaces, remove_namespace, set_ask
@@ -17,6 +17,7 @@ from toolhub.web import undoing
 from toolhub.web.choices import posted_ask
 from toolhub.web.doors import action, done
 from toolhub.web.versions import Shown, unless_changed
+from toolhub.web.views.tools.outcomes import still_free
 from toolhub.web.views.tools.status import statuses_of, tool_statuses
 from toolhub.web.warnings import warn_first
 
@@ -62,15 +63,8 @@ def ask(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpRespons
     before = set_ask(hub.database, actor, name, chosen)
     tools = [tool for tool in tool_statuses(hub, actor, timezone.now()) if tool.governed.namespace == name]
     message = f"{name} asks for {chosen}. {counted(tool.preset.preset for tool in tools)}".strip()
-    exempt = [
-        tool.name
-        for tool in tools
-        if tool.preset.preset == Preset.FREE and asks_for(chosen, tool.governed.access)
-    ]
-    if exempt:
-        message += f" Still Free, by a setting of its own or a rule: {listed(exempt, 3)}."
     undo = undoing.offer(reverse("namespace-undo"), [name, before, chosen]) if before != chosen else None
-    return done(request, message, undo=undo)
+    return done(request, message + still_free(tools), undo=undo)
 
 
 @action(Permission.OPERATE, scoped=True)

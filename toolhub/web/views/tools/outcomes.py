@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from toolhub.core.policy.presets import Preset
 from toolhub.core.text.lists import listed
+from toolhub.core.tools.access import asks_for
 from toolhub.runtime.controls.bulk import Edit
 from toolhub.web import undoing
 from toolhub.web.doors import done
@@ -58,6 +59,17 @@ def shifts(before: Mapping[str, Preset], tools: Iterable[ToolStatus]) -> str:
     return "".join(
         f" Now {preset.label}: {listed(names[preset], 3)}." for preset in Preset if preset in names
     )
+
+
+def still_free(tools: Iterable[ToolStatus]) -> str:
+    """A sentence for the tools that run unasked, though their namespaces ask for such tools."""
+    names = [
+        tool.name
+        for tool in tools
+        if tool.preset.preset == Preset.FREE
+        and asks_for(tool.catalog.asks.get(tool.governed.namespace, "nothing"), tool.governed.access)
+    ]
+    return f" Still Free, by a setting of its own or a rule: {listed(names, 3)}." if names else ""
 
 
 def presets_of(tools: Iterable[ToolStatus]) -> dict[str, Preset]:

@@ -11,7 +11,15 @@ from toolhub.web.choices import posted_access, posted_preset
 from toolhub.web.doors import action
 from toolhub.web.scopes import to_tool
 from toolhub.web.views.tools.bulk import chosen_tools
-from toolhub.web.views.tools.outcomes import MOST_NAMED, count, otherwise, presets_of, shifts, with_undo
+from toolhub.web.views.tools.outcomes import (
+    MOST_NAMED,
+    count,
+    otherwise,
+    presets_of,
+    shifts,
+    still_free,
+    with_undo,
+)
 from toolhub.web.views.tools.status import statuses_of
 from toolhub.web.warnings import warn_first
 
@@ -50,8 +58,9 @@ def _set_preset(request: HttpRequest, hub: Hub, actor: Caller, names: list[str])
 def _set_access(request: HttpRequest, hub: Hub, actor: Caller, names: list[str]) -> HttpResponse:
     access, before = posted_access(request.POST.get("access")), presets_of(statuses_of(hub, names))
     edit = bulk.set_access(hub.database, actor, dict.fromkeys(names, access))
-    message = f"Marked {_subject(names, edit)} as {access}.{shifts(before, statuses_of(hub, names))}"
-    return with_undo(request, edit, message)
+    tools = statuses_of(hub, names)
+    message = f"Marked {_subject(names, edit)} as {access}.{shifts(before, tools)}"
+    return with_undo(request, edit, message, still_free(tools))
 
 
 def _subject(names: list[str], edit: bulk.Edit) -> str:

@@ -110,10 +110,10 @@ class ToolStatus:
             return "sign-off"
         if status.preset == Preset.ASK:
             return "a rule asks" if status.overruled else "asks first"
-        effects = {rule.effect for rule in self.rules} if status.exception else set()
-        if effects:
-            return "may ask" if Effect.ASK in effects else "may be denied"
-        return "a rule allows" if status.overruled else ""
+        words = ["exempt"] if status.exempt else []
+        if effects := {rule.effect for rule in status.exceptions}:
+            words.append("may ask" if Effect.ASK in effects else "may be denied")
+        return ", ".join(words) or ("a rule allows" if status.overruled else "")
 
     @property
     def shortfall(self) -> str:
