@@ -24,7 +24,7 @@ def test_a_rule_is_previewed_as_it_is_typed_then_saved_removed_and_brought_back(
     page.get_by_role("button", name="an amount over 100").click()
     expect(page.locator("#preview")).to_contain_text("1 more would have been denied")
     page.get_by_role("button", name="Save the rule").click()
-    expect(page.locator("#rule-1")).to_contain_text("args.amount > 100")
+    expect(page.locator("#rule-1")).to_contain_text("amount is above 100")
     assert pay(bank, 500).status_code == 403
 
     page.get_by_label("Remove rule 1").click()

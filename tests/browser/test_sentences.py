@@ -66,3 +66,7 @@ def test_a_rule_is_built_from_a_card_changed_as_cel_and_reopened(module_servers,
     expect(value.last).to_have_value("USD")
     value.first.fill("1000")
     expect(reading).to_have_text(said)
+
+    page.goto("/rules/new/")
+    press("a key's attribute")
+    expect(page.get_by_label("or is missing")).to_be_in_viewport()

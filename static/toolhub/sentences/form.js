@@ -110,6 +110,7 @@ class SentenceForm {
       source = this.cel;
     } else return;
     source.dispatchEvent(new Event("input", { bubbles: true }));
+    this.area.style.height = ""; // nobody is typing, so the new clauses may take the room that they need
   }
 
   translateSoon(delay = PAUSE_MS) {

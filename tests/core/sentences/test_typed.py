@@ -39,6 +39,7 @@ def test_anything_else_is_no_number(text):
         ("1,000, 2,500.5, 3", "number", [1000, 2500.5, 3]),
         ("1,2,3", "number", [1, 2, 3]),
         ('EUR,USD , "a, b", "", 5,', "text", ["EUR", "USD", "a, b", "", "5"]),
+        ("“Smith, Ann”, „DE“, “a“b", "text", ["Smith, Ann", "DE", "“a“b"]),
         ("100,200", "text", ["100", "200"]),
         ('5, "5", true, 007, +4930', None, [5, "5", True, "007", "+4930"]),
     ],
@@ -47,6 +48,13 @@ def test_a_list_is_split_at_its_commas(text, kind, values):
     assert repr(typed.values(text, kind)) == repr(values)
 
 
-def test_a_comma_that_may_mark_thousands_or_part_two_numbers_is_refused():
+@pytest.mark.parametrize("text", ["100,200", "100 200", "1,5, 2,5", "1.000,50, 3"])
+def test_what_may_be_one_number_or_several_is_refused(text):
     with pytest.raises(InvalidInputError, match="one number or several"):
-        typed.values("100,200", "number")
+        typed.values(text, "number")
+
+
+@pytest.mark.parametrize("text", ["“DE”", "“a", "b”", 'say "a"'])
+def test_a_text_with_quotes_of_its_own_reopens(text):
+    assert typed.value(typed.as_typed(text, "text"), "text") == text
+    assert typed.values(typed.all_as_typed([text, "c”"], "text"), "text") == [text, "c”"]

@@ -11,6 +11,8 @@ from tests.support.pages import text_of, warning
 from toolhub import Tool
 from toolhub.core.policy import untrusted
 from toolhub.core.policy.callers import SYSTEM
+from toolhub.core.sentences.reading import sentence_of
+from toolhub.core.state.changes import Change
 from toolhub.runtime.controls import accounts, bulk, rules
 from toolhub.runtime.controls.tools import change_tools
 from toolhub.store.models import Condition
@@ -205,6 +207,51 @@ def test_the_ready_made_rule_tags_its_tools_and_its_card_names_the_cause(hub, pe
     )
 
 
+def undo_of(client, reply):
+    offer = json.loads(
+        html.unescape(re.search(r'data-undo="([^"]*)"', client.get(reply["HX-Redirect"]).text)[1])
+    )
+    return lambda: client.post(offer["path"], offer["values"]).json()["message"]
+
+
+def test_undoing_the_ready_made_rule_takes_back_its_tags_unless_the_rule_was_changed(hub, person):
+    undo = undo_of(person, person.post(f"{READY}add/", {"untrusted": ["fetch_page"]}))
+    assert undo() == "Removed the rule, and the tag from 1 tool."
+    assert (hub.catalog.rules, hub.catalog.tools["fetch_page"].overrides) == ((), {})
+    assert undo() == "Nothing was left to undo."
+
+    undo = undo_of(person, person.post(f"{READY}add/", {"untrusted": ["fetch_page"]}))
+    rules.change_rule(hub.database, SYSTEM, hub.catalog.rules[0].id, {"effect": "deny"})
+    assert "changed meanwhile" in undo()
+    assert hub.catalog.rules
+    assert hub.catalog.tools["fetch_page"].settings.tags
+
+
+@pytest.mark.parametrize(
+    ("form", "doubt"),
+    [
+        ({"field": '["currency"]', "operator": "is one of", "value": "eur, USD"}, '"eur" is not among'),
+        (
+            {"field": '["receipt_path"]', "operator": "is inside the folder", "value": "~/a"},
+            "cannot be compared",
+        ),
+        ({"field": "tool", "operator": "is", "value": "refunds"}, "Did you mean 'refund'"),
+        ({"field": "earlier", "operator": "the caller used one of", "value": "fetch"}, "named 'fetch'"),
+        ({"effect": "redact", "fields": "customer.ssn"}, "give 'ssn'"),
+    ],
+)
+def test_a_value_that_no_call_will_have_is_doubted(person, form, doubt):
+    assert doubt in words(person.post(WHAT_IF, DRAFT | form))
+    assert doubt in warning(person.post(SAVE, DRAFT | form | {"warned": ""}))
+
+
+def test_the_examples_open_as_sentences_where_one_can_say_them(person):
+    examples = re.findall(r'data-example="([^"]*)">([^<]*)', person.get("/rules/new/").text)
+    assert [label for test, label in examples if not sentence_of(html.unescape(test))] == [
+        "only git status or diff"
+    ]
+
+
 def test_a_limited_operator_gets_all_this_for_their_own_namespace_only(hub, person, send):
     hub.provide("plugin:zoo", [Tool("zebra_fetch", "", {"properties": {"zebra": {}}}, dict, tags=["zebra"])])
     accounts.change_person(hub.database, SYSTEM, person.user.pk, namespaces=["store"])
@@ -230,3 +277,10 @@ def test_a_condition_takes_several_clauses_but_no_argument(person):
     assert said in text_of(person.get("/tools/refund/"))
     for wrong in (ABOVE, {"style": "simple"}):
         assert person.post("/tools/refund/conditions/", wrong).status_code == 400
+
+
+def test_a_condition_reads_as_a_sentence_in_the_preview_of_a_state():
+    change = Change(
+        "tool", "refund", "conditions", [], [{"type": "mode", "expression": 'mode == "executing"'}]
+    )
+    assert change.after_text == 'mode: the mode is "executing"'

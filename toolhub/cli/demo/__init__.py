@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _ACTOR = local_caller("system:demo", "demo")
 _KEY = "demo-agent"
-_LARGE_REFUND = "has(args.amount) && args.amount > 100"
+_LARGE_REFUND = "has(args.amount) && args.amount != null && args.amount > 100"  # as the form writes it
 
 
 def use_demo_folder() -> None:

@@ -49,7 +49,7 @@ def open_shop() -> None:
         connection.executescript(TABLES)
 
 
-@plugin.tool(namespace="catalogue", access="read", tags=["read"], priority=10)
+@plugin.tool(namespace="catalogue", access="read", priority=10)
 def product_search(text: str = "") -> list[Row]:
     """Find products whose name holds the text."""
     with database() as connection:
@@ -57,21 +57,21 @@ def product_search(text: str = "") -> list[Row]:
         return [dict(row) for row in rows]
 
 
-@plugin.tool(namespace="catalogue", access="write", tags=["write"])
+@plugin.tool(namespace="catalogue", access="write")
 def product_restock(sku: str, quantity: Positive) -> Row:
     """Add to a product's stock."""
     query = "UPDATE products SET stock = stock + ? WHERE sku = ? RETURNING *"
     return one(query, quantity, sku, otherwise="There is no such product.")
 
 
-@plugin.tool(namespace="catalogue", access="write", tags=["write", "money"], requires_approval=True)
+@plugin.tool(namespace="catalogue", access="write", tags=["money"], requires_approval=True)
 def product_reprice(sku: str, price: Positive) -> Row:
     """Change what a product costs, for every order from now on."""
     query = "UPDATE products SET price = ? WHERE sku = ? RETURNING *"
     return one(query, price, sku, otherwise="There is no such product.")
 
 
-@plugin.tool(namespace="orders", access="write", tags=["write", "money"], cost=1)
+@plugin.tool(namespace="orders", access="write", tags=["money"], cost=1)
 def order_place(sku: str, quantity: Positive = 1) -> Row:
     """Place an order, and take its items out of stock."""
     take = "UPDATE products SET stock = stock - :n WHERE sku = :sku AND stock >= :n RETURNING price"
@@ -82,13 +82,13 @@ def order_place(sku: str, quantity: Positive = 1) -> Row:
         return dict(connection.execute(place, [sku, quantity, quantity * product["price"]]).fetchone())
 
 
-@plugin.tool(namespace="orders", access="read", tags=["read"])
+@plugin.tool(namespace="orders", access="read")
 def order_lookup(order: Positive) -> Row:
     """Look an order up by its number."""
     return one("SELECT * FROM orders WHERE id = ?", order, otherwise="There is no such order.")
 
 
-@plugin.tool(namespace="orders", access="write", tags=["write", "money"], rate_limit="30/minute")
+@plugin.tool(namespace="orders", access="write", tags=["money"], rate_limit="30/minute")
 def order_refund(order: Positive, amount: Positive, reason: str) -> Row:
     """Pay back part or all of an order."""
     query = """UPDATE orders SET refunded = refunded + ?, note = ?
@@ -96,9 +96,7 @@ def order_refund(order: Positive, amount: Positive, reason: str) -> Row:
     return one(query, amount, reason, order, amount, otherwise="No such order has that much left to refund.")
 
 
-@plugin.tool(
-    namespace="shipping", access="read", tags=["read"], breaker=BreakerConfig(reset_timeout=15, window=60)
-)
+@plugin.tool(namespace="shipping", access="read", breaker=BreakerConfig(reset_timeout=15, window=60))
 def shipping_quote(order: Positive) -> Row:
     """Ask the courier what an order costs to send."""
     courier = one("SELECT count(*) / 10 % 4 = 1 AS down FROM orders", otherwise="")

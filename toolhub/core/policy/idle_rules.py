@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from toolhub.core import expressions
-from toolhub.core.errors import suggestion
+from toolhub.core.errors import suggestion, unknown_tool
 from toolhub.core.policy.callers import Caller, CallerKind, kind_of
 from toolhub.core.policy.catalog import Catalog, ToolEntry
 from toolhub.core.policy.rules import Rule
-from toolhub.core.policy.visible import visible_tools
-from toolhub.core.sentences.operators import Operator
+from toolhub.core.policy.visible import sees_tool, visible_tools
+from toolhub.core.sentences.operators import EQUALITY, FOLDERS, Operator
 from toolhub.core.sentences.reading import sentence_of
+from toolhub.core.sentences.sentence import Sentence
+from toolhub.core.text.paths import is_clear
 
 _TAG_IN_CEL = re.compile(
     rf"""(?P<mark>["'])(?P<tag>[^"'\\]+)(?P=mark)\s+in\s+(?:(?!args\.|custom\.)\w+\.)?tags\b|{expressions.LITERAL}""",
@@ -34,7 +36,13 @@ def why_idle(rule: Rule, catalog: Catalog, reader: Caller, now: datetime) -> lis
     # A script chooses its own name, so the hub may never have heard of it.
     if rule.caller and not (":" in rule.caller and kind_of(rule.caller) == CallerKind.SCRIPT):
         causes += _about_the_caller(rule.caller, home or rule.namespace, catalog, reader, now)
-    return [*causes, *_about_tags(rule, catalog, reader), *_about_arguments(rule, entry)]
+    causes += _about_tags(rule, catalog, reader)
+    return [
+        *causes,
+        *_about_arguments(rule, entry),
+        *_about_values(rule, catalog, reader),
+        *_about_fields(rule),
+    ]
 
 
 def _about_tags(rule: Rule, catalog: Catalog, reader: Caller) -> Iterator[str]:
@@ -67,6 +75,29 @@ def _about_arguments(rule: Rule, entry: ToolEntry | None) -> Iterator[str]:
     for name in dict.fromkeys(str(path[0]) for path in paths if path):
         if name not in declared:
             yield f"{rule.tool} declares no argument named {name!r}.{suggestion(name, declared)}"
+
+
+def _about_values(rule: Rule, catalog: Catalog, reader: Caller) -> Iterator[str]:
+    for clause in (sentence_of(rule.test) or Sentence()).clauses:
+        if clause.operator in FOLDERS and not is_clear(folder := str(clause.values[0])):
+            yield (
+                f"Paths cannot be compared with the folder {folder!r}, so that clause always denies or asks, "
+                "and never allows. Write the folder in full, like /srv/shared."
+            )
+        names_tools = clause.operator in (Operator.USED_TOOL, Operator.NOT_USED_TOOL)
+        if names_tools or (clause.subject.root == "tool" and clause.operator in EQUALITY):
+            for name in map(str, clause.values):
+                if not sees_tool(catalog, reader, name):
+                    yield unknown_tool(name, visible_tools(catalog, reader)).message
+
+
+def _about_fields(rule: Rule) -> Iterator[str]:
+    for name in rule.fields:
+        if "." in name.strip("."):
+            yield (
+                f"Only a field whose own name is {name!r} is hidden. "
+                f"For one inside another, give {name.strip('.').rpartition('.')[2]!r}."
+            )
 
 
 def _about_the_caller(

@@ -14,10 +14,10 @@ _PLAIN = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[,' \u00a0\u202f])\d{3}((?P=mark)\d{3})*(\.\d+)?", re.ASCII)
 _POINT_OR_THOUSAND = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}", re.ASCII)
 _WITH_A_COMMA = re.compile(r"[+-]?[\d.]*,[\d.,]+", re.ASCII)
-_ITEM = re.compile(
-    rf"\s*({_QUOTED}(?=\s*(?:,|$))|{_GROUPED.pattern}(?=\s*(?:,|$))|[^,]*)\s*(?:,|$)", re.ASCII
-)
-_BARE_ITEM = re.compile(rf"\s*({_QUOTED}(?=\s*(?:,|$))|[^,]*)\s*(?:,|$)")
+_CURLY = r"[“„][^“”„]*[”“]"  # phones and word processors put these in place of straight quotes
+_IN_QUOTES = rf"(?:{_QUOTED}|{_CURLY})(?=\s*(?:,|$))"
+_ITEM = re.compile(rf"\s*({_IN_QUOTES}|{_GROUPED.pattern}(?=\s*(?:,|$))|[^,]*)\s*(?:,|$)", re.ASCII)
+_BARE_ITEM = re.compile(rf"\s*({_IN_QUOTES}|[^,]*)\s*(?:,|$)")
 
 
 def number(typed: str) -> int | float:
@@ -48,6 +48,8 @@ def value(typed: str, kind: Kind | None) -> Value:
         with suppress(ValueError):
             return str(json.loads(text))
         return text[1:-1]  # its backslashes are a Windows path's
+    if re.fullmatch(_CURLY, text):
+        return text[1:-1]
     if kind == "text":
         return text
     if text in ("true", "false"):
@@ -58,23 +60,30 @@ def value(typed: str, kind: Kind | None) -> Value:
 
 def values(typed: str, kind: Kind | None) -> list[Value]:
     """With commas between them."""
-    items = [
-        found[1] for found in (_BARE_ITEM if kind == "text" else _ITEM).finditer(typed) if found[1].strip()
-    ]
-    if not re.search(r",\s", typed):
-        for item in items:
-            if "," in item and _GROUPED.fullmatch(item):
-                raise InvalidInputError(
-                    f"{item[:60]} can be one number or several. Put a space after each comma between values, "
-                    "or leave the commas out of a number."
-                )
-    return [value(item, kind) for item in items]
+    found = [each for each in (_BARE_ITEM if kind == "text" else _ITEM).finditer(typed) if each[1].strip()]
+    if kind != "text" and _may_be_parted_otherwise(typed, found):
+        raise InvalidInputError(
+            f"{typed.strip()[:60]} can be one number or several. Put a comma and a space between values, "
+            "and write each like 1000 or 1.5."
+        )
+    return [value(each[1], kind) for each in found]
+
+
+def _may_be_parted_otherwise(typed: str, items: list[re.Match[str]]) -> bool:
+    if re.search(r",\s", typed):  # that is what parts them, so the comma in 1,5 does not
+        return any(re.fullmatch(r"\d,\d", typed[each.end() - 2 : each.end() + 1]) for each in items)
+    return any(each["mark"] not in (None, "'") for each in items)
 
 
 def as_typed(one: Value, kind: Kind | None, *, in_a_list: bool = False) -> str:
     if isinstance(one, str):
         with suppress(InvalidInputError):
-            if one and one.isprintable() and value(one, kind) == one and not (in_a_list and {*one} & {*',"'}):
+            if (
+                one
+                and one.isprintable()
+                and value(one, kind) == one
+                and not (in_a_list and {*one} & {*',"“„'})
+            ):
                 return one
     if isinstance(one, str | bool):
         return json.dumps(one, ensure_ascii=False)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolhub.core.policy.catalog import Catalog
+from toolhub.core.sentences import words
 from toolhub.core.state.catalogs import rule_of
 from toolhub.core.state.document import SECTIONS, Entry, State, in_order, rule_key
 from toolhub.core.tools.options import DEFAULTS
@@ -31,6 +32,8 @@ class Change:
         return self._text(self.after, self.overridden)
 
     def _text(self, value: Any, overridden: bool) -> str:
+        if self.setting == "conditions" and value:
+            value = [each | {"expression": words.in_words(each["expression"])} for each in value]
         declared = not overridden and self.kind == "tool" and self.setting in DEFAULTS
         return (in_words(self.setting, value) or "none") + (" (as declared)" if declared else "")
 

@@ -7,9 +7,13 @@ import re
 _UNCLEAR = re.compile(r"^$|^~|^\w+:|[\\\ufffd]")
 
 
+def is_clear(path: str) -> bool:
+    return not _UNCLEAR.search(path)
+
+
 def within(path: str, folder: str) -> bool:
     """A folder is within itself. Where the answer depends on more than the text, it raises `ValueError`."""
-    if _UNCLEAR.search(path) or _UNCLEAR.search(folder):
+    if not (is_clear(path) and is_clear(folder)):
         raise ValueError("a path is empty, has a backslash, or starts with ~, a drive or a scheme")
     if posixpath.isabs(path) != posixpath.isabs(folder):
         raise ValueError("a relative path cannot be compared with an absolute one")

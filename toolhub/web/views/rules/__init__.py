@@ -9,6 +9,7 @@ urlpatterns = [
     path("rules/sentence/", sentence.translate, name="sentence"),
     path("rules/ready-made/", ready_made.choose, name="rule-ready-made"),
     path("rules/ready-made/add/", ready_made.add, name="rule-ready-made-add"),
+    path("rules/ready-made/undo/", ready_made.undo, name="rule-ready-made-undo"),
     path("rules/new/", editor.editor, name="rule-new"),
     path("rules/new/what-if/", editor.what_if, name="rule-try"),
     path("rules/new/save/", editor.save, name="rule-add"),

@@ -1,4 +1,4 @@
-"""The rule that the editor opens on when it is new: from its address, or from a call."""
+"""The rule that the editor opens on when it is new: from its address, from a call, or from an example."""
 
 from django.http import QueryDict
 
@@ -7,12 +7,26 @@ from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.rules import Effect
 from toolhub.core.secrets.masking import mask
 from toolhub.core.sentences.examples import like
-from toolhub.core.sentences.writing import as_cel
+from toolhub.core.sentences.operators import Operator
+from toolhub.core.sentences.sentence import Clause
+from toolhub.core.sentences.subjects import Subject, argument
+from toolhub.core.sentences.writing import as_cel, clause_as_cel
 from toolhub.runtime.controls.allowances import spans_for
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import Call, Rule
 from toolhub.store.queries.calls import readable_call
 from toolhub.web.views.rules.listing import TEXTS
+
+EXAMPLES = {
+    "an amount over 100": clause_as_cel(Clause(argument("amount"), Operator.ABOVE, (100,))),
+    "a .env file": clause_as_cel(Clause(Subject("texts"), Operator.ENDS, (".env",))),
+    "only git status or diff": 'commands(args.command).all(c, c[0] == "git" && c[1] in ["status", "diff"])',
+    "a path outside a folder": clause_as_cel(Clause(argument("path"), Operator.OUTSIDE, ("/srv/shared",))),
+    "a user outside a group": clause_as_cel(Clause(Subject("groups"), Operator.NOT_INCLUDE, ("support",))),
+    "a key's attribute": clause_as_cel(
+        Clause(Subject("custom", ("team",)), Operator.IS_NOT, ("finance",), or_missing=True)
+    ),
+}
 
 
 def new_rule(hub: Hub, actor: Caller, query: QueryDict) -> Rule:

@@ -12,6 +12,7 @@ from toolhub.core.errors import ForbiddenError, InvalidInputError, ToolhubError,
 from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy import rules as policy
 from toolhub.core.policy.callers import Caller, Permission
+from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.idle_rules import why_idle
 from toolhub.core.policy.rules import Effect
 from toolhub.core.policy.shortfalls import rule_shortfall
@@ -31,21 +32,14 @@ from toolhub.web.navigation import abilities
 from toolhub.web.scopes import to_rule
 from toolhub.web.sentences import offers
 from toolhub.web.sentences.rows import as_rows, is_a_sentence, posted_sentence
+from toolhub.web.sentences.slips import unlisted_values
 from toolhub.web.templatetags.formats import in_utc
 from toolhub.web.versions import Shown, unless_changed, version
-from toolhub.web.views.rules.drafts import new_rule
+from toolhub.web.views.rules.drafts import EXAMPLES, new_rule
 from toolhub.web.views.rules.listing import EFFECTS, TEXTS, may_change
 from toolhub.web.views.tools.switches import posted_seconds
 from toolhub.web.warnings import warn_first
 
-_EXAMPLES = {
-    "an amount over 100": "has(args.amount) && args.amount > 100",
-    "a .env file": 'strings(args).exists(s, s.endsWith(".env"))',
-    "only git status or diff": 'commands(args.command).all(c, c[0] == "git" && c[1] in ["status", "diff"])',
-    "a path outside a folder": 'has(args.path) && !within(args.path, "/srv/shared")',
-    "a user outside a group": '!("support" in groups)',
-    "a key's attribute": '!has(custom.team) || custom.team != "finance"',
-}
 _ON_EVERY_CALL = {
     Effect.DENY: "It refuses every call of every tool, from everyone.",
     Effect.ASK: "It holds every call of every tool for approval.",
@@ -71,7 +65,7 @@ def editor(request: HttpRequest, hub: Hub, actor: Caller, rule_id: int | None = 
                 "sentence": as_rows(row.test),
             }
         ),
-        "examples": _EXAMPLES,
+        "examples": EXAMPLES,
         "choices": {
             "tool": sorted(visible_tools(catalog, actor)),
             "namespace": sorted(filter(actor.reaches, known_namespaces(catalog))),
@@ -98,7 +92,7 @@ def what_if(request: HttpRequest, hub: Hub, actor: Caller, rule_id: int | None =
             "rules/_preview.html",
             {"fault": error.message, "is_a_sentence": is_a_sentence(request.POST)},
         )
-    idle = why_idle(draft, hub.catalog, actor, timezone.now()) if draft else []
+    idle = _doubts(hub.catalog, actor, draft) if draft else []
     return render(request, "rules/_preview.html", {"replay": replay, "draft": draft, "idle": idle})
 
 
@@ -171,9 +165,15 @@ def _warnings(hub: Hub, actor: Caller, spec: dict[str, Any], rule_id: int | None
         raise ForbiddenError("This rule would reach the whole hub. Name one of your tools or namespaces.")
     is_narrowed = rule.tool or rule.namespace or rule.caller or rule.run_id or rule.test
     is_as_meant = is_narrowed or rule.effect == Effect.REDACT
-    idle = why_idle(rule, hub.catalog, actor, timezone.now())
+    idle = _doubts(hub.catalog, actor, rule)
     reach = idle if idle or is_as_meant else [_ON_EVERY_CALL[rule.effect]]
     return [*reach, *filter(None, [rule_shortfall(hub.catalog, rule)])]
+
+
+def _doubts(catalog: Catalog, actor: Caller, rule: policy.Rule) -> list[str]:
+    entry = visible_tools(catalog, actor).get(rule.tool)
+    schema = (entry.declaration or {}).get("parameters", {}) if entry else {}
+    return [*why_idle(rule, catalog, actor, timezone.now()), *unlisted_values(rule.test, schema)]
 
 
 def _stored(rule_id: int) -> Shown:

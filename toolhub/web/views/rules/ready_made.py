@@ -1,13 +1,15 @@
 """The ready-made rule, with the step that makes it work: saying which tools bring in strangers' text."""
 
+from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.utils import timezone
 
-from toolhub.core.errors import InvalidInputError
+from toolhub.core.errors import InvalidInputError, NotFoundError
 from toolhub.core.policy import untrusted
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog
@@ -16,7 +18,10 @@ from toolhub.core.policy.visible import visible_tools
 from toolhub.runtime.controls import bulk, rules
 from toolhub.runtime.controls.groups import known_namespaces
 from toolhub.runtime.hub import Hub
+from toolhub.web import undoing
 from toolhub.web.doors import action, done, page
+from toolhub.web.versions import version
+from toolhub.web.views.tools.outcomes import count
 
 _MOST_LISTED = 500  # Django takes 1,000 fields in a form
 
@@ -68,18 +73,39 @@ def add(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     names = request.POST.getlist("untrusted")
     if not names and not any_is_tagged(hub.catalog, actor):
         raise InvalidInputError("Tick at least one tool. Until a tool has the tag, the rule holds nothing.")
-    tagged = len(bulk.tag(hub.database, actor, names, untrusted.TAG).steps) if names else 0
-    added = [rule for rule in still_to_add(hub.refresh(), actor, timezone.now()) if _add(hub, actor, rule)]
-    tags = f" {tagged:,} {'tool is' if tagged == 1 else 'tools are'} now tagged untrusted." if tagged else ""
-    return done(request, f"The rule {'is added' if added else 'was there already'}.{tags}", go="/rules/")
+    tags = bulk.tag(hub.database, actor, names, untrusted.TAG)
+    wanted = still_to_add(hub.refresh(), actor, timezone.now())
+    added = {rule_id: _stated(rule) for rule in wanted if (rule_id := _add(hub, actor, rule))}
+    message = f"The rule {'is added' if added else 'was there already'}."
+    if tags.steps:
+        message += f" Tagged {count(len(tags.steps))} untrusted."
+    offer = undoing.offer(reverse("rule-ready-made-undo"), [added, tags]) if added or tags.steps else None
+    return done(request, message, go=reverse("rules"), undo=offer)
 
 
-def _add(hub: Hub, actor: Caller, rule: Rule) -> bool:
+@action(Permission.OPERATE, scoped=True)
+def undo(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    added, tags = undoing.posted(request)
+    left = [rule for rule in hub.refresh().rules if str(rule.id) in added]  # JSON's keys are texts
+    if any(_stated(rule) != added[str(rule.id)] for rule in left):
+        return done(request, "Left the rule and its tags, since it was changed meanwhile.", stays=True)
+    for rule in left:
+        with suppress(NotFoundError):
+            rules.remove_rule(hub.database, actor, rule.id or 0)
+    untagged = bulk.undo(hub.database, actor, bulk.Edit(*tags))
+    parts = ["the rule"] * bool(left) + [f"the tag from {count(untagged)}"] * bool(untagged)
+    return done(request, f"Removed {', and '.join(parts)}." if parts else "Nothing was left to undo.")
+
+
+def _stated(rule: Rule) -> str:
+    return version({"rule": str(rule), "reason": rule.reason, "expiry": str(rule.expires_at)})
+
+
+def _add(hub: Hub, actor: Caller, rule: Rule) -> int | None:
     spec = {name: getattr(rule, name) for name in ("effect", "namespace", "test", "reason")}
     try:
-        rules.add_rule(hub.database, actor, spec)
+        return rules.add_rule(hub.database, actor, spec).pk
     except InvalidInputError:
         if rule in still_to_add(hub.refresh(), actor, timezone.now()):
             raise
-        return False  # someone else has just added it
-    return True
+        return None  # someone else has just added it

@@ -12,6 +12,7 @@ from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.visible import visible_keys
+from toolhub.core.sentences.words import in_words
 from toolhub.core.sentences.writing import as_cel
 from toolhub.core.text.lists import listed
 from toolhub.core.tools.conditions import Condition, ConditionType, SelectionContext
@@ -31,7 +32,7 @@ _KEYS_OWN = re.compile(r"(?<![.\w])(custom|caller)\b")
 
 
 def shown(row: models.Condition | None) -> Shown:
-    return {"Type": row.type, "Expression": row.expression} if row else None
+    return {"Type": row.type, "When": in_words(row.expression)} if row else None
 
 
 @action(Permission.OPERATE, scoped=True)
