@@ -5,7 +5,7 @@ import pytest
 import toolhub
 from toolhub.core.policy import rules as core_rules
 from toolhub.core.tools.conditions import SelectionContext
-from toolhub.runtime.controls import rules
+from toolhub.runtime.controls import groups, rules
 
 OVER_100 = "has(args.amount) && args.amount > 100"
 
@@ -125,6 +125,12 @@ def test_an_edit_cannot_get_round_a_deny_rule(hub, operator, register, add, call
         hub.approvals.approve(operator, card.id, arguments={"amount": 101})
     hub.approvals.approve(operator, card.id, arguments={"amount": 2})
     assert (ended(card).rule_id, runs) == (asks.pk, [{"amount": 2}])
+
+
+def test_a_hold_names_the_namespace_that_asks(hub, operator, register, call):
+    register(namespace="shop")
+    groups.change_namespace(hub.database, operator, "shop", ask="writes")
+    assert call().hold_reason.endswith("its namespace 'shop' asks for all but reads.")
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ class ApprovalGate(Gate):
         if question.tool.sign_offs:
             return Hold("This tool requires a sign-off.")
         if rule is None and question.tool.settings.requires_approval:
-            return Hold(" ".join(["This tool requires approval.", *_void_waivers(question)]))
+            return Hold(" ".join([_why_it_asks(question), *_void_waivers(question)]))
         return None
 
     def explain(self, question: Question) -> Iterator[Finding]:
@@ -37,6 +37,14 @@ class ApprovalGate(Gate):
             yield Finding("pass", "A rule waives it.")
         else:
             yield Finding("pass", "Neither the tool nor a rule asks for it.")
+
+
+def _why_it_asks(question: Question) -> str:
+    namespace = question.tool.asked_by
+    if not namespace:
+        return "This tool requires approval."
+    asked = "every call" if question.catalog.asks[namespace] == "everything" else "all but reads"
+    return f"This tool requires approval: its namespace {namespace!r} asks for {asked}."
 
 
 def _void_waivers(question: Question) -> Iterator[str]:
