@@ -7,7 +7,7 @@ from toolhub.cli.connection import Connection, connect
 from toolhub.core.errors import NotFoundError
 from toolhub.core.policy.replay import Replay
 from toolhub.core.sentences.words import in_words
-from toolhub.core.suggestions.suggestion import Kind, State
+from toolhub.core.suggestions.suggestion import Kind, State, repeats_in_words
 
 app = typer.Typer()
 
@@ -48,7 +48,7 @@ def show_suggestion(suggestion_id: SuggestionId, as_json: AsJson = False) -> Non
     if test := (found["rule"] or {}).get("test"):
         lines.append(f"Only when {in_words(test)}.")
     if fields := found["evidence"].get("repeats_only"):
-        lines.append(f"Every call had another {' and '.join(fields)}, so the rule passes only repeats.")
+        lines.append(repeats_in_words(fields))
     show(found | {"what_if": replay}, as_json, "\n".join([*lines, replay.summary]))
 
 

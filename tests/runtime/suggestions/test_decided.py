@@ -168,3 +168,21 @@ def test_a_denial_counts_though_it_is_older_than_the_approvals_that_are_read(
     decide(bot, [{"amount": 15.5}], "deny")
     decide(bot, amounts(21))
     assert suggested() == []
+
+
+def test_more_approvals_than_a_rule_has_room_for_keep_to_the_latest(bot, decide, suggested):
+    decide(bot, [{"order": f"{min(number, 28):0>150}", "part": number} for number in range(30)])
+    (found,) = suggested()
+    assert (found["evidence"]["examples"], found["evidence"]["repeats_only"]) == (20, ["order"])
+
+
+def test_a_denial_takes_the_test_of_a_rule_that_remembers_the_run(
+    register, key, decide, suggested, act_on, call, add_rule
+):
+    register(), register("fetch")
+    add_rule("ask", tool="work", test='earlier.exists(e, e.tool == "fetch")')
+    call(tool="fetch", by=(bot := key()), run_id="tainted")
+    decide(bot, amounts(10), "deny", run_id="tainted")
+    act_on(*suggested("deny"), "apply")
+    assert [call(by=bot, run_id=run).status for run in ("clean", "tainted")] == ["succeeded", "refused"]
+    assert suggested("deny") == []

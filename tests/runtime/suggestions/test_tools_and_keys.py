@@ -113,6 +113,14 @@ def test_a_key_is_narrowed_to_where_its_tools_are_today(
     assert call(tool="other", by=bot).status == "succeeded"
 
 
+def test_another_apps_tools_are_no_cause_to_narrow_a_key(register, key, call_all, suggested, api):
+    register()
+    api("agent", app="crm").put("/api/v1/app/tools", json={"tools": [{"name": "wipe"}]}).raise_for_status()
+    bot = key()
+    call_all([CallRequest("work", {"n": n}, bot) for n in range(20)])
+    assert suggested("scope") == []
+
+
 def test_readers_see_their_own_namespaces_and_change_nothing(writer, suggested, act_on, api):
     (found,) = suggested(client=(viewer := api("viewer", namespaces=["shop"])))
     outsider = api("operator", namespaces=["bank"])
@@ -135,3 +143,12 @@ def test_the_commands_list_show_and_act(writer, cli):
         "undo": "Undone",
     }.items():
         assert cli("suggestion", verb, "unasked:work").stdout == f"{word}: Ask before work runs.\n"
+
+
+def test_the_thirty_days_begin_when_a_tool_can_first_be_called(hub, operator, register, suggested, advance):
+    register("idle"), register("declared", enabled=False), register("reset")
+    hub.tools.disable("reset")
+    advance(31 * DAY)
+    hub.tools.unregister("declared"), register("declared")
+    tools.reset_tool(hub.database, operator, "reset")
+    assert names(suggested()) == ["idle"]

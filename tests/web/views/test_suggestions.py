@@ -1,6 +1,7 @@
 import html
 import re
 
+from toolhub.core.sentences.words import in_words
 from toolhub.runtime.calls.request import CallRequest
 from toolhub.runtime.controls import accounts
 
@@ -30,11 +31,12 @@ def test_each_kind_is_shown_tried_applied_and_undone(
 
     words = read("/suggestions/")
     assert 'Only when order is one of "<b>0" ,' in words
-    assert "Every call had another order, so this rule passes only repeats." in words
+    assert "Hardly any order came twice, and this rule passes only repeats." in words
     editor = html.unescape(
-        re.search(r'href="(/rules/new/[^"]+)">Open it', admin.get("/suggestions/").text)[1]
+        re.search(r'href="(/rules/new/[^"]+)">Try it for any order', admin.get("/suggestions/").text)[1]
     )
-    assert admin.get(editor).status_code == 200
+    test = html.unescape(re.search(r'(?s)<textarea[^>]*name="test".*?>\s*(.*?)</', admin.get(editor).text)[1])
+    assert in_words(test).startswith("order is given")
 
     shown = cards(admin)
     effects = [

@@ -1,7 +1,7 @@
 """The clauses that keep a call's arguments within the values that some calls had."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,14 +17,17 @@ _MOST_CLAUSES = 100  # more than a rule's test has room for
 @dataclass
 class Bounds:
     clauses: list[Clause] = field(default_factory=list)
-    unrepeated: list[Subject] = field(default_factory=list)  # no text came twice, as with an order's id
+    unrepeated: list[Subject] = field(default_factory=list)  # hardly a text came twice, as with an order's id
 
 
-def bounds_of(calls: Sequence[dict[str, Any]]) -> Bounds | None:
-    """None when no sentence can say it, as for a field that was a text in one call and a list in another."""
+def bounds_of(calls: Sequence[dict[str, Any]], free: Collection[str] = ()) -> Bounds | None:
+    """None when no sentence can say it, as for a field that was a text in one call and a list in another.
+
+    The `free` arguments may have any value, or none.
+    """
     bounds = Bounds()
     try:
-        _bound(bounds, (), calls, or_missing=False)
+        _bound_objects(bounds, (), calls, or_missing=False, free=free)
     except InvalidInputError:
         return None
     return bounds
@@ -38,7 +41,7 @@ def _bound(bounds: Bounds, path: Path, values: Sequence[Any], *, or_missing: boo
     if not values:
         bounds.clauses.append(Clause(argument(*path), Operator.MISSING))
     elif types == {dict}:
-        _bound_objects(bounds, path, values, or_missing)
+        _bound_objects(bounds, path, values, or_missing=or_missing)
     elif types == {list}:
         _bound_lists(bounds, path, values, or_missing)
     elif types <= {str, int, float, bool}:
@@ -47,14 +50,22 @@ def _bound(bounds: Bounds, path: Path, values: Sequence[Any], *, or_missing: boo
         raise InvalidInputError("The values are of different kinds.")
 
 
-def _bound_objects(bounds: Bounds, path: Path, objects: Sequence[dict[str, Any]], or_missing: bool) -> None:
+def _bound_objects(
+    bounds: Bounds,
+    path: Path,
+    objects: Sequence[dict[str, Any]],
+    *,
+    or_missing: bool,
+    free: Collection[str] = (),
+) -> None:
     fields: dict[str, list[Any]] = defaultdict(list)
     for each in objects:
         for name, value in each.items():
             fields[name].append(value)
     # To a clause, absent, null and [] are all "missing". To a tool they may be quite different things.
     present, not_null, not_empty = [], [], []
-    for name, values in sorted(fields.items()):
+    for name in sorted(fields.keys() - free):
+        values = fields[name]
         given = [value for value in values if value is not None]
         is_always_there = len(values) == len(objects)
         may_be_missing = or_missing or len(given) < len(objects)
@@ -64,7 +75,7 @@ def _bound_objects(bounds: Bounds, path: Path, objects: Sequence[dict[str, Any]]
             not_null += [name] * (len(given) == len(values))
             not_empty += [name] * bool(given and isinstance(given[0], list) and [] not in given)
     subject = argument(*path)
-    bounds.clauses.append(Clause(subject, Operator.ONLY_FIELDS, tuple(sorted(fields)), or_missing))
+    bounds.clauses.append(Clause(subject, Operator.ONLY_FIELDS, tuple(sorted({*fields, *free})), or_missing))
     for operator, names in (
         (Operator.HAS_FIELDS, present),
         (Operator.NO_NULL_IN, not_null),
@@ -93,7 +104,7 @@ def _bound_plain(bounds: Bounds, subject: Subject, values: Sequence[Any], or_mis
     # Python takes true for 1, and cannot sort texts among numbers.
     seen = sorted({(isinstance(value, str), isinstance(value, bool), value) for value in values})
     bounds.clauses.append(one_of(subject, [value for _, _, value in seen], or_missing=or_missing))
-    if types == {str} and len(seen) == len(values) > 1 and not or_missing:
+    if types == {str} and len(seen) > max(0.8 * len(values), 1) and not or_missing:
         bounds.unrepeated.append(subject)
 
 

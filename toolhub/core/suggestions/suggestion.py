@@ -69,5 +69,15 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def unused_in_words(tokens: int, *, several: bool = False) -> str:
+    them, they_save = ("them", "they save") if several else ("it", "it saves")
+    saved = f" Off, {they_save} about {counted(tokens, 'token')} in each request." if tokens else ""
+    return f"Nobody has used {them} in {UNUSED_DAYS} days.{saved}"
+
+
+def repeats_in_words(fields: list[str]) -> str:
+    return f"Hardly any {' or '.join(fields)} came twice, and this rule passes only repeats."
+
+
 def _digest(value: Any) -> str:
     return sha256(json.dumps(value).encode()).hexdigest()

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from toolhub.core import expressions
 from toolhub.core.errors import InvalidInputError, TooLargeError
+from toolhub.core.hooks.tools import SHELLS
 from toolhub.core.policy.callers import with_kind
 from toolhub.core.policy.rules import Effect
 from toolhub.core.secrets.masking import MASK, holds_mask, mask
@@ -14,7 +15,7 @@ from toolhub.core.sentences.sentence import Clause, Sentence
 from toolhub.core.sentences.subjects import Subject
 from toolhub.core.sentences.words import subject_in_words
 from toolhub.core.sentences.writing import as_cel
-from toolhub.core.suggestions.bounds import bounds_of, one_of
+from toolhub.core.suggestions.bounds import Bounds, bounds_of, one_of
 from toolhub.core.suggestions.suggestion import APPROVALS_TO_ALLOW, Kind, Suggestion, counted, new_id
 from toolhub.runtime.suggestions.judging import Judge
 from toolhub.runtime.suggestions.survey import Survey
@@ -64,13 +65,11 @@ def _suggestion(judge: Judge, decided: Decided, calls: list[DecidedCall]) -> Sug
     examples = _examples(judge, calls)
     if len(examples) < APPROVALS_TO_ALLOW or _shows_a_secret(judge, examples):
         return None
-    if not (bounds := bounds_of([each.arguments for each in examples])):
-        return None
-    try:
-        test = as_cel(Sentence((*bounds.clauses, *_users(examples))))
-        expressions.compiled(test, "rule")
-    except (InvalidInputError, TooLargeError):
-        return None
+    while not (written := _written(judge, examples)):
+        if len(examples) == APPROVALS_TO_ALLOW:
+            return None
+        del examples[max(len(examples) // 2, APPROVALS_TO_ALLOW) :]  # the latest may fit in a rule
+    test, bounds = written
     tool, caller = judge.tool, judge.caller
     summary = f"People approved all {counted(decided.approved, 'call')}, and never denied or edited one."
     if len(examples) < decided.approved:
@@ -100,6 +99,25 @@ def _suggestion(judge: Judge, decided: Decided, calls: list[DecidedCall]) -> Sug
             "reason": f"People approved {len(examples):,} such calls of {caller.name}, and denied none.",
         },
     )
+
+
+def _written(judge: Judge, examples: list[_Example]) -> tuple[str, Bounds] | None:
+    """The rule's test, if one can hold their values."""
+    if not (bounds := bounds_of([each.arguments for each in examples], _remarks(judge))):
+        return None
+    try:
+        test = as_cel(Sentence((*bounds.clauses, *_users(examples))))
+        expressions.compiled(test, "rule")
+    except (InvalidInputError, TooLargeError):
+        return None
+    return test, bounds
+
+
+def _remarks(judge: Judge) -> tuple[str, ...]:
+    """A model words its remark on a shell line anew each time, and it has no bearing on what runs."""
+    tool = judge.tool
+    is_a_shell = tool.name.removeprefix(f"{tool.app}__") in SHELLS and judge.survey.is_undescribed(tool)
+    return ("description",) if is_a_shell else ()
 
 
 def _examples(judge: Judge, calls: list[DecidedCall]) -> list[_Example]:
@@ -140,7 +158,9 @@ def _may_be_named(judge: Judge, custom_user: Any) -> bool:
 def _shows_a_secret(judge: Judge, examples: list[_Example]) -> bool:
     """No record has erased a default, nor a field that was called sensitive only later."""
     settings = judge.tool.settings
-    values = judge.completer.defaults + [each.arguments for each in examples if settings.sensitive]
+    values = judge.survey.completer(judge.tool).defaults + [
+        each.arguments for each in examples if settings.sensitive
+    ]
     return bool(mask(values, settings.sensitive, None, settings.not_sensitive) != values)
 
 

@@ -2,7 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from toolhub.core import expressions
+from toolhub.core.errors import InvalidInputError, TooLargeError
 from toolhub.core.policy.callers import Caller, with_kind
 from toolhub.core.policy.governed import Governed
 from toolhub.core.policy.presets import Preset
@@ -15,6 +18,14 @@ from toolhub.store.queries.decided import Decided, DecidedCall, latest_denied
 from toolhub.store.queries.suggestions import times_run
 
 _MOST_READ = 2 * DENIALS_TO_DENY
+
+
+class _Calls(NamedTuple):
+    test: str
+    words: str
+
+
+_ALL = _Calls("", ", without asking")
 
 
 def denying(survey: Survey) -> Iterator[Suggestion]:
@@ -46,32 +57,53 @@ def _for_one_caller(survey: Survey, decided: Decided) -> Suggestion | None:
     calls = latest_denied(decided.tool, decided.caller_id, _MOST_READ)
     if not (judge := Judge.of(survey, decided.tool, decided.caller_id, calls)):
         return None
-    rules = [judge.rule_for(call, judge.arguments_of(call)) for call in calls]
+    rules = [_rule_for(judge, call) for call in calls]
     still_held = [rule for rule in rules if rule is None or rule.effect == Effect.ASK]
-    if len(still_held) < DENIALS_TO_DENY:
+    if len(still_held) < DENIALS_TO_DENY or not (waiting := _what_waits(judge, still_held)):
         return None
-    if _always_waits(judge):
-        return _suggestion(judge.tool, judge.caller, decided.denied, calls[0])
-    # Its other calls run freely. Those that one rule holds may still be denied every time.
-    for test, count in Counter(rule.test for rule in still_held if rule and _lasts(rule)).most_common(1):
+    if any(rule.effect == Effect.DENY and rule.test == waiting.test for rule in judge.rules):
+        return None
+    return _suggestion(judge.tool, judge.caller, decided.denied, calls[0], waiting)
+
+
+def _rule_for(judge: Judge, call: DecidedCall) -> Rule | None:
+    """The judge supposes a new run. What held the call for its run's sake would do so again."""
+    rule = judge.rule_for(call, judge.arguments_of(call))
+    if rule and rule.effect != Effect.ALLOW:
+        return rule
+    return next((each for each in judge.rules if each.id == call.rule_id and each.reads("earlier")), rule)
+
+
+def _what_waits(judge: Judge, holders: list[Rule | None]) -> _Calls | None:
+    """Calls of this caller that all wait, and among which are enough of those that were denied."""
+    tool, asking = (
+        judge.tool,
+        [rule for rule in judge.rules if rule.effect == Effect.ASK and not rule.expires_at],
+    )
+    if tool.sign_offs or any(not rule.test for rule in asking):
+        return _ALL
+    # Those for one run too, which the judge does not see.
+    waivers = [rule for rule in _waivers(judge.survey, tool) if rule.caller in ("", *judge.caller.handles)]
+    if tool.settings.requires_approval and not waivers:
+        return _ALL
+    for test, count in Counter(rule.test for rule in holders if rule and rule in asking).most_common(1):
         if count >= DENIALS_TO_DENY:
-            return _suggestion(judge.tool, judge.caller, decided.denied, calls[0], test)
+            return _Calls(test, " where a rule now asks")
+    if tool.settings.requires_approval and holders.count(None) >= DENIALS_TO_DENY:
+        return _unwaived(waivers)
     return None
 
 
-def _lasts(rule: Rule) -> bool:
-    return rule.expires_at is None
-
-
-def _always_waits(judge: Judge) -> bool:
-    if judge.tool.sign_offs or any(
-        rule.effect == Effect.ASK and not rule.test and _lasts(rule) for rule in judge.rules
-    ):
-        return True
-    waivers = _waivers(judge.survey, judge.tool)
-    return judge.tool.settings.requires_approval and not any(
-        rule.caller in ("", *judge.caller.handles) for rule in waivers
-    )
+def _unwaived(waivers: list[Rule]) -> _Calls | None:
+    """A test that errors matches `deny` and never `allow`, so this is exact. A doubted user is not so."""
+    if any(not rule.test or rule.reads("user") for rule in waivers):
+        return None
+    test = " && ".join(f"!({rule.test})" for rule in waivers)
+    try:
+        expressions.compiled(test, "rule")
+    except (InvalidInputError, TooLargeError):
+        return None
+    return _Calls(test, " where no rule now allows it")
 
 
 def _waivers(survey: Survey, tool: Governed) -> list[Rule]:
@@ -90,14 +122,14 @@ def _for_everyone(survey: Survey, tool: Governed, callers: list[Decided]) -> Sug
 
 
 def _suggestion(
-    tool: Governed, caller: Caller | None, denied: int, last: DecidedCall, test: str = ""
+    tool: Governed, caller: Caller | None, denied: int, last: DecidedCall, calls: _Calls = _ALL
 ) -> Suggestion:
     who = with_kind(caller.name, caller.id) if caller else "everyone"
     caller_id = caller.id if caller else ""
     return Suggestion(
-        id=new_id(Kind.DENY, tool.name, caller_id=caller_id, change=test),
+        id=new_id(Kind.DENY, tool.name, caller_id=caller_id, change=calls.test),
         kind=Kind.DENY,
-        title=f"Refuse {tool.name} to {who}" + (" where a rule now asks" if test else ", without asking"),
+        title=f"Refuse {tool.name} to {who}{calls.words}",
         tool=tool.name,
         namespace=tool.namespace,
         evidence={
@@ -112,7 +144,7 @@ def _suggestion(
             "effect": Effect.DENY,
             "tool": tool.name,
             "caller": caller_id,
-            "test": test,
+            "test": calls.test,
             "reason": "People have always denied such calls.",
         },
     )

@@ -10,8 +10,7 @@ from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.governed import Governed
 from toolhub.core.policy.rules import Rule, deciding_rule
 from toolhub.core.policy.users import NO_USER, CallUser
-from toolhub.core.schemas.schema import declared_schema
-from toolhub.core.suggestions.completing import Completer
+from toolhub.core.schemas.schema import ANY_ARGUMENTS
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.runtime.gates.question import Question
 from toolhub.runtime.suggestions.survey import Survey
@@ -44,14 +43,9 @@ class Judge:
         """Those that may decide such a call in a new run."""
         return self._question().rules_in_force()
 
-    @cached_property
-    def completer(self) -> Completer:
-        declaration = self.survey.catalog.tools[self.tool.name].declaration or {}
-        return Completer(declared_schema(declaration), declaration.get("parameters"))
-
     def arguments_of(self, call: DecidedCall) -> dict[str, Any]:
         """As a rule would see them today."""
-        return self.completer.completed(json.loads(call.arguments))
+        return self.survey.completer(self.tool).completed(json.loads(call.arguments))
 
     def rule_for(self, call: DecidedCall, arguments: dict[str, Any]) -> Rule | None:
         """The one that would decide it, if it were made again."""
@@ -72,6 +66,7 @@ class Judge:
         """What many calls share: their question, and the rule that matches whatever the arguments are."""
         if (context, user) not in self._settings:
             question = self._question(context, user)
+            question.schema = ANY_ARGUMENTS  # each call brings its arguments, with their defaults
             blind = (rule for rule in self.rules if not rule.reads("args"))
             self._settings[context, user] = question, deciding_rule(blind, question.matches)
         return self._settings[context, user]

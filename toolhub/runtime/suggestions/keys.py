@@ -22,10 +22,10 @@ def narrowing(survey: Survey) -> Iterator[Suggestion]:
     """Only for agents' keys. Another would also lose sight of the other namespaces, and their approvals."""
     if not may_see_keys(survey.reader):
         return
-    homes = {
-        name: entry.settings.namespace for name, entry in survey.catalog.tools.items() if entry.declaration
-    }
-    sizes = Counter(homes.values())
+    tools = [entry for entry in survey.catalog.tools.values() if entry.declaration]
+    homes = {entry.name: entry.settings.namespace for entry in tools}
+    # An app's tools are for its own keys alone, and those keep its namespace.
+    sizes = Counter(entry.settings.namespace for entry in tools if not entry.app)
     for row in agent_keys():
         key = survey.catalog.keys_by_id.get(row.as_caller().id)
         works = key and not key.refusal(survey.now)

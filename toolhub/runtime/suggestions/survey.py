@@ -1,7 +1,7 @@
 """What every kind of suggestion starts from."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
@@ -10,6 +10,8 @@ from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.governed import Governed, govern
 from toolhub.core.policy.presets import Preset, preset_of
 from toolhub.core.policy.visible import visible_tools
+from toolhub.core.schemas.schema import declared_schema
+from toolhub.core.suggestions.completing import Completer
 from toolhub.store.queries.decided import Decided, decided
 
 
@@ -21,6 +23,8 @@ class Survey:
     reader: Caller
     now: datetime
     names: Collection[str] | None = None  # only these tools, and the keys with these numbers
+    _presets: dict[str, Preset] = field(default_factory=dict)
+    _completers: dict[str, Completer] = field(default_factory=dict)
 
     @cached_property
     def tools(self) -> dict[str, Governed]:
@@ -47,5 +51,25 @@ class Survey:
     def covers(self, name: str) -> bool:
         return self.names is None or name in self.names
 
+    def is_undescribed(self, tool: Governed) -> bool:
+        """An app's tool that the hub knows only by its name, as it does a coding agent's."""
+        declaration = self.catalog.tools[tool.name].declaration or {}
+        return (
+            bool(tool.app)
+            and not declaration["description"]
+            and "properties" not in declaration["parameters"]
+        )
+
     def preset(self, tool: Governed) -> Preset:
-        return preset_of(self.catalog, tool, self.now)
+        if tool.name not in self._presets:
+            self._presets[tool.name] = preset_of(self.catalog, tool, self.now)
+        return self._presets[tool.name]
+
+    def completer(self, tool: Governed) -> Completer:
+        """One for all its callers, since asking the schema costs more than reading their calls."""
+        if tool.name not in self._completers:
+            declaration = self.catalog.tools[tool.name].declaration or {}
+            self._completers[tool.name] = Completer(
+                declared_schema(declaration), declaration.get("parameters")
+            )
+        return self._completers[tool.name]

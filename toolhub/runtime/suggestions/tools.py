@@ -8,10 +8,17 @@ from django.conf import settings
 from toolhub.core.policy.governed import Governed
 from toolhub.core.policy.presets import Preset
 from toolhub.core.policy.rules import Effect
-from toolhub.core.suggestions.suggestion import UNUSED_DAYS, Kind, Suggestion, counted, new_id
+from toolhub.core.suggestions.suggestion import (
+    UNUSED_DAYS,
+    Kind,
+    Suggestion,
+    counted,
+    new_id,
+    unused_in_words,
+)
 from toolhub.core.tools.access_proposals import proposed_access
 from toolhub.runtime.suggestions.survey import Survey
-from toolhub.store.queries.suggestions import last_unasked_runs, registered_since, times_run
+from toolhub.store.queries.suggestions import callable_only_after, last_unasked_runs, times_run
 from toolhub.store.queries.tool_use import last_called
 
 
@@ -21,7 +28,7 @@ def unasked(survey: Survey) -> Iterator[Suggestion]:
     latest = last_unasked_runs(runs)
     for name in sorted(latest, key=lambda name: (-runs[name], name)):
         tool = survey.tools[name]
-        what = "It writes" if tool.access == "write" else "Its name suggests that it writes"
+        what = "It writes, and" if tool.access == "write" else "Its name suggests that it writes, and it"
         yield Suggestion(
             id=new_id(Kind.UNASKED, name),
             kind=Kind.UNASKED,
@@ -29,7 +36,7 @@ def unasked(survey: Survey) -> Iterator[Suggestion]:
             tool=name,
             namespace=tool.namespace,
             evidence={
-                "summary": f"{what}, and needs no approval. It has run {counted(runs[name], 'time')}.",
+                "summary": f"{what} needs no approval. It has run {counted(runs[name], 'time')}.",
                 "access": tool.access,
                 "runs": runs[name],
                 "last_at": latest[name],
@@ -61,12 +68,13 @@ def unused(survey: Survey) -> Iterator[Suggestion]:
     if not can_tell_unused():
         return
     start = survey.now - timedelta(days=UNUSED_DAYS)
-    young = registered_since(start)
+    young = callable_only_after(start)
     old = [name for name, tool in survey.tools.items() if name not in young and _on_since(tool, start)]
     last = last_called(old)
     idle = [survey.tools[name] for name in old if last.get(name, start) <= start]
-    for tool in sorted(idle, key=lambda tool: -tool.token_cost):
-        saved = f"Off, it saves about {counted(tool.token_cost, 'token')} in each request."
+    # A coding agent offers its model its own tools, whatever the hub says of them.
+    tokens = {tool.name: 0 if survey.is_undescribed(tool) else tool.token_cost for tool in idle}
+    for tool in sorted(idle, key=lambda tool: -tokens[tool.name]):
         yield Suggestion(
             id=new_id(Kind.UNUSED, tool.name),
             kind=Kind.UNUSED,
@@ -74,9 +82,9 @@ def unused(survey: Survey) -> Iterator[Suggestion]:
             tool=tool.name,
             namespace=tool.namespace,
             evidence={
-                "summary": f"Nobody has used it in {UNUSED_DAYS} days. {saved}",
+                "summary": unused_in_words(tokens[tool.name]),
                 "days": UNUSED_DAYS,
-                "tokens": tool.token_cost,
+                "tokens": tokens[tool.name],
                 "last_at": last.get(tool.name),
             },
         )

@@ -11,8 +11,16 @@ from urllib.parse import urlencode
 from toolhub.core.sentences.operators import SHAPE, Operator
 from toolhub.core.sentences.reading import sentence_of
 from toolhub.core.sentences.sentence import Clause, Sentence
-from toolhub.core.sentences.words import Phrase, phrases
-from toolhub.core.suggestions.suggestion import UNUSED_DAYS, Kind, Suggestion, counted
+from toolhub.core.sentences.words import Phrase, phrases, subject_in_words
+from toolhub.core.sentences.writing import as_cel
+from toolhub.core.suggestions.suggestion import (
+    UNUSED_DAYS,
+    Kind,
+    Suggestion,
+    counted,
+    repeats_in_words,
+    unused_in_words,
+)
 
 _FEW_CARDS = 10  # of a kind, beside the other kinds
 _MOST_CARDS = 100
@@ -61,10 +69,7 @@ class Card:
         if not self.is_group:
             return str(self.first.evidence["summary"])
         if self.first.kind == Kind.UNUSED:
-            saved = counted(_total(self.members, "tokens"), "token")
-            return (
-                f"Nobody has used them in {UNUSED_DAYS} days. Off, they save about {saved} in each request."
-            )
+            return unused_in_words(_total(self.members, "tokens"), several=True)
         runs = counted(_total(self.members, "runs"), "time")
         return f"They write, or their names suggest it, and they need no approval. They have run {runs}."
 
@@ -89,8 +94,26 @@ class Card:
 
     @property
     def editor_query(self) -> str:
-        # Escaped no more than it must be, since a proxy may refuse an address of over 8 KiB.
-        return urlencode(self.first.rule or {}, safe="()[],:!=?|/@<>")
+        return _as_query(self.first.rule or {})
+
+    @property
+    def repeats(self) -> str:
+        fields = self.first.evidence.get("repeats_only")
+        return repeats_in_words(fields) if fields else ""
+
+    @property
+    def wider_query(self) -> str:
+        """The rule without its lists of what came only once, for a person to weigh in the editor."""
+        fields, clauses = self.first.evidence["repeats_only"], self.sentence.clauses if self.sentence else ()
+        wider = tuple(
+            Clause(each.subject, Operator.GIVEN)
+            if each.operator is Operator.ONE_OF
+            and each.subject.root == "args"
+            and subject_in_words(each.subject) in fields
+            else each
+            for each in clauses
+        )
+        return _as_query((self.first.rule or {}) | ({"test": as_cel(Sentence(wider))} if wider else {}))
 
     @cached_property
     def sentence(self) -> Sentence | None:
@@ -154,6 +177,11 @@ def _by_namespace(members: Sequence[Suggestion]) -> list[Card]:
     if members[0].state == "open":
         cards.sort(key=lambda card: -_total(card.members, "tokens") - _total(card.members, "runs"))
     return cards
+
+
+def _as_query(rule: dict[str, str]) -> str:
+    # Escaped no more than it must be, since a proxy may refuse an address of over 8 KiB.
+    return urlencode(rule, safe="()[],:!=?|/@<>")
 
 
 def _total(members: Sequence[Suggestion], figure: str) -> int:
