@@ -3,7 +3,9 @@
 import random
 import sys
 from collections import Counter
+from contextlib import contextmanager
 from datetime import timedelta
+from itertools import islice
 
 import toolhub
 from tests.benchmarks.measuring import ECHO
@@ -28,9 +30,21 @@ def filled(servers, tools, calls, plugins=None):
     return servers(beside=project)
 
 
+@contextmanager
+def writing_in_bulk():
+    """One transaction. With its usual small cache, SQLite would write each index out again and again."""
+    from django.db import connection, transaction
+
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("PRAGMA cache_size = -500000")  # KiB
+        with transaction.atomic():
+            yield cursor
+
+
 def _write_calls(tools, count):
     toolhub.open()
-    from django.db import connection, transaction
+    from django.db import connection
     from django.utils import timezone
 
     from toolhub.core.history.latency import bucket_of, fine_bucket_of
@@ -44,6 +58,7 @@ def _write_calls(tools, count):
         each.column: each.get_db_prep_save(getattr(model, each.attname), connection)
         for each in Call._meta.fields
     }
+    fixed = {name: value for name, value in fixed.items() if value is not None}  # NULLs are slow to bind
 
     def rows():
         for number in range(count):
@@ -72,13 +87,14 @@ def _write_calls(tools, count):
                 "run_id": f"run{number // 10}",
                 "user": f"customer{number % 1000}" if number % 2 else None,
             }
-            yield list(
-                (fixed | own | dict.fromkeys(("created_at", "started_at", "ended_at"), stamp)).values()
-            )
+            yield fixed | own | dict.fromkeys(("created_at", "started_at", "ended_at"), stamp)
 
-    with transaction.atomic(), connection.cursor() as cursor:
-        columns, marks = ", ".join(f'"{name}"' for name in fixed), ", ".join(["%s"] * len(fixed))
-        cursor.executemany(f"INSERT INTO {Call._meta.db_table} ({columns}) VALUES ({marks})", rows())
+    with writing_in_bulk() as cursor:
+        unwritten = rows()
+        while batch := list(islice(unwritten, 500)):  # Django keeps every row that it is given
+            columns, marks = ", ".join(f'"{name}"' for name in batch[0]), ", ".join(["%s"] * len(batch[0]))
+            insert = f"INSERT INTO {Call._meta.db_table} ({columns}) VALUES ({marks})"
+            cursor.executemany(insert, [tuple(row.values()) for row in batch])
         cursor.executemany(
             f"INSERT INTO {CallTotal._meta.db_table} "
             "(tool, span, start, status, bucket, count, seconds, fastest, slowest) "

@@ -5,7 +5,7 @@ import statistics
 from datetime import timedelta
 
 import toolhub
-from tests.benchmarks.history import CALLERS, FIRST_KEY, WEEK, filled
+from tests.benchmarks.history import CALLERS, FIRST_KEY, WEEK, filled, writing_in_bulk
 from tests.benchmarks.measuring import report
 from tests.support.live import logged_in
 
@@ -54,7 +54,7 @@ def _time(work, load):
 
 def _write_decisions():
     database = toolhub.open().database
-    from django.db import connection, transaction
+    from django.db import connection
     from django.utils import timezone
 
     from toolhub.core.policy.callers import SYSTEM
@@ -75,7 +75,7 @@ def _write_decisions():
         call.arguments, call.hold_reason = arguments, "This tool requires approval."
         call.created_at = call.ended_at = at
         calls.append(call)
-    with transaction.atomic():
+    with writing_in_bulk():
         Call.objects.bulk_create(calls, batch_size=500)
         Decision.objects.bulk_create(
             (Decision(call=each, approved=bool(each.approved_by), at=now, final=True) for each in calls),
