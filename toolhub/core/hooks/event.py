@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
-from toolhub.core.hooks.tools import SHELLS
+from toolhub.core.hooks.tools import remarks_of
 from toolhub.core.secrets.masking import holds_mask
 from toolhub.core.values.fields import Label
 from toolhub.core.values.jsonvalues import digest
@@ -35,8 +35,7 @@ class ToolEvent(BaseModel):
 
     @property
     def remarks(self) -> tuple[str, ...]:
-        """The arguments that have no bearing on what runs."""
-        return ("description",) if self.tool_name in SHELLS else ()
+        return remarks_of(self.tool_name)
 
     def has_arguments(self, stored: dict[str, Any] | None) -> bool:
         """Whether a call's stored arguments are these, as far as their masks let anyone tell."""

@@ -2,7 +2,7 @@
 
 from toolhub.core.tools.access import Access
 
-# Each takes a `command`. Its `description` is only the model's remark on it.
+# Each takes a `command`.
 SHELLS = frozenset({"Bash", "PowerShell", "Shell", "run_shell_command"})
 PATCH = "apply_patch"  # its `command` is a patch
 # Each takes a file's whole `content`, or an `old_string` and a `new_string`, or a list of such `edits`.
@@ -14,6 +14,11 @@ READERS = frozenset(
     | {"read_file", "read_many_files", "list_directory", "glob", "grep_search", "search_file_content"}
     | {"web_fetch", "google_web_search"}
 )
+
+
+def remarks_of(name: str) -> tuple[str, ...]:
+    """The arguments that a model words anew each time, and that have no bearing on what runs."""
+    return ("description",) if name in SHELLS else ()
 
 
 def known_access(name: str) -> Access:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from toolhub.core import expressions
 from toolhub.core.errors import InvalidInputError, TooLargeError
-from toolhub.core.hooks.tools import SHELLS
+from toolhub.core.hooks.tools import remarks_of
 from toolhub.core.policy.callers import with_kind
 from toolhub.core.policy.rules import Effect
 from toolhub.core.secrets.masking import MASK, holds_mask, mask
@@ -114,10 +114,8 @@ def _written(judge: Judge, examples: list[_Example]) -> tuple[str, Bounds] | Non
 
 
 def _remarks(judge: Judge) -> tuple[str, ...]:
-    """A model words its remark on a shell line anew each time, and it has no bearing on what runs."""
     tool = judge.tool
-    is_a_shell = tool.name.removeprefix(f"{tool.app}__") in SHELLS and judge.survey.is_undescribed(tool)
-    return ("description",) if is_a_shell else ()
+    return remarks_of(tool.name.removeprefix(f"{tool.app}__")) if judge.survey.is_undescribed(tool) else ()
 
 
 def _examples(judge: Judge, calls: list[DecidedCall]) -> list[_Example]:
