@@ -17,7 +17,8 @@ EMPTY_STATE = {"format": "toolhub-state", "version": 1}
 @pytest.mark.slow
 def test_an_added_server_can_be_called_from_the_command_line_and_leaves_no_child(project, fake):
     server = fake("work")
-    assert project.cli("upstream", "add", "up", "--", *server.command).stdout == "Added 'up': 1 tool.\n"
+    said = project.cli("upstream", "add", "up", "--", *server.command).stdout
+    assert said.startswith("Added 'up': 1 tool.\n  1 tool will run unasked")
     called = project.cli_json("tool", "call", "up__work", '{"n": 1}')
 
     assert called["result"]["structuredContent"] == {"n": 1}
