@@ -3,7 +3,7 @@ import typer
 from toolhub.cli.common import AsJson, Duration, show, show_list
 from toolhub.cli.connection import Connection, connect
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.policy.presets import counted
+from toolhub.core.policy.presets import presets_in_words
 from toolhub.core.tools.access import Ask
 
 app = typer.Typer()
@@ -44,7 +44,7 @@ def set_ask(name: str, ask: Ask, as_json: AsJson = False) -> None:
     hub = _connect_knowing(name)
     changed = hub.send("PATCH", "namespaces", name, body={"ask": ask})
     presets = [tool["preset"] for tool in hub.items("tools", scripts=True) if tool["namespace"] == name]
-    show(changed, as_json, f"The namespace {name!r} asks for {ask}. {counted(presets)}".strip())
+    show(changed, as_json, f"The namespace {name!r} asks for {ask}. {presets_in_words(presets)}".strip())
 
 
 @app.command()

@@ -7,10 +7,10 @@ from toolhub.cli.common import AsJson, moment, show, show_list
 from toolhub.cli.connection import Connection, connect
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.state.changes import Change
-from toolhub.core.state.document import NOW, counted
+from toolhub.core.state.document import NOW
 from toolhub.core.state.outcome import Outcome
 from toolhub.core.state.reading import READ_BYTES, parse_file
-from toolhub.core.text.lists import listed
+from toolhub.core.text.lists import counted, listed
 
 app = typer.Typer()
 

@@ -81,7 +81,7 @@ def preset_status(catalog: Catalog, tool: Governed, now: datetime) -> PresetStat
     return PresetStatus(Preset.ASK, cause, exceptions=_with_effect(rules, Effect.DENY, Effect.ALLOW))
 
 
-def counted(presets: Iterable[str]) -> str:
+def presets_in_words(presets: Iterable[str]) -> str:
     """A sentence on a group's tools, or nothing if it has none."""
     counts = Counter(presets)
     parts = [f"{counts[each]:,} {each.label}" for each in Preset if counts[each]]

@@ -1,15 +1,13 @@
 """The ready-made rule against the commonest harm: an agent reads a stranger's text, then writes or sends."""
 
-import re
-
 from toolhub.core.policy.catalog import ToolEntry
 from toolhub.core.policy.rules import Effect, Rule
+from toolhub.core.tools.access_proposals import words_of
 
 TAG = "untrusted"
 TEST = f'access != "read" && earlier.exists(e, "{TAG}" in e.tags)'
 REASON = "It may write or send, and this run has read text from strangers"
 
-_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _OUTSIDE = {
     "fetch",
     "browse",
@@ -41,7 +39,7 @@ def why_untrusted(entry: ToolEntry) -> str:
         return "it says that it reaches the outside world" if is_open is True else ""
     if (category := entry.settings.category or "").lower() in _CATEGORIES:
         return f"its category is {category}"
-    names = {word.lower() for word in _WORDS.findall(entry.name)}
+    names = set(words_of(entry.name))
     words = names | {word.removesuffix("s") for word in names}
     telling = words & _OUTSIDE
     if not words & _CHANGES:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
+from toolhub.core.text.lists import counted
 from toolhub.core.tools.options import Settings
 
 FORMAT = "toolhub-state"
@@ -60,10 +61,6 @@ class State:
         counts = {name.removesuffix("s"): sum(map(bool, self.section(name).values())) for name in SECTIONS}
         counts["rule"] = len(self.rules)
         return ", ".join(counted(count, kind) for kind, count in counts.items() if count) or "no overrides"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def in_order(entry: Entry) -> dict[str, Any]:

@@ -6,8 +6,8 @@ from pydantic import BaseModel, Field, computed_field
 
 from toolhub.core.policy.replay import Replay
 from toolhub.core.state.changes import Change
-from toolhub.core.state.document import counted
 from toolhub.core.state.plans import Plan
+from toolhub.core.text.lists import counted
 
 
 class Outcome(BaseModel):

@@ -1,12 +1,13 @@
 """A change that the recorded calls speak for."""
 
-import json
 from datetime import datetime
 from enum import StrEnum
-from hashlib import sha256
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
+
+from toolhub.core.text.lists import counted
+from toolhub.core.values.jsonvalues import digest
 
 APPROVALS_TO_ALLOW = 20
 DENIALS_TO_DENY = 10
@@ -51,8 +52,8 @@ class Suggestion(BaseModel):
 
 def new_id(kind: Kind, name: str, *, caller_id: str = "", change: Any = None) -> str:
     """As in `allow:refund:3f9a1c2e@77e0b2aa1049`. `name` is a tool's name or a key's number."""
-    whose = f":{_digest(caller_id)[:8]}" if caller_id else ""
-    return f"{kind}:{name}{whose}" + ("" if change is None else f"@{_digest(change)[:12]}")
+    whose = f":{digest(caller_id)[:8]}" if caller_id else ""
+    return f"{kind}:{name}{whose}" + ("" if change is None else f"@{digest(change)[:12]}")
 
 
 def subject_of(suggestion_id: str) -> str:
@@ -65,10 +66,6 @@ def kind_and_name(suggestion_id: str) -> tuple[str, str]:
     return kind, rest.partition(":")[0]
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def unused_in_words(tokens: int, *, several: bool = False) -> str:
     them, they_save = ("them", "they save") if several else ("it", "it saves")
     saved = f" Off, {they_save} about {counted(tokens, 'token')} in each request." if tokens else ""
@@ -77,7 +74,3 @@ def unused_in_words(tokens: int, *, several: bool = False) -> str:
 
 def repeats_in_words(fields: list[str]) -> str:
     return f"Hardly any {' or '.join(fields)} came twice, and this rule passes only repeats."
-
-
-def _digest(value: Any) -> str:
-    return sha256(json.dumps(value).encode()).hexdigest()

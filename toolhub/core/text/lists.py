@@ -8,6 +8,10 @@ from toolhub.core.errors import TooLargeError
 _LONGEST = 100_000  # within what `csv` takes in one field
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def listed(names: Sequence[str], most: int = 20, separator: str = ", ") -> str:
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return separator.join(names[:most]) + rest

@@ -61,4 +61,9 @@ def proposed_access(name: str) -> Access:
 def _words_in(name: str) -> list[str]:
     """Without the upstream or app in front, whose name says nothing of this tool."""
     own = name.partition("__")[2] or name
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", own)]
+    return words_of(own)
+
+
+def words_of(name: str) -> list[str]:
+    """In small letters, whether the name is written `get_user`, `get-user` or `getUser`."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]

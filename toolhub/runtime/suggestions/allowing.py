@@ -16,7 +16,8 @@ from toolhub.core.sentences.subjects import Subject
 from toolhub.core.sentences.words import subject_in_words
 from toolhub.core.sentences.writing import as_cel
 from toolhub.core.suggestions.bounds import Bounds, bounds_of, one_of
-from toolhub.core.suggestions.suggestion import APPROVALS_TO_ALLOW, Kind, Suggestion, counted, new_id
+from toolhub.core.suggestions.suggestion import APPROVALS_TO_ALLOW, Kind, Suggestion, new_id
+from toolhub.core.text.lists import counted
 from toolhub.runtime.suggestions.judging import Judge
 from toolhub.runtime.suggestions.survey import Survey
 from toolhub.store.models.calls import moment_of

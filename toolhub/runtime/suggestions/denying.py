@@ -10,7 +10,8 @@ from toolhub.core.policy.callers import Caller, with_kind
 from toolhub.core.policy.governed import Governed
 from toolhub.core.policy.presets import Preset
 from toolhub.core.policy.rules import Effect, Rule
-from toolhub.core.suggestions.suggestion import DENIALS_TO_DENY, Kind, Suggestion, counted, new_id
+from toolhub.core.suggestions.suggestion import DENIALS_TO_DENY, Kind, Suggestion, new_id
+from toolhub.core.text.lists import counted
 from toolhub.runtime.suggestions.judging import Judge
 from toolhub.runtime.suggestions.survey import Survey
 from toolhub.store.models.calls import moment_of

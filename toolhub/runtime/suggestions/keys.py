@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from toolhub.core.policy.callers import Caller, Permission
-from toolhub.core.suggestions.suggestion import CALLS_TO_NARROW, Kind, Suggestion, counted, new_id
-from toolhub.core.text.lists import listed
+from toolhub.core.suggestions.suggestion import CALLS_TO_NARROW, Kind, Suggestion, new_id
+from toolhub.core.text.lists import counted, listed
 from toolhub.runtime.suggestions.survey import Survey
 from toolhub.store.models import ApiKey
 from toolhub.store.queries.key_use import agent_keys, calls_made, tools_used

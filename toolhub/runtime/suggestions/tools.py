@@ -12,10 +12,10 @@ from toolhub.core.suggestions.suggestion import (
     UNUSED_DAYS,
     Kind,
     Suggestion,
-    counted,
     new_id,
     unused_in_words,
 )
+from toolhub.core.text.lists import counted
 from toolhub.core.tools.access_proposals import proposed_access
 from toolhub.runtime.suggestions.survey import Survey
 from toolhub.store.queries.suggestions import callable_only_after, last_unasked_runs, times_run

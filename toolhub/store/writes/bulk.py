@@ -68,11 +68,16 @@ def undo(tx: Transaction, setting: Setting, steps: Steps) -> int:
     for row in untouched:
         before = steps[row.name][0]
         for part, value in (before if setting == "preset" else {setting: before}).items():
-            if part == "enabled":
-                switches.put_back(tx, row, switches.from_json(value))
-            else:
-                _override(tx, row, part, value)
+            put_back(tx, row, part, value)
     return len(untouched)
+
+
+def put_back(tx: Transaction, row: Tool, setting: str, before: Any) -> None:
+    """One setting, as a step has it."""
+    if setting == "enabled":
+        switches.put_back(tx, row, switches.from_json(before))
+    else:
+        _override(tx, row, setting, before)
 
 
 def _override(tx: Transaction, row: Tool, setting: str, value: Any) -> None:

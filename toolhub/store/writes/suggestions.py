@@ -8,8 +8,8 @@ from toolhub.core.policy.presets import Preset
 from toolhub.core.suggestions.suggestion import Kind, Suggestion
 from toolhub.store.models import ApiKey, AppliedSuggestion, DismissedSuggestion
 from toolhub.store.transaction import Transaction
-from toolhub.store.writes import access, bulk, rules, switches
-from toolhub.store.writes.tools import set_overrides, tool_rows
+from toolhub.store.writes import access, bulk, rules
+from toolhub.store.writes.tools import tool_rows
 
 
 def apply(tx: Transaction, suggestions: Sequence[Suggestion]) -> list[AppliedSuggestion]:
@@ -46,13 +46,10 @@ def undo(tx: Transaction, suggestions: Sequence[Suggestion]) -> None:
         elif each.key:
             access.change_key(tx, each.key, {"namespaces": undos[each.subject]})
     # Only the half of its preset that was set, since the other half may have been changed since.
-    unused, unasked = _tools(suggestions, Kind.UNUSED), _tools(suggestions, Kind.UNASKED)
-    for tool, row in tool_rows(unused).items():
-        switches.put_back(tx, row, switches.from_json(undos[unused[tool]][0]["enabled"]))
-    for tool, row in tool_rows(unasked).items():
-        others = {name: value for name, value in row.overrides.items() if name != "requires_approval"}
-        before = undos[unasked[tool]][0]["requires_approval"]
-        set_overrides(tx, row, others if before is None else others | {"requires_approval": before})
+    for kind, setting in ((Kind.UNUSED, "enabled"), (Kind.UNASKED, "requires_approval")):
+        subjects = _tools(suggestions, kind)
+        for tool, row in tool_rows(subjects).items():
+            bulk.put_back(tx, row, setting, undos[subjects[tool]][0][setting])
     rows.delete()
     _record(tx, EventKind.SUGGESTION_UNDONE, suggestions)
 

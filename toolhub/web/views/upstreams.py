@@ -11,7 +11,7 @@ from django.utils import timezone
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller, Permission
-from toolhub.core.policy.presets import counted
+from toolhub.core.policy.presets import presets_in_words
 from toolhub.core.upstreams.differences import differences
 from toolhub.core.upstreams.targets import checked_target, parse_headers
 from toolhub.runtime.hub import Hub
@@ -65,7 +65,7 @@ def sheet(hub: Hub, viewer: Caller, *, name: str, after: str) -> dict[str, Any]:
     return {
         "upstream": upstream,
         "to_review": to_review,
-        "presets": counted(tool["preset"] for tool in usable),
+        "presets": presets_in_words(tool["preset"] for tool in usable),
         "unknown": sum(tool["access"] == "unknown" for tool in usable),
         "tools": tools[:_TOOLS_A_PAGE],
         "after": after,

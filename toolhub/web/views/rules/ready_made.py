@@ -15,13 +15,13 @@ from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.rules import Rule
 from toolhub.core.policy.visible import visible_tools
+from toolhub.core.text.lists import counted
 from toolhub.runtime.controls import bulk, rules
 from toolhub.runtime.controls.groups import known_namespaces
 from toolhub.runtime.hub import Hub
 from toolhub.web import undoing
 from toolhub.web.doors import action, done, page
 from toolhub.web.versions import version
-from toolhub.web.views.tools.outcomes import count
 
 _MOST_LISTED = 500  # Django takes 1,000 fields in a form
 
@@ -78,7 +78,7 @@ def add(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     added = {rule_id: _stated(rule) for rule in wanted if (rule_id := _add(hub, actor, rule))}
     message = f"The rule {'is added' if added else 'was there already'}."
     if tags.steps:
-        message += f" Tagged {count(len(tags.steps))} untrusted."
+        message += f" Tagged {counted(len(tags.steps), 'tool')} untrusted."
     offer = undoing.offer(reverse("rule-ready-made-undo"), [added, tags]) if added or tags.steps else None
     return done(request, message, go=reverse("rules"), undo=offer)
 
@@ -93,7 +93,7 @@ def undo(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
         with suppress(NotFoundError):
             rules.remove_rule(hub.database, actor, rule.id or 0)
     untagged = bulk.undo(hub.database, actor, bulk.Edit(*tags))
-    parts = ["the rule"] * bool(left) + [f"the tag from {count(untagged)}"] * bool(untagged)
+    parts = ["the rule"] * bool(left) + [f"the tag from {counted(untagged, 'tool')}"] * bool(untagged)
     return done(request, f"Removed {', and '.join(parts)}." if parts else "Nothing was left to undo.")
 
 

@@ -17,10 +17,10 @@ from toolhub.core.suggestions.suggestion import (
     UNUSED_DAYS,
     Kind,
     Suggestion,
-    counted,
     repeats_in_words,
     unused_in_words,
 )
+from toolhub.core.text.lists import counted
 
 _FEW_CARDS = 10  # of a kind, beside the other kinds
 _MOST_CARDS = 100

@@ -7,7 +7,7 @@ from django.utils import timezone
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.visible import visible_tool
-from toolhub.core.text.lists import listed
+from toolhub.core.text.lists import counted, listed
 from toolhub.runtime.controls import bulk
 from toolhub.runtime.controls.tools import forget_tools
 from toolhub.runtime.hub import Hub
@@ -15,7 +15,7 @@ from toolhub.web import undoing
 from toolhub.web.doors import action, done, posted_switch
 from toolhub.web.views.tools import search
 from toolhub.web.views.tools.namespaces import warn_of_move
-from toolhub.web.views.tools.outcomes import MOST_NAMED, count, with_undo
+from toolhub.web.views.tools.outcomes import MOST_NAMED, with_undo
 from toolhub.web.views.tools.status import ToolStatus, statuses_of, tool_statuses
 from toolhub.web.views.tools.switches import position, posted_seconds, still_off
 from toolhub.web.warnings import warn_first
@@ -28,7 +28,9 @@ def switch(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
         _warn_of_lasting_changes(request, statuses_of(hub, names), on)
     edit = bulk.switch(hub.database, actor, names, on, seconds)
     caveat = still_off(statuses_of(hub, names), on, seconds)
-    return with_undo(request, edit, f"Switched {count(len(edit.steps))} {position(on, seconds)}.", caveat)
+    return with_undo(
+        request, edit, f"Switched {counted(len(edit.steps), 'tool')} {position(on, seconds)}.", caveat
+    )
 
 
 @action(Permission.OPERATE, scoped=True)
@@ -37,7 +39,7 @@ def move(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     names = chosen_tools(request, hub, actor)
     warn_of_move(request, hub, actor, names, namespace)
     edit = bulk.move(hub.database, actor, names, namespace)
-    return with_undo(request, edit, f"Moved {count(len(edit.steps))} to {namespace}.")
+    return with_undo(request, edit, f"Moved {counted(len(edit.steps), 'tool')} to {namespace}.")
 
 
 @action(Permission.OPERATE, scoped=True)
@@ -51,14 +53,14 @@ def tag(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
         edit = bulk.tag(hub.database, actor, names, *labels)
     tags = f"the tag{pluralize(labels)} {', '.join(labels)}"
     words = f"Removed {tags} from" if removing else f"Added {tags} to"
-    return with_undo(request, edit, f"{words} {count(len(edit.steps))}.")
+    return with_undo(request, edit, f"{words} {counted(len(edit.steps), 'tool')}.")
 
 
 @action(Permission.OPERATE, scoped=True)
 def forget(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     names = chosen_tools(request, hub, actor)
     forget_tools(hub.database, actor, names)
-    return done(request, f"Forgot {count(len(names))}.")
+    return done(request, f"Forgot {counted(len(names), 'tool')}.")
 
 
 @action(Permission.OPERATE, scoped=True)
@@ -66,8 +68,8 @@ def undo(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     edit = bulk.Edit(*undoing.posted(request))
     restored = bulk.undo(hub.database, actor, edit)
     left = len(edit.steps) - restored
-    note = f" Left {count(left)} that changed meanwhile." if left else ""
-    return done(request, f"Put {count(restored)} back.{note}")
+    note = f" Left {counted(left, 'tool')} that changed meanwhile." if left else ""
+    return done(request, f"Put {counted(restored, 'tool')} back.{note}")
 
 
 def chosen_tools(request: HttpRequest, hub: Hub, actor: Caller) -> list[str]:

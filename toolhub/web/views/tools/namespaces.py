@@ -7,7 +7,7 @@ from django.utils import timezone
 from toolhub.core.errors import InvalidInputError, suggestion
 from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller, Permission
-from toolhub.core.policy.presets import counted
+from toolhub.core.policy.presets import presets_in_words
 from toolhub.core.text.lists import listed
 from toolhub.core.tools.access import asks_for
 from toolhub.runtime.controls.groups import change_namespace, known_namespaces, remove_namespace, set_ask
@@ -62,7 +62,7 @@ def ask(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpRespons
     chosen = posted_ask(request)
     before = set_ask(hub.database, actor, name, chosen)
     tools = [tool for tool in tool_statuses(hub, actor, timezone.now()) if tool.governed.namespace == name]
-    message = f"{name} asks for {chosen}. {counted(tool.preset.preset for tool in tools)}".strip()
+    message = f"{name} asks for {chosen}. {presets_in_words(tool.preset.preset for tool in tools)}".strip()
     undo = undoing.offer(reverse("namespace-undo"), [name, before, chosen]) if before != chosen else None
     return done(request, message + still_free(tools), undo=undo)
 

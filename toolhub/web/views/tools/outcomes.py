@@ -19,10 +19,6 @@ MOST_NAMED = 10
 _MOST_REASONS = 3
 
 
-def count(tools: int) -> str:
-    return f"{tools:,} tool{pluralize(tools)}"
-
-
 def with_undo(request: HttpRequest, edit: Edit, message: str, caveat: str = "", go: str = "") -> HttpResponse:
     if not edit.steps:
         return done(request, f"Nothing needed to change.{caveat}", go=go, stays=bool(caveat))

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.presets import Preset
-from toolhub.core.text.lists import listed
+from toolhub.core.text.lists import counted, listed
 from toolhub.runtime.controls import bulk
 from toolhub.runtime.hub import Hub
 from toolhub.web.choices import posted_access, posted_preset
@@ -13,7 +13,6 @@ from toolhub.web.scopes import to_tool
 from toolhub.web.views.tools.bulk import chosen_tools
 from toolhub.web.views.tools.outcomes import (
     MOST_NAMED,
-    count,
     otherwise,
     presets_of,
     shifts,
@@ -64,4 +63,4 @@ def _set_access(request: HttpRequest, hub: Hub, actor: Caller, names: list[str])
 
 
 def _subject(names: list[str], edit: bulk.Edit) -> str:
-    return names[0] if len(names) == 1 else count(len(edit.steps))
+    return names[0] if len(names) == 1 else counted(len(edit.steps), "tool")

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.presets import Preset
-from toolhub.core.text.lists import listed
+from toolhub.core.text.lists import counted, listed
 from toolhub.core.tools.access import Access
 from toolhub.core.tools.access_proposals import proposed_access
 from toolhub.runtime.controls import bulk
@@ -21,7 +21,7 @@ from toolhub.web.choices import posted_access
 from toolhub.web.doors import action, page
 from toolhub.web.live.regions import region
 from toolhub.web.views.tools import search
-from toolhub.web.views.tools.outcomes import count, presets_of, shifts, still_free, with_undo
+from toolhub.web.views.tools.outcomes import presets_of, shifts, still_free, with_undo
 from toolhub.web.views.tools.status import ToolStatus, statuses_of, tool_statuses
 
 _AT_ONCE = 200  # Django takes only a thousand fields
@@ -60,7 +60,9 @@ def confirm(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     before = presets_of(statuses_of(hub, chosen))
     edit = bulk.set_access(hub.database, actor, chosen, only_unknown=True)
     tools, totals = statuses_of(hub, chosen), Counter(chosen[name] for name in edit.steps)
-    marked = " and ".join(f"{count(number)} as {access}" for access, number in sorted(totals.items()))
+    marked = " and ".join(
+        f"{counted(number, 'tool')} as {access}" for access, number in sorted(totals.items())
+    )
     caveat = still_free(tools)
     if others := [tool.name for tool in tools if tool.entry.settings.access != chosen[tool.name]]:
         caveat += f" Left what was marked otherwise meanwhile: {listed(others, 3)}."
