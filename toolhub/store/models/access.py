@@ -22,6 +22,7 @@ class ApiKey(models.Model):
     rate_limit = Text()
     budget = Text()
     app = optional_text()
+    search = models.BooleanField(default=False)  # it is listed a few tools, and finds the rest by words
     owner = optional_text()  # a person's name
     # As in `user:7`. It is no foreign key: a key whose owner is gone must not become one that has none.
     owner_id = optional_text()

@@ -92,6 +92,11 @@ class Call(models.Model):
     traceback = Text()
     note = Text()
 
+    # Set on a refusal that also stands for later ones. See `store.writes.repeated_refusals`.
+    repeat_cause = optional_text()  # what they have in common
+    repeats = models.BigIntegerField(null=True)
+    repeated_at = models.DateTimeField(null=True)
+
     created_at = models.DateTimeField()
     started_at = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True)
@@ -105,6 +110,16 @@ class Call(models.Model):
             models.Index(fields=["user", "id"], name="call_by_user", condition=Q(user__isnull=False)),
             models.Index(fields=["parent_id"], name="call_by_parent", condition=Q(parent_id__isnull=False)),
             models.Index(fields=["fingerprint"], name="call_joinable", condition=Q(join_until__isnull=False)),
+            models.Index(
+                fields=["caller_id", "tool", "join_until"],
+                name="call_joinable_by_caller",
+                condition=Q(join_until__isnull=False),
+            ),
+            models.Index(
+                fields=["caller_id", "repeat_cause", "id"],
+                name="call_repeated",
+                condition=Q(repeat_cause__isnull=False),
+            ),
             # For suggestions: whose calls people approve or deny, and which tools each caller uses.
             models.Index(
                 fields=["tool", "caller_id", "id"],
