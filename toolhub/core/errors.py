@@ -1,7 +1,6 @@
 """One error class for each code that a door can answer with."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 from typing import ClassVar
 
 
@@ -183,7 +182,9 @@ def with_advice(denial: str) -> str:
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or nothing."""
-    nearest = get_close_matches(name[:200], list(known), n=1)
+    from rapidfuzz import fuzz, process
+
+    nearest = process.extractOne(name[:200], list(known), scorer=fuzz.ratio, score_cutoff=60)
     return f" Did you mean {nearest[0]!r}?" if nearest else ""
 
 

@@ -1,8 +1,10 @@
 """The tools whose functions this process has loaded: the hub's own, and each agent's."""
 
 import threading
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from toolhub.core.policy.catalog import Catalog
@@ -30,6 +32,7 @@ class Toolset:
         self.lock = threading.RLock()
         self._cache: dict[str, tuple[tuple[object, ...], Governed]] = {}
         self._all: tuple[object, object, list[Governed]] = (None, None, [])
+        self._by_namespace: tuple[object, object, dict[str, list[str]]] = (None, None, {})
 
     def changed(self, *names: str) -> None:
         """Forget what was worked out for these tools, or for all."""
@@ -75,6 +78,18 @@ class Toolset:
             tools = [governed for name in self.names() if (governed := self.governed(name, catalog))]
             self._all = (cache, catalog, tools)
         return tools.copy()
+
+    def names_within(self, namespaces: Collection[str] | None, catalog: Catalog) -> list[str]:
+        """With None, all. An agent may ask for a wrong name in a loop, so this reads no tool twice."""
+        if namespaces is None:
+            return self.names()
+        cache, (was_cache, was_catalog, grouped) = self._cache, self._by_namespace
+        if was_cache is not cache or was_catalog is not catalog:
+            grouped = defaultdict(list)
+            for tool in self.all(catalog):
+                grouped[tool.namespace].append(tool.name)
+            self._by_namespace = (cache, catalog, grouped)
+        return list(chain.from_iterable(grouped.get(each, ()) for each in sorted(namespaces)))
 
 
 class AgentToolset(Toolset):

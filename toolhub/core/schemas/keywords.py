@@ -3,12 +3,16 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache, partial
+from itertools import islice
+from types import SimpleNamespace
 from typing import Any
 
 from jsonschema import ValidationError, validators
 
 from toolhub.core.schemas import patterns
 from toolhub.core.values.jsonvalues import canonical
+
+MOST_ERRORS = 5
 
 
 def _unique_items(validator: Any, wanted: bool, instance: Any, schema: Any) -> Iterator[ValidationError]:
@@ -27,9 +31,20 @@ def _as_written(number: float) -> Fraction:
     return Fraction(repr(float(number)) if isinstance(number, float) else int(number))
 
 
+def _union(stock: Any, validator: Any, branches: Any, instance: Any, schema: Any) -> Any:
+    """The stock `anyOf` and `oneOf` gather every error of a branch, which for a long list takes gigabytes."""
+
+    def descend(*given: Any, **named: Any) -> Iterator[ValidationError]:
+        return islice(validator.descend(*given, **named), MOST_ERRORS)
+
+    return stock(SimpleNamespace(descend=descend, evolve=validator.evolve), branches, instance, schema)
+
+
 @cache
 def extended(dialect: Any) -> Any:
-    own = {"uniqueItems": _unique_items, "multipleOf": _multiple_of}
+    own: dict[str, Any] = {"uniqueItems": _unique_items, "multipleOf": _multiple_of}
+    stock = dialect.VALIDATORS
+    own |= {keyword: partial(_union, stock[keyword]) for keyword in stock.keys() & {"anyOf", "oneOf"}}
     return validators.extend(dialect, patterns.KEYWORDS | own)  # type: ignore[no-untyped-call]
 
 

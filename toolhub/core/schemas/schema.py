@@ -27,7 +27,7 @@ from toolhub.core.errors import InvalidArgumentsError, InvalidInputError, Refusa
 from toolhub.core.schemas import patterns
 from toolhub.core.schemas.applying import Applying
 from toolhub.core.schemas.defaults import Default, Defaults
-from toolhub.core.schemas.keywords import extended, taking_nulls
+from toolhub.core.schemas.keywords import MOST_ERRORS, extended, taking_nulls
 from toolhub.core.schemas.repairs import repaired
 from toolhub.core.schemas.spellings import respell
 from toolhub.core.schemas.subschemas import Json, Parts, parts_of, subschemas
@@ -108,7 +108,7 @@ class Schema:
 
     def _errors(self, arguments: Json) -> list[ValidationError]:
         for validator in self._validators:
-            if not (errors := list(islice(validator.iter_errors(arguments), 5))):
+            if not (errors := list(islice(validator.iter_errors(arguments), MOST_ERRORS))):
                 break
         return errors
 

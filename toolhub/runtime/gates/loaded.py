@@ -13,8 +13,9 @@ class LoadedGate(Gate):
         tool, caller = question.tool, question.caller
         if question.toolset:
             if tool.tool is None:
-                known = question.toolset.all(question.catalog)
-                raise unknown_tool(tool.name, (each.name for each in known if caller.reaches(each.namespace)))
+                raise unknown_tool(
+                    tool.name, question.toolset.names_within(caller.namespaces, question.catalog)
+                )
             return
         if question.app and tool.app != question.app:
             raise UnknownToolError(f"The app {question.app!r} no longer has the tool {tool.name!r}.")
