@@ -27,6 +27,7 @@ async def application(scope: Any, receive: Any, send: Any) -> None:
     elif scope["type"] == "http" and api.serves(scope["path"]):
         await api.application(scope, receive, send)
     else:
+        opening.open().turns.note_request("dashboard")
         await web.application(scope, receive, send)
 
 

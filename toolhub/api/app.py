@@ -62,10 +62,11 @@ async def _respond(hub: Hub, scope: Any, receive: Any) -> HttpResponseBase | Non
         return await hub.aread(lambda: monitoring.metrics(hub, actor))
     if "\0" in path or b"%00" in scope["query_string"]:
         raise InvalidInputError("An address cannot hold a NUL character.")
-    body = await read_body(headers, receive, _largest_body(path))
-    if body is None:
-        return None
-    return await _unless_left(receive, dispatch(Request(scope, body, hub, actor)))
+    with hub.turns.turn(actor.id, may_call=is_call) as turn:
+        body = await read_body(headers, receive, turn, _largest_body(path))
+        if body is None:
+            return None
+        return await _unless_left(receive, dispatch(Request(scope, body, hub, actor)))
 
 
 def _largest_body(path: str) -> int:

@@ -90,6 +90,8 @@ class Call(BaseModel):
     )
     caller_waiting: bool
     note: str | None
+    repeats: int = Field(description="How many later refusals are counted on this one, and have no row")
+    repeated_at: datetime | None = Field(description="When the last of them came")
     created_at: datetime
     expires_at: datetime | None
     started_at: datetime | None
@@ -102,7 +104,7 @@ class Call(BaseModel):
         error = Error(code=raised.code, message=raised.message) if (raised := call.error) else None
         derived: dict[str, Any] = {"error": error, "replayed": replayed, "caller_waiting": bool(awaited)}
         derived |= {"caller_kind": call.caller_kind, "user_verified": call.user_verified}
-        derived |= {"redactions": call.redactions or []}
+        derived |= {"redactions": call.redactions or [], "repeats": call.repeats or 0}
         signing = {
             "approvals": Approvals.of(call),
             "sign_offs": call.sign_offs or [],

@@ -20,12 +20,16 @@ MOST_VERDICTS = 100  # on one call, while changes keep overtaking them
 ID_LENGTH = 255
 REFUSED_LENGTH = 16_000
 REFUSED_TEXT_LENGTH = 4_000
+REFUSED_VALUES = 20_000  # arguments with more are not read, where a gate refuses without them
+REFUSAL_BURST = 100  # of one caller's, each on a row of its own; then one a second
+REPEAT_CAUSES = 50  # rows that count one caller's further refusals, within `REPEATS_SECONDS`
 CALL_DEPTH = 8
 THREADS_PER_TOOL = 32
 
 IDEMPOTENCY_KEY_SECONDS = 24 * 3600
 UNCOLLECTED_SECONDS = 15 * 60
 REPEAT_DENIAL_SECONDS = 60
+REPEATS_SECONDS = 3600
 APPROVED_SECONDS = 15 * 60
 UNNAMED_RUN_SECONDS = 3600
 APP_OUTCOME_SECONDS = 3600.0

@@ -14,6 +14,7 @@ from starlette.types import Receive, Scope, Send
 
 from toolhub.core import limits
 from toolhub.core.errors import ToolhubError, UnavailableError
+from toolhub.core.policy.callers import Caller
 from toolhub.mcp import batches, entry, sessions
 from toolhub.mcp.changes import ListChanges
 from toolhub.mcp.envelope import Envelope
@@ -73,12 +74,26 @@ class Door:
         entry.check_address(headers)
         key = bearer_key(headers.get(b"authorization", b""))
         caller = await self._hub.authenticator.authenticate(key, fresh=False)
-        if (body := await read_body(headers, receive)) is None:
-            raise ClientDisconnect
-        envelope = Envelope(body, receive)
-        if envelope.method != "tools/call":  # the pipeline checks a call's key again by itself
-            caller = await self._hub.authenticator.authenticate(key)
+        with self._hub.turns.turn(caller.id, may_call=scope["method"] == "POST") as turn:
+            if (body := await read_body(headers, receive, turn)) is None:
+                raise ClientDisconnect
+            envelope = Envelope(body, receive)
+            if envelope.method != "tools/call":  # the pipeline checks a call's key again by itself
+                caller = await self._hub.authenticator.authenticate(key)
+            if scope["method"] != "POST" or envelope.method == "subscriptions/listen":
+                turn.end()  # a stream has no end
+            await self._answer(caller, key, headers, envelope, scope, receive, send)
 
+    async def _answer(
+        self,
+        caller: Caller,
+        key: str,
+        headers: entry.Headers,
+        envelope: Envelope,
+        scope: Scope,
+        receive: Receive,
+        send: Send,
+    ) -> None:
         async def post(envelope: Envelope, send: Send, forms: entry.Forms) -> None:
             with McpRequest(self.requests, caller, key, headers, envelope.id) as request:
                 await self._post(request, envelope, forms, scope, send)

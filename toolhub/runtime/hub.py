@@ -24,6 +24,7 @@ from toolhub.runtime.scopes.base import Scope, ScopeParts
 from toolhub.runtime.scopes.shared import SharedScope
 from toolhub.runtime.threads import HomeLoop, WeakList
 from toolhub.runtime.toolsets import Toolset
+from toolhub.runtime.turns import Turns
 from toolhub.store.transaction import Transaction
 
 logger = logging.getLogger(__name__)
@@ -40,6 +41,7 @@ class Hub:
         self._scopes = WeakList[Scope]()
         self.home = HomeLoop()
         self.registry = Toolset()
+        self.turns = Turns()
         self.announcer = Announcer(self._scopes.all, self.registry)
 
         self.database = database = Database(secrets.token_hex(8), self.announcer.announce)
@@ -48,7 +50,7 @@ class Hub:
         self.writer = database.writer
         self.authenticator = Authenticator(database)
         self.membership = Membership(database, on_join=lambda: self.housekeeper.start())
-        self.calls = Calls(database, self.registry, self.membership, self.announcer, self.home)
+        self.calls = Calls(database, self.registry, self.membership, self.announcer, self.home, self.turns)
         self.apps = Apps(database, self.calls, self.authenticator)
         self.approvals = Approvals(database, self.registry)
         self.housekeeper: Housekeeper = Housekeeper(

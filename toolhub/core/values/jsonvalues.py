@@ -53,10 +53,15 @@ def place(path: Iterable[str | int]) -> str:
 
 def is_large(value: Any) -> bool:
     """Whether walking a value would take more than a few milliseconds. This itself looks at little of it."""
-    left, unseen = 1000, [value]
+    return has_values(value, 1000, counts_text=True)
+
+
+def has_values(value: Any, count: int, *, counts_text: bool = False) -> bool:
+    """Whether it holds that many, at any depth. With `counts_text`, 64 characters weigh as one."""
+    left, unseen = count, [value]
     while unseen and left > 0:
         item = unseen.pop()
-        if isinstance(item, str):
+        if isinstance(item, str) and counts_text:
             left -= len(item) // 64
         elif isinstance(item, dict | list | tuple) and (left := left - len(item)) > 0:
             unseen += item.values() if isinstance(item, dict) else item

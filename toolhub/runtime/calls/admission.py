@@ -13,14 +13,14 @@ from toolhub.core.policy.rules import Effect, Rule
 from toolhub.core.policy.sign_offs import SignOff, Tally
 from toolhub.core.values.jsonvalues import storable
 from toolhub.runtime.calls.attempt import Attempt
-from toolhub.runtime.gates.order import GATES
+from toolhub.runtime.gates.order import GATES, cheap_gates
 from toolhub.runtime.gates.question import Question
 from toolhub.runtime.gates.walk import Refusal, Verdict, conclude, judge
 from toolhub.store.models import Call
 from toolhub.store.queries.runs import Run
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import admission as rows
-from toolhub.store.writes import decisions, waiting
+from toolhub.store.writes import decisions, repeated_refusals, waiting
 from toolhub.store.writes.decisions import Required
 from toolhub.store.writes.retries import Retries, note_key_of_go
 from toolhub.store.writes.runs import Runs
@@ -36,6 +36,7 @@ class Admission:
     sealed: str | None = None
     sealed_secrets: str | None = None
     sign_offs: Sequence[SignOff] = ()
+    is_past_burst: bool = False  # if it is refused, it is counted on an earlier row
 
     def is_void(self, tx: Transaction, runs: Runs) -> bool:
         """A change or a call of its run has overtaken it, or the app that it would tell to go has left."""
@@ -54,6 +55,13 @@ class Admitted(NamedTuple):
 
 
 def judge_new(attempt: Attempt, catalog: Catalog) -> Admission:
+    """Huge arguments are read only if the cheap gates let the call by."""
+    if attempt.may_stay_unread:
+        attempt.take_key()
+        question = attempt.question(catalog)
+        if (verdict := judge(question, cheap_gates())).refusal:
+            return _admission(attempt, question, verdict)
+    attempt.take_arguments()
     question = attempt.question(catalog)
     return _admission(attempt, question, judge(question, GATES))
 
@@ -83,13 +91,17 @@ def admit(tx: Transaction, admissions: list[Admission]) -> Iterator[Admitted | N
     runs = Runs(tx)
     unsaved: list[Call] = []
     for admission in admissions:
-        if admission.is_void(tx, runs):
+        if admission.is_void(tx, runs) or _must_be_read(admission.attempt, retries):
             yield None
             continue
         if any(gate.reads_calls for gate in admission.verdict.database_gates):
             rows.insert(tx, unsaved)
         admitted = _admit(tx, admission, retries, runs)
-        if not admitted.replayed:
+        if admitted.replayed:
+            pass
+        elif admission.is_past_burst and admitted.call.status == Status.REFUSED:
+            repeated_refusals.save(tx, admitted.call)
+        else:
             unsaved.append(admitted.call)
         yield admitted
     rows.insert(tx, unsaved)
@@ -127,6 +139,13 @@ def claim(tx: Transaction, admission: Admission) -> Admitted | None:
         if call.app:
             note_key_of_go(call, admission.attempt.key_hash)
     return Admitted(call)
+
+
+def _must_be_read(attempt: Attempt, retries: Retries) -> bool:
+    """A retry is answered whatever refuses it now, and only its arguments can show that it is one."""
+    if not attempt.is_read and retries.may_be_one(attempt.call, attempt.key_hash):
+        attempt.may_stay_unread = False
+    return not (attempt.is_read or attempt.may_stay_unread)
 
 
 def _admit(tx: Transaction, admission: Admission, retries: Retries, runs: Runs) -> Admitted:

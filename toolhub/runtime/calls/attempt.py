@@ -23,7 +23,7 @@ from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.tools.options import Settings
 from toolhub.core.tools.results import to_json
 from toolhub.core.tools.tool import Tool
-from toolhub.core.values.jsonvalues import checked_copy, is_large, shorten, storable
+from toolhub.core.values.jsonvalues import checked_copy, has_values, is_large, shorten, storable
 from toolhub.runtime.calls.request import CallRequest
 from toolhub.runtime.gates.question import Question
 from toolhub.runtime.toolsets import LoadedTool, Toolset
@@ -47,6 +47,8 @@ class Attempt:
         self.secrets = NO_SECRETS
         self.key_hash: str | None = None
         self.is_large = is_large(call.sealed or request.arguments)
+        self.is_read = False  # the arguments have been copied and hashed, or found wanting
+        self.may_stay_unread = self.is_large and has_values(request.arguments, limits.REFUSED_VALUES)
         self.is_probe = False
         self.awaits_decision = False
         self.started: Started = {}  # in its run, as far as is known before the lock
@@ -84,14 +86,18 @@ class Attempt:
             self.key_hash = self._vault.key_hash(self.call.caller_id, key)
 
     def take_arguments(self) -> None:
-        """Copy a new call's arguments. A fault in them is told once the caller has been checked."""
+        """Copy a new call's arguments, once. A fault in them is told once the caller has been checked."""
+        if self.is_read:
+            return
+        self.is_read = True
+        self.may_stay_unread = False
         try:
             self._take_arguments()
         except RefusalError as refusal:
             self._unreadable = refusal
 
     def question(self, catalog: Catalog) -> Question:
-        """About a new call."""
+        """About a new call. Before `take_arguments`, it has none."""
         caller = catalog.current(self.request.caller)
         context = caller.vouched(self.request.context)
         self._note_user(caller)
@@ -99,8 +105,9 @@ class Attempt:
         # Nothing is worked out or stored for a caller that may not call at all.
         if (self.loaded or self.request.app) and caller.may(Permission.CALL):
             self.call.namespace = self.tool.namespace
-            self._prepare_arguments(self.loaded.tool.argument_schema if self.loaded else ANY_ARGUMENTS)
-            self._record_inputs(context)
+            if self.is_read:
+                self._prepare_arguments(self.loaded.tool.argument_schema if self.loaded else ANY_ARGUMENTS)
+                self._record_inputs(context)
         return self._question(catalog, caller, context)
 
     def question_approved(self, catalog: Catalog) -> Question:

@@ -1,11 +1,12 @@
 """The one way in. Every call from every door is carried to its end here, apart from its caller."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from toolhub.core import limits
 from toolhub.core.errors import AlreadyDecidedError, UnavailableError
@@ -16,17 +17,18 @@ from toolhub.runtime.announcer import Announcer
 from toolhub.runtime.calls.admission import Admission, Admitted, admit, claim, judge_approved, judge_new
 from toolhub.runtime.calls.attempt import Attempt
 from toolhub.runtime.calls.execution import Execution, Runner
+from toolhub.runtime.calls.refusal_bursts import RefusalBursts
 from toolhub.runtime.calls.request import Ticket
 from toolhub.runtime.calls.waiters import Waiters
 from toolhub.runtime.database import Database
 from toolhub.runtime.toolsets import Toolset
+from toolhub.runtime.turns import COSTLY_SECONDS, Turns
 from toolhub.store.models import Call
 from toolhub.store.queries.runs import Run
 from toolhub.store.transaction import Transaction
 from toolhub.store.writer import Bulk, Job, Write
 from toolhub.store.writes import outcomes, waiting
 
-T = TypeVar("T")
 MakeOutcome = Callable[[Catalog], Awaitable[outcomes.Outcome]]
 _MOST_RUNS = 10_000
 
@@ -37,14 +39,17 @@ class Pipeline:
     waiters: Waiters
     runner: Runner
     announcer: Announcer
+    turns: Turns
+    refusals: RefusalBursts = field(default_factory=RefusalBursts)
     # What each run had started when this process last looked. It is a guess, which the lock checks.
     runs: dict[Run, Started] = field(default_factory=dict)
 
     async def conduct(self, attempt: Attempt, ticket: Ticket, on_admitted: Callable[[bool], None]) -> None:
         """Carry a new call. `on_admitted` hears whether this process carries it on from there."""
-        await _compute(attempt, attempt.take_arguments)
         started = await self._commit_verdict(attempt, ticket, judge_new, partial(Bulk, admit))
         call = ticket.call
+        if call.status == Status.REFUSED:
+            self._note_refusal(call)
         is_ours = call.owner == self.database.process_id
         held_here = call.status == Status.PENDING and is_ours and not ticket.replayed
         on_admitted(started or held_here)
@@ -98,7 +103,8 @@ class Pipeline:
         run = Run.of(attempt.call)
         attempt.started = self.runs.get(run, {})
         for _ in range(limits.MOST_VERDICTS):
-            admission = await _compute(attempt, partial(judge, attempt, catalog))
+            admission = await self._judge(attempt, partial(judge, attempt, catalog))
+            admission.is_past_burst = self.refusals.is_past(attempt.call)
             job = await self.database.writer.acommit(Job(as_work(admission)))
             if attempt.started:
                 if len(self.runs) > _MOST_RUNS:
@@ -117,6 +123,23 @@ class Pipeline:
                 raise UnavailableError("The app left before it could be told to go.")
             catalog = await self.database.fresh()
         raise UnavailableError("The settings are changing too fast to decide on this call.", retry_after=1)
+
+    async def _judge(self, attempt: Attempt, judge: Callable[[], Admission]) -> Admission:
+        """Checking large arguments takes seconds, which the loop's other calls must not wait out."""
+
+        def timed() -> Admission:
+            began = time.thread_time()
+            admission = judge()
+            if (cost := time.thread_time() - began) > COSTLY_SECONDS:
+                self.turns.note_costly(attempt.call.caller_id, 10 * cost)
+            return admission
+
+        return await asyncio.to_thread(timed) if attempt.is_large else timed()
+
+    def _note_refusal(self, call: Call) -> None:
+        self.refusals.note(call)
+        if call.repeat_cause:
+            self.turns.note_costly(call.caller_id, 1)
 
     async def _await_decision(self, attempt: Attempt, ticket: Ticket) -> None:
         attempt.awaits_decision = True
@@ -161,11 +184,6 @@ class Pipeline:
         self.waiters.wake(call.id)
         self.announcer.announce(job.events)
         self.announcer.announce_executed(toolset, call)
-
-
-async def _compute(attempt: Attempt, work: Callable[[], T]) -> T:
-    """Checking large arguments takes seconds, which the loop's other calls must not wait out."""
-    return await asyncio.to_thread(work) if attempt.is_large else work()
 
 
 def _claiming(admission: Admission) -> Write[Admitted | None]:

@@ -27,6 +27,7 @@ from toolhub.runtime.database import Database
 from toolhub.runtime.membership import Membership
 from toolhub.runtime.threads import HomeLoop
 from toolhub.runtime.toolsets import Toolset
+from toolhub.runtime.turns import Turns, end_turn
 from toolhub.store.models import Call
 from toolhub.store.queries.calls import readable_call
 from toolhub.store.writes import retries, rules, waiting
@@ -40,6 +41,7 @@ class Calls:
         membership: Membership,
         announcer: Announcer,
         home: HomeLoop,
+        turns: Turns,
     ) -> None:
         self._database = database
         self._registry = registry
@@ -50,7 +52,7 @@ class Calls:
         self.waiters = Waiters(database)
         parts = ContextParts(database, self.waiters, self._progress, self.submit, self.wait)
         self._runner = Runner(database, home, partial(CallContext, parts))
-        self._pipeline = Pipeline(database, self.waiters, self._runner, announcer)
+        self._pipeline = Pipeline(database, self.waiters, self._runner, announcer, turns)
         self.active = ActiveCalls(self._pipeline.abandon)
         self.claims = Claims(database, registry, home, self._pipeline, self.active)
 
@@ -77,6 +79,7 @@ class Calls:
             attempt.call.id, lambda: self._pipeline.conduct(attempt, ticket, on_admitted), admitted
         )
         await admitted
+        end_turn()
         return ticket
 
     async def attach(self, caller: Caller, call_id: str) -> Ticket:
@@ -86,6 +89,7 @@ class Calls:
 
     async def wait(self, ticket: Ticket, seconds: float | None) -> Call:
         """The call once it has ended, or as it is after `seconds`. Cancel this when the caller leaves."""
+        end_turn()
         try:
             if not ticket.call.has_ended and seconds != 0:
                 with (

@@ -1,5 +1,7 @@
 """The one list of gates. A new call, a claim, an edit, Why?, what-if and a card all walk it."""
 
+from itertools import takewhile
+
 from toolhub.runtime.gates.approval import ApprovalGate
 from toolhub.runtime.gates.arguments import ArgumentsGate
 from toolhub.runtime.gates.backlog import BacklogGate
@@ -35,3 +37,8 @@ GATES: list[Gate] = [
     BacklogGate(),
     ApprovalGate(),
 ]
+
+
+def cheap_gates() -> list[Gate]:
+    """Those at the head of the list that need neither the arguments nor the tool's code."""
+    return list(takewhile(lambda gate: not (gate.reads_arguments or gate.needs_code), GATES))

@@ -43,7 +43,7 @@ class Migration(migrations.Migration):
             model_name="call",
             index=models.Index(
                 condition=models.Q(("repeat_cause__isnull", False)),
-                fields=["caller_id", "repeat_cause", "id"],
+                fields=["id", "caller_id", "repeat_cause"],
                 name="call_repeated",
             ),
         ),

@@ -116,7 +116,7 @@ class Call(models.Model):
                 condition=Q(join_until__isnull=False),
             ),
             models.Index(
-                fields=["caller_id", "repeat_cause", "id"],
+                fields=["id", "caller_id", "repeat_cause"],
                 name="call_repeated",
                 condition=Q(repeat_cause__isnull=False),
             ),

@@ -35,7 +35,7 @@ _CALL_COLUMNS = {
     "decided_by_id": "final__by_id",
     "user": "user",
     "user_verified": "has_user_id",
-    **{name: name for name in ("approved_by", "caused_by", "redactions")},
+    **{name: name for name in ("approved_by", "caused_by", "redactions", "repeats", "repeated_at")},
 }
 
 

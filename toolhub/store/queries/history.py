@@ -30,6 +30,7 @@ class Brief(NamedTuple):
     action: str
     owner: str | None
     created_at: datetime
+    repeats: int | None
     duration: float | None
     error: str
     arguments: Any  # only their start
@@ -57,7 +58,7 @@ def partial_json(text: str | None) -> Any:
 
 def briefs(calls: QuerySet[Call], limit: int) -> list[Brief]:
     starts = [start_of(column, _PREVIEW_LENGTH) for column in ("error_message", "arguments")]
-    rows = calls.values_list(*Brief._fields[:12], "started_at", "ended_at", *starts)[:limit]
+    rows = calls.values_list(*Brief._fields[:13], "started_at", "ended_at", *starts)[:limit]
     return [
         Brief._make(
             [*plain, started and ended and (ended - started).total_seconds(), error, partial_json(text)]

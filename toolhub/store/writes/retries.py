@@ -61,6 +61,12 @@ class Retries:
             KeyAlias.objects.create(key_hash=key_hash, call=joined)
         return joined
 
+    def may_be_one(self, call: Call, key_hash: str | None) -> bool:
+        """Whether a call whose arguments are unknown could be a retry."""
+        in_batch = any((each.caller_id, each.tool) == (call.caller_id, call.tool) for each in self._calls)
+        joinable = Call.objects.filter(caller_id=call.caller_id, tool=call.tool, join_until__gt=self._tx.now)
+        return key_hash in self._holders or in_batch or joinable.exists()
+
     def remember(self, call: Call, key_hash: str | None) -> None:
         if key_hash:
             self._hand_over(key_hash, call)

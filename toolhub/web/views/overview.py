@@ -14,6 +14,7 @@ from toolhub.core.policy.visible import visible_tools, visible_tripped
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.plugins.discovery import from_here
 from toolhub.store.queries import overview as queries
+from toolhub.store.queries.runaways import runaways
 from toolhub.store.queries.totals import ALL_TOOLS, PERIODS
 from toolhub.store.queries.upstreams import needing_attention
 from toolhub.web.charts import chosen_period, traffic
@@ -42,6 +43,7 @@ def attention(hub: Hub, viewer: Caller) -> dict[str, Any]:
     return {
         "pause": hub.catalog.pause,
         "waiting": queries.waiting(viewer, now),
+        "runaways": runaways(viewer, now)[:_MOST_LISTED],
         "tripped": len(tripped),
         "breakers": [(row, row.circuit.at(now.timestamp())) for row in breakers],
         "plugins": [{"name": each.name, "error": from_here(each.error)} for each in plugins],
