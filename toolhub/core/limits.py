@@ -16,6 +16,7 @@ TOOLS = 10_000
 APP_TOOLS = 1_000
 PENDING_PER_CALLER = 1_000
 LABEL_LENGTH = 200
+QUERY_LENGTH = 1_000  # the rest of a search's words is not read
 MOST_VERDICTS = 100  # on one call, while changes keep overtaking them
 ID_LENGTH = 255
 REFUSED_LENGTH = 16_000
