@@ -27,7 +27,7 @@ class PluginFault(Exception):
 
 
 def import_code(source: Source) -> Code:
-    importing = _on_thread(source.load, "import")
+    importing = on_thread(source.load, "import")
     if not wait([importing], IMPORT_SECONDS).done:
         importing.add_done_callback(lambda late: late.exception() or late.result().forget())
         raise PluginFault(f"{source.file}: the import did not finish within {IMPORT_SECONDS:g} s.")
@@ -53,7 +53,7 @@ async def run_hook(hook: Callable[[], Any], kind: str, file: str) -> str:
 async def _call(hook: Callable[[], Any]) -> BaseException | None:
     stage.set("hook")
     try:
-        value = hook() if is_async(hook) else await asyncio.wrap_future(_on_thread(hook, "hook"))
+        value = hook() if is_async(hook) else await asyncio.wrap_future(on_thread(hook, "hook"))
         if inspect.isawaitable(value):
             await value
     except GeneratorExit:
@@ -63,7 +63,7 @@ async def _call(hook: Callable[[], Any]) -> BaseException | None:
     return None
 
 
-def _on_thread(function: Callable[[], Any], name: str) -> Future[Any]:
+def on_thread(function: Callable[[], Any], name: str) -> Future[Any]:
     future = Future[Any]()
     future.set_running_or_notify_cancel()
 

@@ -4,6 +4,8 @@ import asyncio
 import logging
 import os
 import threading
+import time
+from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from toolhub.runtime.database import Database
 from toolhub.runtime.membership import Membership
 from toolhub.runtime.plugins import discovery, guarded
 from toolhub.runtime.plugins.lifecycle import Lifecycle
+from toolhub.runtime.plugins.loading import Loading
 from toolhub.runtime.plugins.names import Names
 from toolhub.runtime.plugins.offers import offer_tools
 from toolhub.runtime.plugins.slots import Slot
@@ -19,9 +22,10 @@ from toolhub.runtime.plugins.sources import Code, FileSource, ObjectSource, Sour
 from toolhub.runtime.scopes.shared import SharedScope
 from toolhub.runtime.threads import HomeLoop
 from toolhub.store.queries.plugins import PluginRequests, earlier_row, plugin_requests
-from toolhub.store.writes.plugin_findings import follow_renames, report
+from toolhub.store.writes.plugin_findings import Finding, follow_renames, report
 
 logger = logging.getLogger(__name__)
+IDLE_START_SECONDS = 3.0
 
 
 class Loader:
@@ -46,6 +50,8 @@ class Loader:
         self._lifecycle = Lifecycle(home, active)
         self._started: dict[Code, str] = {}
         self._gone: set[str] = set()
+        self._earlier: PluginRequests | None = None  # as the last pass read them
+        self._served = 0
         self._lock = threading.RLock()
         self._closed = False
 
@@ -57,6 +63,30 @@ class Loader:
         if guarded.stage.get() or self._on_hub_loop():
             threading.Thread(target=self.sync, name="toolhub-plugins", daemon=True).start()
             return
+        self.sync_once()
+        while slow := self._slow():
+            wait([each.step for each in slow], return_when=FIRST_COMPLETED)
+            self.sync_once()
+
+    def sync_at_start(self) -> None:
+        """As `sync`, but a server does not sit idle for a plugin that nobody can be counting on yet."""
+        self.sync_once()
+        while slow := self._slow():
+            worked = time.process_time()
+            if wait([each.step for each in slow], IDLE_START_SECONDS, FIRST_COMPLETED).done:
+                self.sync_once()
+            elif time.process_time() - worked < IDLE_START_SECONDS / 10 and not any(
+                each.has_run_before for each in slow
+            ):
+                return
+
+    @property
+    def can_go_on(self) -> bool:
+        """A slow plugin has got through a step, and needs another pass."""
+        return any(each.step.done() for each in self._slow())
+
+    def sync_once(self) -> None:
+        """One pass, which leaves slow plugins loading."""
         with self._lock:
             if self._closed:
                 return
@@ -68,14 +98,26 @@ class Loader:
             offer_tools(self._shared, self.slots.values(), self._started)
             self._stop_replaced()
             self._report(asked.revision, vacated)
+            self._earlier = asked
         self._lifecycle.wait_for_idle()
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
+            wait([each.starting for each in self._slow() if each.starting])
+            for slot in self.slots.values():
+                self._abandon(slot)
             self.slots = {}
             self._stop_replaced()
         self._lifecycle.close()
+
+    def _slow(self) -> list[Loading]:
+        return [loading for slot in self.slots.values() if (loading := slot.loading)]
+
+    def _abandon(self, slot: Slot) -> None:
+        if slot.loading:
+            slot.loading.abandon(lambda code: self._lifecycle.stop(code, slot.file))
+            slot.loading = None
 
     def _on_hub_loop(self) -> bool:
         with suppress(RuntimeError):
@@ -100,16 +142,19 @@ class Loader:
             else:
                 slots[source.file] = self.slots.get(source.file) or Slot(source.file)
                 self._update(source, slots[source.file], names, asked)
+        for file, slot in self.slots.items():
+            if slots.get(file) is not slot:
+                self._abandon(slot)
         self._gone |= self.slots.keys() - slots.keys()
         self.slots = {source.file: slots[source.file] for source in sources}  # the first tool of a name wins
 
     def _update(self, source: Source, slot: Slot, names: Names, asked: PluginRequests) -> None:
-        version, reloads = slot.tried or (object(), 0)
-        slot.tried = (source.version, asked.reloads.get(source.file, 0))
         slot.marks = source.marks
-        name_is_free = slot.wanted_name and names.is_free(slot.wanted_name, slot.file)
-        if version != source.version or reloads < slot.tried[1] or name_is_free:
-            self._load(source, slot, names, asked)
+        if slot.is_starting:  # it is seen through first, so that one plugin's hooks never overlap
+            self._advance(slot, names, asked)
+        if not slot.is_starting:
+            self._begin_if_changed(source, slot, names, asked)
+            self._advance(slot, names, asked)
         if slot.code is None:
             names.keep_for(slot.file)
         elif names.is_free(name := slot.code.plugin.name, slot.file):
@@ -119,12 +164,24 @@ class Loader:
             slot.wanted_name = name
             slot.error = names.refusal(name, slot.file)
 
-    def _load(self, source: Source, slot: Slot, names: Names, asked: PluginRequests) -> None:
-        code = None
-        slot.error = ""
-        slot.wanted_name = ""
+    def _begin_if_changed(self, source: Source, slot: Slot, names: Names, asked: PluginRequests) -> None:
+        version, reloads = slot.tried or (object(), 0)
+        slot.tried = (source.version, asked.reloads.get(source.file, 0))
+        name_is_free = slot.wanted_name and names.is_free(slot.wanted_name, slot.file)
+        if version != source.version or reloads < slot.tried[1] or name_is_free:
+            self._abandon(slot)
+            slot.wanted_name = ""
+            slot.loading = Loading(
+                source,
+                is_requested=reloads < slot.tried[1] or asked.paths != (self._earlier or asked).paths,
+                has_run_before=any(row.file == source.file and row.digest for row in asked.rows),
+            )
+
+    def _advance(self, slot: Slot, names: Names, asked: PluginRequests) -> None:
+        if not ((loading := slot.loading) and loading.step.done()):
+            return
         try:
-            code = guarded.import_code(source)
+            code = loading.importing.result()
             name = code.plugin.name
             if not names.is_free(name, slot.file):
                 slot.wanted_name = name
@@ -134,19 +191,24 @@ class Loader:
                 raise guarded.PluginFault(
                     f"{slot.file}: the plugin {name!r} is unloaded. Reload it by that name."
                 )
-            if slot.code and slot.code.plugin is code.plugin:
-                self._shared.withdraw(f"plugin:{name}")
-                self._lifecycle.stop(slot.code, self._started.pop(slot.code))
-                slot.code = None
-            self._lifecycle.start(code, slot.file)
+            if not loading.starting:
+                if slot.code and slot.code.plugin is code.plugin:
+                    self._shared.withdraw(f"plugin:{name}")
+                    self._lifecycle.stop(slot.code, self._started.pop(slot.code))
+                    slot.code = None
+                loading.start(lambda: self._lifecycle.start(code, slot.file))
+            if not loading.step.done():
+                return
+            loading.step.result()
         except guarded.PluginFault as fault:
             slot.error = str(fault)
             logger.warning(
                 "A plugin did not load%s. %s", "; its last good version stays" if slot.code else "", fault
             )
-            if code:
-                code.forget()
+            self._abandon(slot)
         else:
+            slot.loading = None
+            slot.error = ""
             slot.code = code
             self._started[code] = slot.file
 
@@ -154,20 +216,27 @@ class Loader:
         for code in self._started.keys() - {slot.code for slot in self.slots.values()}:
             self._lifecycle.stop(code, self._started.pop(code))
 
+    def _findings(self) -> list[Finding]:
+        """There is nothing to say yet of a file whose first version is still loading."""
+        return [slot.finding() for slot in self.slots.values() if slot.code or slot.error or not slot.loading]
+
     def _follow_renames(self, vacated: set[str]) -> None:
         """Before the tools are offered, so that none of a plugin that is off is ever on."""
-        findings = [slot.finding() for slot in self.slots.values()]
+        findings = self._findings()
         serves = self._membership.serves
         self._database.commit(
             self._membership.actor, lambda tx: follow_renames(tx, findings, vacated, serves=serves)
         )
 
     def _report(self, revision: int, vacated: set[str]) -> None:
-        findings = [slot.finding() for slot in self.slots.values()]
-        served = revision if self._membership.serves else None
+        findings, slow = self._findings(), self._slow()
+        if not any(each.is_requested for each in slow):
+            self._served = revision
+        served = self._served if self._membership.serves else None
+        complete = bool(self.folders) and not slow
         self._database.commit(
             self._membership.actor,
-            lambda tx: report(tx, findings, self._gone, vacated, complete=bool(self.folders), served=served),
+            lambda tx: report(tx, findings, self._gone, vacated, complete=complete, served=served),
         )
         self._gone = set()
 

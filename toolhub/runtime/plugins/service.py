@@ -38,7 +38,7 @@ async def serve(hub: Hub) -> AsyncIterator[None]:
     watcher = Watcher(loader)
     unsubscribe = hub.feed.subscribe(watcher.hear)
     try:
-        await asyncio.to_thread(loader.sync)
+        await asyncio.to_thread(loader.sync_at_start)
         threading.Thread(target=watcher.run, name="toolhub-plugin-watcher", daemon=True).start()
         yield
     finally:
@@ -87,6 +87,6 @@ class Watcher:
             self._stopped.wait(_SETTLE_SECONDS)
             if found != stamps(self._loader.paths) and not asked:
                 return
-        if (asked or found != self._seen) and not self._stopped.is_set():
+        if (asked or found != self._seen or self._loader.can_go_on) and not self._stopped.is_set():
             self._seen = found
-            self._loader.sync()
+            self._loader.sync_once()

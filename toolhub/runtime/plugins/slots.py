@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from toolhub.core.tools.tool import Tool
 from toolhub.core.values.jsonvalues import storable
+from toolhub.runtime.plugins.loading import Loading
 from toolhub.runtime.plugins.marks import code_marks
 from toolhub.runtime.plugins.sources import Code
 from toolhub.store.writes.plugin_findings import Finding
@@ -16,10 +17,15 @@ class Slot:
     marks: Set[str] = frozenset()  # of the source as it is now
     tried: tuple[object, int] | None = None  # the source's version, and the reloads asked for by then
     code: Code | None = None  # the last good version
+    loading: Loading | None = None  # the next one, while it is slow
     error: str = ""
     wanted_name: str = ""  # set while an earlier plugin has the name
     tools: list[Tool] = field(default_factory=list)
     shadowed: list[dict[str, str]] = field(default_factory=list)
+
+    @property
+    def is_starting(self) -> bool:
+        return bool(self.loading and self.loading.starting)
 
     def finding(self) -> Finding:
         if self.code is None:
