@@ -1,12 +1,14 @@
-"""The ASGI application at /mcp: who may come in, before the SDK's transport takes over."""
+"""The ASGI application at /mcp: who may come in, and whether the shortcut or the SDK answers."""
 
 import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
+from typing import Any
 
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.shared.inbound import x_mcp_header_map
 from sse_starlette.sse import AppStatus
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response
@@ -20,6 +22,7 @@ from toolhub.mcp.changes import ListChanges
 from toolhub.mcp.envelope import Envelope
 from toolhub.mcp.open_requests import McpRequest, OpenRequests
 from toolhub.mcp.server import HubServer
+from toolhub.mcp.shortcut import Shortcut
 from toolhub.runtime.authentication import bearer_key
 from toolhub.runtime.bodies import read_body
 from toolhub.runtime.hub import Hub
@@ -63,6 +66,7 @@ class Door:
         self._changes = ListChanges(hub)
         self.requests = OpenRequests()
         server = HubServer(hub, self._changes)
+        self._shortcut = Shortcut(server)
         transport = partial(
             StreamableHTTPSessionManager, server, stateless=True, max_request_body_size=limits.REQUEST_BYTES
         )
@@ -77,7 +81,7 @@ class Door:
         with self._hub.turns.turn(caller.id, may_call=scope["method"] == "POST") as turn:
             if (body := await read_body(headers, receive, turn)) is None:
                 raise ClientDisconnect
-            envelope = Envelope(body, receive)
+            envelope = Envelope.parse(body, receive)
             if envelope.method != "tools/call":  # the pipeline checks a call's key again by itself
                 caller = await self._hub.authenticator.authenticate(key)
             if scope["method"] != "POST" or envelope.method == "subscriptions/listen":
@@ -127,18 +131,41 @@ class Door:
             send = sessions.opening(request, self._changes, send)
         elif envelope.method == "notifications/cancelled":
             self.requests.cancel(request.session_id, envelope.params.get("requestId"))
+        scope = {**scope, "toolhub.request": request}
+        if forms.events and (not forms.json or _needs_stream(request, envelope)):
+            await self._through_sdk(self.streaming, request, envelope, forms, scope, send)
+            return
+        with request.hearing_disconnect(envelope.later_messages):
+            if forms.json and (call := self._shortcut.read(envelope, request.headers, scope)):
+                await self._shortcut.answer(call, send)
+            else:
+                await self._through_sdk(self.plain, request, envelope, forms, scope, send)
+
+    async def _through_sdk(
+        self,
+        transport: StreamableHTTPSessionManager,
+        request: McpRequest,
+        envelope: Envelope,
+        forms: entry.Forms,
+        scope: Scope,
+        send: Send,
+    ) -> None:
+        if envelope.method == "tools/call" and envelope.params.get("arguments"):
+            envelope = envelope.with_arguments(self._stand_in_arguments(request, envelope))
         # The SDK streams only to a client that takes JSON too, and takes a missing header for a refusal.
         accept = b"*/*" if forms.events else b"application/json" if forms.json else request.headers[b"accept"]
-        scope = {
-            **scope,
-            "headers": [*(request.headers | {b"accept": accept}).items()],
-            "toolhub.request": request,
-        }
-        if forms.events and (not forms.json or _needs_stream(request, envelope)):
-            await self.streaming.handle_request(scope, envelope.receive, send)
-        else:
-            with request.hearing_disconnect(envelope.later_messages):
-                await self.plain.handle_request(scope, envelope.receive, send)
+        headers = [*(request.headers | {b"accept": accept}).items()]
+        await transport.handle_request({**scope, "headers": headers}, envelope.replay(), send)
+
+    def _stand_in_arguments(self, request: McpRequest, envelope: Envelope) -> Any:
+        """The SDK would parse the arguments again, and keep them. It needs only those that headers repeat."""
+        name, arguments = envelope.params.get("name"), envelope.params["arguments"]
+        if not isinstance(arguments, dict):
+            return []  # as wrong, and small
+        request.withhold(arguments)
+        loaded = self._hub.registry.loaded.get(name) if isinstance(name, str) else None
+        repeated = {path[0] for path in x_mcp_header_map(loaded.tool.parameters)} if loaded else set()
+        return {key: arguments[key] for key in repeated if key in arguments}
 
 
 def _needs_stream(request: McpRequest, envelope: Envelope) -> bool:

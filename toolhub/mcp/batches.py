@@ -11,15 +11,14 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import Message, Receive, Send
 
 from toolhub.core.errors import TooLargeError
-from toolhub.mcp.entry import Headers
+from toolhub.mcp.entry import Headers, is_json
 from toolhub.mcp.envelope import Envelope
 
 MOST_MESSAGES = 100
 
 
 def are_allowed(headers: Headers) -> bool:
-    is_json = headers.get(b"content-type", b"").partition(b";")[0].strip() == b"application/json"
-    return is_json and headers.get(b"mcp-protocol-version") in (None, b"2025-03-26")
+    return is_json(headers) and headers.get(b"mcp-protocol-version") in (None, b"2025-03-26")
 
 
 async def answer_batch(
@@ -29,13 +28,15 @@ async def answer_batch(
     if len(messages) > MOST_MESSAGES:
         raise TooLargeError(f"The batch holds more than the limit of {MOST_MESSAGES} messages.")
     disconnect = asyncio.ensure_future(receive())
+    envelopes = [Envelope(message, lambda: asyncio.shield(disconnect)) for message in messages]
+    lists = [envelope for envelope in envelopes if envelope.method == "tools/list"]
 
-    async def reply_to(message: Any) -> Any:
-        envelope = Envelope(json.dumps(message).encode(), lambda: asyncio.shield(disconnect))
+    async def reply_to(envelope: Envelope) -> Any:
         body = bytearray()
         if envelope.method == "initialize":
-            fault = {"code": INVALID_REQUEST, "message": "A batch must not hold `initialize`."}
-            return {"jsonrpc": "2.0", "id": envelope.id, "error": fault}
+            return _refusal(envelope, "A batch must not hold `initialize`.")
+        if envelope in lists[1:]:  # each may be megabytes long
+            return _refusal(envelope, "A batch may hold `tools/list` only once.")
 
         async def keep(part: Message) -> None:
             body.extend(part.get("body", b""))
@@ -44,10 +45,14 @@ async def answer_batch(
         return json.loads(body) | {"id": envelope.id} if body else None
 
     try:
-        replies = [reply for reply in await asyncio.gather(*map(reply_to, messages)) if reply]
+        replies = [reply for reply in await asyncio.gather(*map(reply_to, envelopes)) if reply]
     finally:
         disconnect.cancel()
     return JSONResponse(replies) if replies else Response(status_code=202)
+
+
+def _refusal(envelope: Envelope, message: str) -> dict[str, Any]:
+    return {"jsonrpc": "2.0", "id": envelope.id, "error": {"code": INVALID_REQUEST, "message": message}}
 
 
 async def one_to_a_line(lines: AsyncIterator[str]) -> AsyncIterator[str]:

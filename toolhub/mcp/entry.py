@@ -33,6 +33,10 @@ def _is_ours(address: str) -> bool:
     return validate_host(split_domain_port(address)[0], settings.ALLOWED_HOSTS)
 
 
+def is_json(headers: Headers) -> bool:
+    return headers.get(b"content-type", b"").partition(b";")[0].strip() == b"application/json"
+
+
 class Forms(NamedTuple):
     """The forms of answer that a client takes."""
 

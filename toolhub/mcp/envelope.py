@@ -1,35 +1,48 @@
-"""A first look at a POST's body, to choose how to answer it. The SDK still checks all of it."""
+"""A POST's body, parsed once, and what the door needs of it to choose how to answer."""
 
-from typing import Any
+import json
+from typing import Any, Self
 
 from pydantic_core import from_json
 from starlette.types import Message, Receive
 
 
 class Envelope:
-    def __init__(self, body: bytes, receive: Receive) -> None:
-        self._unread: bytes | None = body
+    def __init__(self, sent: Any, receive: Receive, body: bytes | None = None) -> None:
+        self._sent = sent
+        self._body = body
         self.later_messages = receive
-        try:
-            sent = from_json(body)
-        except ValueError:
-            sent = None
-        message = _object(sent)
         self.batch: list[Any] = sent if isinstance(sent, list) else []
-        self.id = message.get("id")
-        self.method = message.get("method")
-        self.params = _object(message.get("params"))
+        self.message = _object(sent)
+        self.id = self.message.get("id")
+        self.method = self.message.get("method")
+        self.params = _object(self.message.get("params"))
+
+    @classmethod
+    def parse(cls, body: bytes, receive: Receive) -> Self:
+        try:
+            return cls(from_json(body), receive, body)
+        except ValueError:
+            return cls(None, receive, body)  # the SDK says what is wrong with it
 
     @property
     def wants_progress(self) -> bool:
         return "progressToken" in _object(self.params.get("_meta"))
 
-    async def receive(self) -> Message:
-        """The request's messages again, from the start."""
-        if self._unread is None:
-            return await self.later_messages()
-        body, self._unread = self._unread, None
-        return {"type": "http.request", "body": body}
+    def with_arguments(self, arguments: Any) -> "Envelope":
+        return Envelope(
+            self.message | {"params": self.params | {"arguments": arguments}}, self.later_messages
+        )
+
+    def replay(self) -> Receive:
+        """The request's messages from the start. The SDK keeps this in a cycle, so it holds no envelope."""
+        unread = [json.dumps(self._sent).encode() if self._body is None else self._body]
+        later_messages = self.later_messages
+
+        async def receive() -> Message:
+            return {"type": "http.request", "body": unread.pop()} if unread else await later_messages()
+
+        return receive
 
 
 def _object(value: Any) -> dict[str, Any]:

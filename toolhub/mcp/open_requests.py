@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Self
+from typing import Any, Self
 
 import anyio
 from django.utils import timezone
+from mcp import MCPError
+from mcp.types import CONNECTION_CLOSED
 from starlette.types import Receive
 
 from toolhub.core.errors import ToolhubError
@@ -29,6 +31,7 @@ class McpRequest:
         self.left = False
         self.key_refusal: ToolhubError | None = None
         self._requests = requests
+        self._withheld: list[dict[str, Any]] | None = None
         self._wait: anyio.CancelScope | None = None
         self._outlasts_shutdown = False
 
@@ -38,7 +41,19 @@ class McpRequest:
 
     def __exit__(self, *raised: object) -> None:
         self._requests.open.discard(self)
+        if self._withheld:
+            self._withheld.clear()  # the SDK's reference cycles keep this request until the collector runs
         self.leave()
+
+    def withhold(self, arguments: dict[str, Any]) -> None:
+        self._withheld = [arguments]
+
+    @property
+    def arguments(self) -> dict[str, Any] | None:
+        """A call's real arguments, if the SDK was given stand-ins."""
+        if self._withheld == []:
+            raise MCPError(CONNECTION_CLOSED, "The request ended before its call began.")
+        return self._withheld[0] if self._withheld else None
 
     def leave(self) -> None:
         self.left = True

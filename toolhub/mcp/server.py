@@ -50,7 +50,7 @@ class HubServer(Server[Any]):
 
     async def _call(self, context: Context, params: types.CallToolRequestParams) -> Json:
         request = _request_of(context)
-        arguments = (context.params or {}).get("arguments")
+        arguments = request.arguments or (context.params or {}).get("arguments")
         arguments = {} if arguments is None else arguments
         try:
             if params.name == WAIT_TOOL.name:
