@@ -18,6 +18,7 @@ class Key(BaseModel):
     namespaces: list[str] | None
     attributes: dict[str, Any]
     trusted: bool
+    search: bool
     hold_seconds: float
     rate_limit: str
     budget: str

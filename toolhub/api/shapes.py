@@ -170,15 +170,6 @@ class Tool(Settings):
         )
 
 
-def tools(catalog: Catalog, actor: Caller, *, scripts: bool = False) -> list[Tool]:
-    """Every tool in the actor's scope, on or off, in registration order."""
-    known = [each for each in catalog.tools.values() if each.declaration and (each.provider or scripts)]
-    known.sort(key=lambda entry: entry.position)
-    return named_tools(
-        catalog, actor, [each.name for each in known if actor.reaches(each.settings.namespace)]
-    )
-
-
 def named_tools(catalog: Catalog, actor: Caller, names: Sequence[str]) -> list[Tool]:
     now, used = timezone.now(), last_called(names)
     return [Tool.of(catalog, govern(catalog, name), now, actor, used.get(name)) for name in names]

@@ -3,23 +3,23 @@
 import json
 from typing import Annotated, Any
 
-from django.utils import timezone
+from django.http import HttpResponse
 from ninja import Query, Router, Status
 from pydantic import BaseModel, ConfigDict, Field
 
-from toolhub.api import shapes
+from toolhub.api import shapes, tool_lists
 from toolhub.api.doors import Input, Page, Request, any_key, needs
 from toolhub.core import limits
 from toolhub.core.policy.callers import Permission
 from toolhub.core.policy.catalog import ToolEntry
 from toolhub.core.policy.presets import Preset
-from toolhub.core.policy.selection import select
 from toolhub.core.policy.tool_patterns import expanded
 from toolhub.core.policy.visible import visible_tool
 from toolhub.core.tools.conditions import ConditionType, SelectionContext
 from toolhub.core.tools.options import Settings
 from toolhub.core.values.fields import Seconds
 from toolhub.runtime.controls import bulk, tools
+from toolhub.runtime.offers.service import offers_of
 from toolhub.store import models
 
 router = Router(tags=["tools"], auth=needs(Permission.OPERATE))
@@ -68,22 +68,27 @@ class Condition(BaseModel):
 
 @router.get("/tools", auth=any_key, response=Page[shapes.Tool])
 async def list_tools(
-    request: Request, mode: str | None = None, current_task: str | None = None, scripts: bool = False
-) -> Page[shapes.Tool]:
+    request: Request,
+    mode: str | None = None,
+    current_task: str | None = None,
+    scripts: bool = False,
+    q: Annotated[str, Query(description="Words to search for. The best match comes first")] = "",
+    limit: Annotated[int, Query(ge=1, le=limits.TOOLS, description="With `q`: how many to give")] = 20,
+) -> HttpResponse:
     """An agent's key sees what it may call, by priority. Others see every tool in their scope."""
-    hub, actor = request.hub, request.actor
+    hub, actor, query = request.hub, request.actor, q.strip()
 
-    def listed() -> list[shapes.Tool]:
-        catalog, now = hub.catalog, timezone.now()
+    def listed() -> bytes:
         if actor.may(Permission.READ):
-            return shapes.tools(catalog, actor, scripts=scripts)
+            if query:
+                return tool_lists.found_for_reader(hub, actor, scripts, query, limit)
+            return tool_lists.for_reader(hub, actor, scripts)
         context = SelectionContext(mode=mode, current_task=current_task)
-        return [
-            shapes.Tool.of(catalog, each, now, actor)
-            for each in select(hub.registry.all(catalog), actor, context, now)
-        ]
+        if query:
+            return tool_lists.found_for_agent(hub, actor, context, query, limit)
+        return tool_lists.for_agent(hub, actor, context)
 
-    return Page(items=await hub.on_thread(listed))
+    return tool_lists.json_response(await offers_of(hub).in_turn(actor, listed, searches=bool(query)))
 
 
 @router.patch("/tools", response=Page[shapes.Tool])

@@ -32,6 +32,9 @@ def create(
         typer.Option(metavar="PERSON", help="Whom it acts for, and whose rights it never exceeds."),
     ] = None,
     seconds: Duration = None,
+    search: Annotated[
+        bool, typer.Option("--search", help="List it a few tools, and let it find the rest by words.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Create a key, and show it this once."""
@@ -41,6 +44,7 @@ def create(
         "attributes": assignments(attr or ()),
         "namespaces": namespace or None,
         "trusted": trusted,
+        "search": search,
         "hold_seconds": hold,
         "rate_limit": rate_limit,
         "budget": budget,
@@ -78,6 +82,7 @@ def list_keys(as_json: AsJson = False) -> None:
             ),
             "OWNER": lambda key: key.owner,
             "APP": lambda key: key.app,
+            "SEARCH": lambda key: "yes" if key.search else None,
             "LAST USED": lambda key: key.last_used_at,
             "EXPIRES": lambda key: key.expires_at,
             "REVOKED": lambda key: key.revoked_at,

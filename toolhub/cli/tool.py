@@ -1,3 +1,4 @@
+import textwrap
 from typing import Annotated, Any
 
 import typer
@@ -23,13 +24,11 @@ Name = Annotated[str, typer.Argument(help="A tool's name, or a pattern in quotes
 More = Annotated[
     list[str] | None, typer.Argument(metavar="[NAME]...", help="More. All change, or none does.")
 ]
+Scripts = Annotated[bool, typer.Option("--scripts", help="Include the tools of scripts.")]
 
 
 @app.command("list")
-def list_tools(
-    scripts: Annotated[bool, typer.Option("--scripts", help="Include the tools of scripts.")] = False,
-    as_json: AsJson = False,
-) -> None:
+def list_tools(scripts: Scripts = False, as_json: AsJson = False) -> None:
     """List every tool with its state."""
     show_list(
         connect(with_tools=True).items("tools", scripts=scripts),
@@ -44,6 +43,29 @@ def list_tools(
             "STATE": _state,
         },
         "There are no tools. Start one with `toolhub plugin create --name my-tools`.",
+    )
+
+
+@app.command()
+def search(
+    words: Annotated[list[str], typer.Argument(help="What the tool does, or a part of its name.")],
+    limit: Annotated[int, typer.Option(min=1, help="How many to show.")] = 10,
+    scripts: Scripts = False,
+    as_json: AsJson = False,
+) -> None:
+    """Find tools by words, best first."""
+    if not (query := " ".join(words).strip()):
+        raise InvalidInputError("Give a word to search for.")
+    show_list(
+        connect(with_tools=True).items("tools", q=query, limit=limit, scripts=scripts),
+        as_json,
+        {
+            "TOOL": lambda tool: tool["name"],
+            "NAMESPACE": lambda tool: tool["namespace"],
+            "STATE": lambda tool: _state(tool).partition(":")[0],
+            "DESCRIPTION": lambda tool: textwrap.shorten(tool["description"][:200], 70, placeholder="…"),
+        },
+        "No tool matches.",
     )
 
 

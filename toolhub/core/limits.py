@@ -6,8 +6,10 @@ MIB = 1024 * 1024
 
 REQUEST_BYTES = 4 * MIB
 RESULT_BYTES = 8 * MIB
+UPSTREAM_MESSAGE_BYTES = 32 * MIB
 STATE_FILE_BYTES = 32 * MIB
 DEFINITION_BYTES = MIB
+CACHED_LISTS_BYTES = 48 * MIB
 EXPRESSION_BYTES = 4 * 1024
 SHELL_LINE_BYTES = 32 * 1024
 SHELL_OPERATORS = 200
@@ -26,6 +28,10 @@ REFUSAL_BURST = 100  # of one caller's, each on a row of its own; then one a sec
 REPEAT_CAUSES = 50  # rows that count one caller's further refusals, within `REPEATS_SECONDS`
 CALL_DEPTH = 8
 THREADS_PER_TOOL = 32
+# On a small disk these three are less: a quarter, an eighth and a sixteenth of it.
+DISK_WARNING_BYTES = 1024 * MIB
+DISK_FLOOR_BYTES = 128 * MIB
+DISK_RESERVE_BYTES = 8 * MIB
 
 IDEMPOTENCY_KEY_SECONDS = 24 * 3600
 UNCOLLECTED_SECONDS = 15 * 60

@@ -10,7 +10,7 @@ from toolhub.core.errors import ToolhubError
 from toolhub.core.history.status import Status
 from toolhub.core.secrets.masking import MASK
 from toolhub.core.tools.results import as_text, edit_as_text, reason_as_text
-from toolhub.mcp.listing import WAIT_TOOL
+from toolhub.mcp.own_tools import WAIT_TOOL
 from toolhub.mcp.wire import PREFIX, Json, failure, text_block
 from toolhub.runtime.calls.signing import approvals_so_far, has_approved_edit
 from toolhub.store.models import Call

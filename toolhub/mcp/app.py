@@ -17,7 +17,7 @@ from starlette.types import Receive, Scope, Send
 from toolhub.core import limits
 from toolhub.core.errors import ToolhubError, UnavailableError
 from toolhub.core.policy.callers import Caller
-from toolhub.mcp import batches, entry, sessions
+from toolhub.mcp import batches, entry, list_bytes, sessions
 from toolhub.mcp.changes import ListChanges
 from toolhub.mcp.envelope import Envelope
 from toolhub.mcp.open_requests import McpRequest, OpenRequests
@@ -128,7 +128,9 @@ class Door:
         self, request: McpRequest, envelope: Envelope, forms: entry.Forms, scope: Scope, send: Send
     ) -> None:
         if envelope.method == "initialize":
-            send = sessions.opening(request, self._changes, send)
+            send = await sessions.opening(request, self._changes, send)
+        elif envelope.method == "tools/list":
+            scope, send = list_bytes.splicing(scope, send)
         elif envelope.method == "notifications/cancelled":
             self.requests.cancel(request.session_id, envelope.params.get("requestId"))
         scope = {**scope, "toolhub.request": request}

@@ -88,7 +88,7 @@ class Bridge(Server[Any]):
             listed = await self._hub.list_tools(meta=self._claims(context))
         except ConnectionClosedError:
             raise MCPError(types.INTERNAL_ERROR, f"The hub at {self._url} cannot be reached.") from None
-        return wire.tool_list(context, _as_json(listed)["tools"])
+        return wire.tool_list(context.protocol_version, _as_json(listed)["tools"])
 
     async def _call(self, context: Context, params: types.CallToolRequestParams) -> Json:
         progress = context.session.report_progress if "progress_token" in (context.meta or {}) else None

@@ -1,17 +1,15 @@
 """Telling each connected client when its own list of tools has changed, and only then."""
 
-import asyncio
-import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import datetime
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
 
-from django.utils import timezone
-
+from toolhub.core.policy.callers import Caller
 from toolhub.core.tools.conditions import SelectionContext
-from toolhub.mcp.listing import offered
+from toolhub.mcp.listing import list_digest
 from toolhub.mcp.wire import Changes
 from toolhub.runtime.hub import Hub
+from toolhub.runtime.offers.service import offers_of
 
 
 class Follower(Changes):
@@ -26,26 +24,23 @@ class Follower(Changes):
 class ListChanges:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
+        self._offers = offers_of(hub)
         self._followers: set[Follower] = set()
         self._digests: dict[tuple[str, str], str | None] = {}
         self._inputs: tuple[object, ...] = ()
-        self._next_deadline: datetime | None = None
 
-    def digest(self, caller_id: str, context: SelectionContext | None) -> str | None:
+    async def digest(self, caller: Caller, context: SelectionContext | None) -> str | None:
         """The same in every process that would list the same tools. None once the key has ended."""
-        caller = self._hub.catalog.keys_by_id.get(caller_id)
-        if caller is None or caller.role is None:
-            return None
-        tools = offered(self._hub, caller, context)
-        listed = " ".join(f"{tool.name} {tool.definition_digest}" for tool in tools)
-        return hashlib.blake2b(listed.encode(), digest_size=8).hexdigest()
+        return await self._offers.in_turn(caller, partial(self._digest, caller.id, context))
 
-    @contextmanager
-    def following(
-        self, caller_id: str, context: SelectionContext | None, known: str | None = None
-    ) -> Iterator[Follower]:
+    @asynccontextmanager
+    async def following(
+        self, caller: Caller, context: SelectionContext | None, known: str | None = None
+    ) -> AsyncIterator[Follower]:
         """Hear of changes since the list with the digest `known`, or from now on."""
-        follower = Follower(caller_id, context, known or self.digest(caller_id, context))
+        follower = Follower(caller.id, context, known or await self.digest(caller, context))
+        # An older digest would tell this follower of a change that came before it.
+        self._digests.pop(follower.audience, None)
         self._followers.add(follower)
         try:
             yield follower
@@ -54,25 +49,26 @@ class ListChanges:
 
     async def announce(self) -> None:
         """Wake each follower whose list is no longer the one that it knows."""
-        earlier = self._digests if self._followers and self._nothing_changed() else {}
+        followers = list(self._followers)
+        earlier = self._digests if followers and await self._nothing_changed() else {}
         self._digests = digests = {}
-        for follower in list(self._followers):
+        for follower in followers:
             audience = follower.audience
             if audience in earlier:
                 digests[audience] = earlier[audience]
             elif audience not in digests:
-                digests[audience] = self.digest(follower.caller_id, follower.context)
-                await asyncio.sleep(0)  # many keys with many tools must not hold calls up
+                # Not in the key's turn, for which every other key's notice would have to wait.
+                work = partial(self._digest, follower.caller_id, follower.context)
+                digests[audience] = await self._offers.on_thread(work)
             if digests[audience] not in (None, follower.known):
                 follower.known = digests[audience]
                 follower.set()
 
-    def _nothing_changed(self) -> bool:
-        catalog, registry, now = self._hub.catalog, self._hub.registry, timezone.now()
-        inputs = (catalog.tools, catalog.namespaces, catalog.providers, catalog.keys, registry.loaded.copy())
-        if inputs == self._inputs and (self._next_deadline is None or now < self._next_deadline):
-            return True
-        ends = (reason.switch.until for tool in registry.all(catalog) for reason, _ in tool.switches)
-        self._inputs = inputs
-        self._next_deadline = min((end for end in ends if end and end > now), default=None)
-        return False
+    def _digest(self, caller_id: str, context: SelectionContext | None) -> str | None:
+        caller = self._hub.catalog.keys_by_id.get(caller_id)
+        return list_digest(self._hub, caller, context) if caller and caller.role else None
+
+    async def _nothing_changed(self) -> bool:
+        lineup = self._offers.current_lineup() or await self._offers.on_thread(self._offers.lineup)
+        before, self._inputs = self._inputs, (lineup.number, self._hub.catalog.keys)
+        return before == self._inputs

@@ -1,78 +1,99 @@
-"""The tools that a key is offered, described so that no one tool makes a client reject the list."""
+"""The tools that a key is listed, described so that no one tool makes a client reject the list.
 
+A list is built once for each audience and revision. That may take long, so never on the event loop.
+"""
+
+import json
 import logging
+from dataclasses import dataclass
 
-from django.utils import timezone
 from mcp.types import ToolAnnotations
+from mcp.types.methods import serialize_server_result
 from pydantic import ValidationError
 
+from toolhub.core import limits
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.policy.callers import Caller, Permission
-from toolhub.core.policy.selection import select
 from toolhub.core.schemas.schema import schema_for
 from toolhub.core.tools.conditions import SelectionContext
-from toolhub.core.tools.formats import portable_name
-from toolhub.core.tools.mcp_names import WAIT_TOOL_NAME
 from toolhub.core.tools.tool import Tool
 from toolhub.core.values.fields import describe
-from toolhub.mcp.wire import Json
+from toolhub.mcp.aliases import names_by_alias
+from toolhub.mcp.own_tools import CALL_TOOL, SEARCH_TOOL, WAIT_TOOL
+from toolhub.mcp.wire import Json, tool_list
 from toolhub.runtime.hub import Hub
+from toolhub.runtime.offers.memo import Memo
+from toolhub.runtime.offers.offer import Offer
+from toolhub.runtime.offers.pacing import paced
+from toolhub.runtime.offers.service import offers_of
 
 logger = logging.getLogger(__name__)
 
-WAIT_TOOL = Tool(
-    WAIT_TOOL_NAME,
-    "Wait for the result of an earlier call that was answered as pending or still running. "
-    "This never starts a call, so it is safe to repeat.",
-    {
-        "type": "object",
-        "properties": {"call_id": {"type": "string", "description": "The id that the earlier answer gave."}},
-        "required": ["call_id"],
-    },
-    execute=lambda arguments: None,  # the server answers it, outside the pipeline
-    title="Wait for a call",
-    annotations={"readOnlyHint": True, "idempotentHint": True, "openWorldHint": False},
-)
-
-_descriptions: dict[str, tuple[str, Json]] = {}
+# So that a switch on one tool does not have all the others encoded again.
+_encoded_tools = Memo[bytes](limits.CACHED_LISTS_BYTES // 2, len)
 
 
-def offered(hub: Hub, caller: Caller, context: SelectionContext | None) -> list[Tool]:
+@dataclass(frozen=True)
+class _Listing:
+    offer: Offer
+    own_tools: tuple[Tool, ...]
+
+    @property
+    def digest(self) -> str:
+        return f"{self.offer.digest}{len(self.own_tools)}"
+
+    @property
+    def tools(self) -> list[Tool]:
+        taken = {WAIT_TOOL.name, *(tool.name for tool in self.own_tools)}
+        return [*(tool for tool in self.offer.tools if tool.name not in taken), *self.own_tools]
+
+
+def _listing(hub: Hub, caller: Caller, context: SelectionContext | None) -> _Listing:
     if not caller.may(Permission.CALL):
-        return []
-    selected = select(hub.registry.all(hub.catalog), caller, context, timezone.now())
-    chosen = [each.tool for each in selected if each.tool and each.name != WAIT_TOOL.name]
-    return [*chosen, WAIT_TOOL] if chosen else []
+        return _Listing(Offer([], 0), ())
+    offer = offers_of(hub).offer(caller, context)
+    if caller.search:
+        return _Listing(offer.favoured, (SEARCH_TOOL, CALL_TOOL, WAIT_TOOL))
+    return _Listing(offer, (WAIT_TOOL,) if offer.governed else ())
 
 
-def listed(hub: Hub, tools: list[Tool], longest_name: int | None) -> list[Json]:
-    aliases = _aliases(hub, longest_name)
-    return [described(tool) | {"name": aliases.get(tool.name, tool.name)} for tool in tools]
+def list_digest(hub: Hub, caller: Caller, context: SelectionContext | None) -> str:
+    return _listing(hub, caller, context).digest
 
 
-def own_name(hub: Hub, name: str, longest_name: int | None) -> str:
-    """The name of the tool that a client was shown as `name`."""
-    if name in hub.registry.loaded:
-        return name
-    return next((own for own, alias in _aliases(hub, longest_name).items() if alias == name), name)
+def encoded_list(
+    hub: Hub, caller: Caller, context: SelectionContext | None, longest_name: int | None, revision: str
+) -> bytes:
+    """The items of `tools`, as a client of that revision takes them."""
+    listing = _listing(hub, caller, context)
+    longest = min(longest_name or limits.LABEL_LENGTH, limits.LABEL_LENGTH)
+
+    def build() -> bytes:
+        aliases = {name: alias for alias, name in names_by_alias(hub, longest).items()}
+        each = (_encoded(tool, aliases.get(tool.name, tool.name), revision) for tool in paced(listing.tools))
+        return b",".join(filter(None, each))
+
+    # Any new tool may take an alias's place.
+    return offers_of(hub).bodies.get(("mcp", listing.digest, longest, revision), hub.registry.version, build)
 
 
-def _aliases(hub: Hub, longest_name: int | None) -> dict[str, str]:
-    """Shorter names, for a client that would drop the tools whose names are too long."""
-    if longest_name is None:
-        return {}
-    aliases, taken = {}, set(hub.registry.names())
-    for name in sorted(name for name in taken if len(name) > longest_name):
-        aliases[name] = portable_name(name, taken, longest_name)
-        taken.add(aliases[name])
-    return aliases
+def _encoded(tool: Tool, name: str, revision: str) -> bytes:
+    def build() -> bytes:
+        listed = tool_list(revision, [_describe(tool) | {"name": name}])
+        try:
+            (checked,) = serialize_server_result("tools/list", revision, listed)["tools"]
+        except ValidationError as error:
+            logger.warning("Tool %r cannot be listed: %s", tool.name, describe(error))
+            return b""
+        return json.dumps(checked, separators=(",", ":")).encode()
+
+    key, version = (name, revision), tool.definition_digest
+    return _encoded_tools.peek(key, version) or _encoded_tools.get(key, version, build)
 
 
-def described(tool: Tool) -> Json:
-    known = _descriptions.get(tool.name)
-    if known is None or known[0] != tool.definition_digest:
-        known = _descriptions[tool.name] = (tool.definition_digest, _describe(tool))
-    return known[1]
+def input_schema(tool: Tool) -> Json:
+    # Arguments are always an object, and the protocol wants that said.
+    return _without_boolean_properties(tool.parameters) | {"type": "object"}
 
 
 def _describe(tool: Tool) -> Json:
@@ -80,8 +101,7 @@ def _describe(tool: Tool) -> Json:
         "name": tool.name,
         "title": tool.title,
         "description": tool.description,
-        # Arguments are always an object, and the protocol wants that said.
-        "inputSchema": _without_boolean_properties(tool.parameters) | {"type": "object"},
+        "inputSchema": input_schema(tool),
     }
     try:
         if tool.output_schema is not None:

@@ -1,5 +1,6 @@
 """The protocol's methods, answered from the hub."""
 
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -7,21 +8,25 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.models import InitializationOptions
 
-from toolhub.core.errors import NotFoundError, ToolhubError, UnknownToolError
+from toolhub.core.errors import InvalidArgumentsError, NotFoundError, ToolhubError, UnknownToolError
 from toolhub.core.history.status import Status
 from toolhub.core.policy.users import user_for
 from toolhub.core.values.jsonvalues import checked_copy, storable
-from toolhub.mcp import answers, wire
+from toolhub.mcp import answers, list_bytes, search_tools, wire
+from toolhub.mcp.aliases import own_name
 from toolhub.mcp.changes import ListChanges
 from toolhub.mcp.claims import Claims, read_claims
-from toolhub.mcp.listing import WAIT_TOOL, listed, offered, own_name
+from toolhub.mcp.listing import encoded_list
 from toolhub.mcp.open_requests import McpRequest
+from toolhub.mcp.own_tools import CALL_TOOL, SEARCH_TOOL, WAIT_TOOL
 from toolhub.mcp.wire import Context, Json
 from toolhub.runtime.calls.request import CallRequest, Ticket
 from toolhub.runtime.hub import Hub
+from toolhub.runtime.offers.service import offers_of
 
 # A key that wants to hear "pending" at once still wants a quick tool's result, and must not spin on waits.
 _SHORTEST_WAIT_SECONDS = 3.0
+_MOST_WRAPPINGS = 3  # of toolhub_call around itself, as a confused model sends it
 
 
 class HubServer(Server[Any]):
@@ -44,36 +49,63 @@ class HubServer(Server[Any]):
         return loaded.tool.parameters if loaded else None
 
     async def _list(self, context: Context, params: types.PaginatedRequestParams) -> Json:
-        claims = _claims(context)
-        tools = offered(self._hub, _request_of(context).caller, claims.context)
-        return wire.tool_list(context, listed(self._hub, tools, claims.longest_name))
+        caller, claims, revision = _request_of(context).caller, _claims(context), context.protocol_version
+        build = partial(encoded_list, self._hub, caller, claims.context, claims.longest_name, revision)
+        assert context.request
+        list_bytes.put_in(context.request.scope, await offers_of(self._hub).in_turn(caller, build))
+        return wire.tool_list(revision, [])
 
     async def _call(self, context: Context, params: types.CallToolRequestParams) -> Json:
         request = _request_of(context)
         arguments = request.arguments or (context.params or {}).get("arguments")
         arguments = {} if arguments is None else arguments
         try:
-            if params.name == WAIT_TOOL.name:
-                ticket = await self._attach(context, request, arguments)
+            if params.name in (SEARCH_TOOL.name, CALL_TOOL.name) and await self._searches(request):
+                result = await self._search_or_call(context, request, params.name, arguments)
             else:
-                ticket = await self._submit(context, request, params.name, arguments)
-            if context.meta and "progress_token" in context.meta:
-                ticket.on_progress = context.session.report_progress
-            await self._wait(request, ticket, at_least=params.name == WAIT_TOOL.name)
+                result = await self._run(context, request, params.name, arguments, is_listed=True)
         except ToolhubError as error:
-            return wire.tool_result(context, answers.refusal(error))
+            result = answers.refusal(error)
+        return wire.tool_result(context, result)
+
+    async def _searches(self, request: McpRequest) -> bool:
+        """A call's key is as this process last saw it, which may be from before it was given `search`."""
+        return request.caller.search or (await self._hub.authenticator.authenticate(request.key)).search
+
+    async def _search_or_call(self, context: Context, request: McpRequest, name: str, arguments: Any) -> Json:
+        """Inside `toolhub_call`, a real tool that has one of these two names is the one that is meant."""
+        for _ in range(_MOST_WRAPPINGS):
+            if name == SEARCH_TOOL.name:
+                caller = await self._hub.authenticator.authenticate(request.key)
+                claims = read_claims(request.headers, context.meta)
+                return await search_tools.search(self._hub, caller, claims.context, arguments)
+            name, arguments = search_tools.named_call(arguments)
+            if name not in (SEARCH_TOOL.name, CALL_TOOL.name) or name in self._hub.registry.loaded:
+                return await self._run(context, request, name, arguments, is_listed=False)
+        raise InvalidArgumentsError(f"{CALL_TOOL.name} takes the name of the tool to run, and not its own.")
+
+    async def _run(
+        self, context: Context, request: McpRequest, name: str, arguments: Any, *, is_listed: bool
+    ) -> Json:
+        """`is_listed` is false inside `toolhub_call`, where the client knows nothing of the tool."""
+        if name == WAIT_TOOL.name:
+            ticket = await self._attach(context, request, arguments)
+        else:
+            ticket = await self._submit(context, request, name, arguments)
+        if context.meta and "progress_token" in context.meta:
+            ticket.on_progress = context.session.report_progress
+        await self._wait(request, ticket, at_least=name == WAIT_TOOL.name)
         call = ticket.call
-        if call.error_code == UnknownToolError.code and params.name != WAIT_TOOL.name:
+        if call.error_code == UnknownToolError.code and name != WAIT_TOOL.name and is_listed:
             raise MCPError(types.INVALID_PARAMS, call.error_message, {"code": call.error_code})
         loaded = self._hub.registry.loaded.get(call.tool)
-        has_output_schema = loaded is not None and loaded.tool.output_schema is not None
-        result = answers.answer(call, replayed=ticket.replayed, has_output_schema=has_output_schema)
-        return wire.tool_result(context, result)
+        has_output_schema = is_listed and loaded is not None and loaded.tool.output_schema is not None
+        return answers.answer(call, replayed=ticket.replayed, has_output_schema=has_output_schema)
 
     async def _submit(self, context: Context, request: McpRequest, name: str, arguments: Any) -> Ticket:
         claims = read_claims(request.headers, context.meta)
         call = CallRequest(
-            own_name(self._hub, name, claims.longest_name),
+            await own_name(self._hub, request.caller, name, claims.longest_name),
             arguments,
             request.caller,
             door="mcp",
@@ -107,11 +139,9 @@ class HubServer(Server[Any]):
 
     async def _listen(self, context: Context, params: types.SubscriptionsListenRequestParams) -> Json:
         request = _request_of(context)
-        with (
-            self._changes.following(request.caller.id, _claims(context).context) as follower,
-            request.interruptible(),
-        ):
-            await wire.relay_changes(context, params, follower)
+        async with self._changes.following(request.caller, _claims(context).context) as follower:
+            with request.interruptible():
+                await wire.relay_changes(context, params, follower)
         return {"_meta": wire.subscription_meta(context), "resultType": "complete"}
 
 

@@ -26,9 +26,9 @@ def check_owner(caller: Caller, headers: Headers) -> None:
         raise NotFoundError("This key has no such session. Initialize a new one.")
 
 
-def opening(request: McpRequest, changes: ListChanges, send: Send) -> Send:
+async def opening(request: McpRequest, changes: ListChanges, send: Send) -> Send:
     """`send`, with a new session's id added to the answer."""
-    digest = changes.digest(request.caller.id, read_claims(request.headers, None).context)
+    digest = await changes.digest(request.caller, read_claims(request.headers, None).context)
     session_id = f"{request.caller.id}.{digest}.{secrets.token_hex(16)}"
 
     async def send_with_id(message: Message) -> None:
@@ -45,7 +45,8 @@ async def stream(
     """The GET stream. Each event's id is a digest, so a client that reconnects hears what it missed."""
     at_first = (request.session_id or "").partition(".")[2].partition(".")[0]
     known = request.headers.get(b"last-event-id", b"").decode("latin-1") or at_first
-    with changes.following(request.caller.id, read_claims(request.headers, None).context, known) as follower:
+    context = read_claims(request.headers, None).context
+    async with changes.following(request.caller, context, known) as follower:
         await EventSourceResponse(_events(request, follower))(scope, receive, send)
 
 

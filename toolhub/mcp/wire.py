@@ -36,9 +36,9 @@ def failure(text: str, code: str) -> Json:
     return {"content": [text_block(text)], "isError": True, "_meta": {PREFIX + "code": code}}
 
 
-def tool_list(context: Context, tools: list[Json]) -> Json:
+def tool_list(revision: str, tools: list[Json]) -> Json:
     """One page, never to be cached. Before 2026, an output schema had to describe an object."""
-    if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+    if revision not in MODERN_PROTOCOL_VERSIONS:
         tools = [
             tool if tool.get("outputSchema", {}).get("type") == "object" else tool | {"outputSchema": None}
             for tool in tools

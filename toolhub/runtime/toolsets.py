@@ -30,6 +30,7 @@ class Toolset:
     def __init__(self) -> None:
         self.loaded: dict[str, LoadedTool] = {}
         self.lock = threading.RLock()
+        self.version = 0  # rises with each change
         self._cache: dict[str, tuple[tuple[object, ...], Governed]] = {}
         self._all: tuple[object, object, list[Governed]] = (None, None, [])
         self._by_namespace: tuple[object, object, dict[str, list[str]]] = (None, None, {})
@@ -41,6 +42,7 @@ class Toolset:
         for name in names:
             cache.pop(name, None)
         self._cache = cache
+        self.version += 1
 
     def names(self) -> list[str]:
         return list(self.loaded)

@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from toolhub.core.hooks.event import McpServer, ToolEvent
 from toolhub.core.hooks.format import HookFormat
-from toolhub.core.tools.mcp_names import SERVER, WAIT_TOOL_NAME
+from toolhub.core.tools.mcp_names import OWN_TOOL_NAMES, SERVER
 
 
 def is_hubs_own(agent: HookFormat, event: ToolEvent, host: str, served: Iterable[str]) -> bool:
@@ -16,7 +16,7 @@ def is_hubs_own(agent: HookFormat, event: ToolEvent, host: str, served: Iterable
     if event.mcp_server and not _is_the_hub(event.mcp_server, host):
         return False
     wanted = _spelling(event.tool_name.removeprefix(prefix))
-    return any(_spelling(name) == wanted for name in [*served, WAIT_TOOL_NAME])
+    return any(_spelling(name) == wanted for name in [*served, *OWN_TOOL_NAMES])
 
 
 def _is_the_hub(server: McpServer, host: str) -> bool:

@@ -86,6 +86,7 @@ class Caller:
     rate_limit: str | None = None
     budget: str | None = None
     app: str | None = None  # the program whose own tools this key asks about
+    search: bool = False  # over MCP it is listed a few tools, and finds the rest by words
     groups: frozenset[str] = frozenset()  # a person's
     owner: str | None = None  # the name of the person whose key this is
     owner_id: str | None = None

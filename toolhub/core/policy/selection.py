@@ -16,7 +16,12 @@ def select(
 
 
 def consider(
-    tools: Iterable[Governed], caller: Caller, claimed: SelectionContext | None, now: datetime
+    tools: Iterable[Governed],
+    caller: Caller,
+    claimed: SelectionContext | None,
+    now: datetime,
+    *,
+    asks_conditions: bool = True,
 ) -> Iterator[tuple[Governed, str | None]]:
     """Each tool, highest priority first, with the reason why it is left out or None when it is offered."""
     context = caller.vouched(claimed)
@@ -27,7 +32,7 @@ def consider(
             yield tool, f"its namespace {tool.namespace!r} is outside this caller's scope"
         elif tool.switches and (off := tool.off(now)):
             yield tool, str(off)
-        elif tool.conditions and (objection := first_objection(tool.conditions, context)):
+        elif asks_conditions and tool.conditions and (objection := first_objection(tool.conditions, context)):
             yield tool, objection
         elif tool.name in recent:
             yield tool, "it is among the recent tools"

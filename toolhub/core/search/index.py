@@ -6,7 +6,7 @@ A score depends only on the tools among which one searches, so an order tells no
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Collection, Set
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
 
@@ -59,7 +59,7 @@ class Index:
                 if not self._weights[term]:
                     del self._weights[term]
 
-    def ranked(self, query: str, among: Set[str], limit: int) -> list[str]:
+    def ranked(self, query: str, among: frozenset[str], limit: int) -> list[str]:
         """The names that match any word, best first. Equals are in alphabetical order."""
         query = query[: limits.QUERY_LENGTH].strip()
         scores = self._scores(_query_terms(query), among)
@@ -69,28 +69,25 @@ class Index:
         best = sorted(name for name, score in scores.items() if score >= least)
         return sorted(best, key=scores.__getitem__, reverse=True)[:limit]
 
-    def with_every_term(self, query: str, among: Set[str]) -> set[str]:
+    def with_every_term(self, query: str, among: frozenset[str]) -> frozenset[str]:
         wanted = _query_terms(query)
-        return set(among if wanted else ()).intersection(*(self._weights.get(term, ()) for term in wanted))
+        return among.intersection(*(self._weights.get(term, ()) for term in wanted or [""]))
 
-    def _scores(self, wanted: list[str], among: Set[str]) -> defaultdict[str, float]:
-        is_all = len(among) == len(self._tools)
+    def _scores(self, wanted: list[str], among: frozenset[str]) -> defaultdict[str, float]:
         matches: list[tuple[Collection[str], dict[str, float]]] = [
-            (weights if is_all else among & weights.keys(), weights)
-            for term in wanted
-            if (weights := self._weights.get(term))
+            (among.intersection(weights), weights) for term in wanted if (weights := self._weights.get(term))
         ]
         scores, seen, best = defaultdict[str, float](float), 0, None
         for names, weights in sorted(matches, key=lambda each: len(each[0])):
             rarity = math.log(1 + (len(among) - len(names) + 0.5) / (len(names) + 0.5))
-            if (seen := seen + len(names)) > _MOST_MATCHES:
+            if (seen := seen + len(names)) > _MOST_MATCHES and scores:
                 best = best or heapq.nlargest(_REORDERED, sorted(scores), key=scores.__getitem__)
                 names = [name for name in best if name in weights]
             for name in names:
                 scores[name] += rarity * weights[name]
         return scores
 
-    def _name_scores(self, query: str, among: Set[str]) -> dict[str, float]:
+    def _name_scores(self, query: str, among: frozenset[str]) -> dict[str, float]:
         """A whole name comes first. A part of one counts for less than a word does, but is found."""
         words, whole = query.split(), squeezed(query)
         if not whole or len(words) > _MOST_WORDS_OF_A_NAME:

@@ -12,9 +12,7 @@ from Stemmer import Stemmer
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _RUNS = regex.compile(rf"(?V1)([{_UNSPACED}]+)|([[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+)")
 # In order: `IDs`, the `HTTP` of `HTTPServer`, `User` or a word with no capitals, `ID`, and digits.
-_PARTS = regex.compile(
-    r"\p{Lu}{2,}s(?!\p{Ll})|\p{Lu}+(?=\p{Lu}\p{Ll})|\p{Lu}?[^\p{Lu}\p{N}]+|\p{Lu}+|\p{N}+"
-)
+_PARTS = regex.compile(r"\p{Lu}{2,}s(?!\p{Ll})|\p{Lu}+(?=\p{Lu}\p{Ll})|\p{Lu}?[^\p{Lu}\p{N}]+|\p{Lu}+|\p{N}+")
 # Accents, and the vowel points of Hebrew and Arabic. Other scripts' marks are part of the spelling.
 _OPTIONAL_MARKS = regex.compile(r"[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
 _STROKED = str.maketrans("øØłŁđĐ\u0131", "oOlLdDi")

@@ -31,6 +31,7 @@ class KeySpec(BaseModel):
     namespaces: list[Name] | None = Field(None, description="null is every namespace; an empty list is none")
     attributes: Annotated[dict[str, Any], AfterValidator(lambda value: checked_copy(value))] = {}
     trusted: Flag = False
+    search: Flag = Field(False, description="Over MCP it is listed a few tools, and finds the rest by words")
     hold_seconds: float = Field(limits.HOLD_SECONDS, ge=0, le=limits.LONGEST_WAIT_SECONDS)
     rate_limit: RateText | None = None
     budget: Name | None = None

@@ -57,6 +57,7 @@ class ApiKey(models.Model):
             rate_limit=self.rate_limit or None,
             budget=self.budget or None,
             app=self.app,
+            search=self.search,
             owner=self.owner,
             owner_id=self.owner_id,
         )

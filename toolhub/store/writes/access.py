@@ -20,7 +20,7 @@ from toolhub.store.writes.waiting import cancel_all
 
 def _described(key: ApiKey) -> dict[str, Any]:
     fields = ("role", "namespaces", "attributes", "trusted", "hold_seconds", "rate_limit", "budget", "app")
-    described = {field: getattr(key, field) for field in (*fields, "owner")}
+    described = {field: getattr(key, field) for field in (*fields, "owner", "search")}
     return mask(described | {"expires_at": key.expires_at and key.expires_at.isoformat()})  # type: ignore[no-any-return]
 
 

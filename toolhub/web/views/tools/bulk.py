@@ -77,7 +77,8 @@ def chosen_tools(request: HttpRequest, hub: Hub, actor: Caller) -> list[str]:
     names = list(dict.fromkeys(" ".join(request.POST.getlist("tool")).split()))
     if "whole" in request.POST:
         query = search.parse(QueryDict(request.POST["whole"]))
-        names = [tool.name for tool in search.matching(tool_statuses(hub, actor, timezone.now()), query)]
+        found = search.matching(hub, tool_statuses(hub, actor, timezone.now()), query)
+        names = [tool.name for tool in found]
     if not names:
         raise InvalidInputError("No tool is selected.")
     return [visible_tool(hub.catalog, actor, name).name for name in names]

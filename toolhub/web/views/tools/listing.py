@@ -60,12 +60,15 @@ def facets(hub: Hub, viewer: Caller, *, query: dict[str, str]) -> dict[str, Any]
 def table(hub: Hub, viewer: Caller, *, query: dict[str, str], number: str) -> dict[str, Any]:
     catalog, now = hub.catalog, timezone.now()
     every = tool_statuses(hub, viewer, now)
-    found = search.ordered(search.matching(every, query), query.get("sort", ""))
+    found = search.matching(hub, every, query)
+    if "sort" in query or "q" not in query:
+        found = search.ordered(found, query.get("sort", ""))
+    is_flat = "sort" in query or "q" in query
     shown = Paginator(found, PAGE_SIZE).get_page(number)
     period = query.get("period", "hour")
     names = [tool.name for tool in shown]
     calls, used = activity(names, PERIODS[period], now), last_called(names)
-    if "sort" in query:
+    if is_flat:
         groups = [(None, list(shown))] if found else []
     else:
         groups = list(_by_namespace(catalog, viewer, every, shown, query, now))
@@ -80,7 +83,7 @@ def table(hub: Hub, viewer: Caller, *, query: dict[str, str], number: str) -> di
         "filter": urlencode(query),
         "any_tools": bool(every),
         "period": period,
-        "flat": "sort" in query,
+        "flat": is_flat,
     }
 
 

@@ -83,4 +83,4 @@ def _kept(query: dict[str, str]) -> str:
 
 def _unknown(hub: Hub, reader: Caller, query: dict[str, str]) -> list[ToolStatus]:
     place = {name: text for name, text in query.items() if name in search.FACETS}
-    return search.matching(tool_statuses(hub, reader, timezone.now()), place | {"access": "unknown"})
+    return search.matching(hub, tool_statuses(hub, reader, timezone.now()), place | {"access": "unknown"})

@@ -7,6 +7,8 @@ from typing import Any, get_args
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.policy.presets import Preset
 from toolhub.core.tools.access import Access
+from toolhub.runtime.hub import Hub
+from toolhub.runtime.offers.service import offers_of
 from toolhub.store.queries.tool_pages import usage
 from toolhub.store.queries.tool_use import last_called, never_called
 from toolhub.store.queries.totals import PERIODS
@@ -66,11 +68,11 @@ def parse(fields: Mapping[str, Any]) -> dict[str, str]:
     return query
 
 
-def matching(tools: list[ToolStatus], query: Mapping[str, str]) -> list[ToolStatus]:
+def matching(hub: Hub, tools: list[ToolStatus], query: Mapping[str, str]) -> list[ToolStatus]:
     for facet in FACETS.keys() & query.keys():
         tools = [tool for tool in tools if query[facet] in FACETS[facet](tool)]
-    if words := query.get("q", "").casefold().split():
-        tools = [tool for tool in tools if _mentions(tool, words)]
+    if "q" in query:
+        tools = _found(hub, tools, query["q"])
     if "state" in query:
         tools = list(filter(STATES[query["state"]][1], tools))
     if "access" in query:
@@ -87,6 +89,17 @@ def _unused(tools: list[ToolStatus], span: str) -> list[ToolStatus]:
         return [tool for tool in tools if tool.name in never]
     used = last_called(names)
     return [tool for tool in tools if tool.name not in used or used[tool.name] < tool.now - _IDLE]
+
+
+def _found(hub: Hub, tools: list[ToolStatus], text: str) -> list[ToolStatus]:
+    """Best first. More words narrow the list, so those with only some are shown only if none has all."""
+    finder, by_name = offers_of(hub).finder, {tool.name: tool for tool in tools}
+    names, words = frozenset(by_name), text.casefold().split()
+    ranked = finder.ranked(text, names, len(names))
+    whole = finder.with_every_term(text, names) | {tool.name for tool in tools if _mentions(tool, words)}
+    if whole:
+        ranked = [name for name in ranked if name in whole] + sorted(whole.difference(ranked))
+    return [by_name[name] for name in ranked]
 
 
 def _mentions(tool: ToolStatus, words: list[str]) -> bool:

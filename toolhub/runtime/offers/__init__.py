@@ -1,0 +1,1 @@
+"""What each caller is offered and can find, worked out off the event loop and once for each change."""
