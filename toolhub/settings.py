@@ -59,7 +59,9 @@ def _database(url: str) -> dict[str, Any]:
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
             "timeout": 15,
-            "init_command": "PRAGMA synchronous=FULL; PRAGMA secure_delete=FAST",
+            # Without a limit, the log would keep for ever the room that its largest batch took.
+            "init_command": "PRAGMA synchronous=FULL; PRAGMA secure_delete=FAST; "
+            f"PRAGMA journal_size_limit={6 * limits.MIB}",
         },
     }
 

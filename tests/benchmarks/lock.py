@@ -15,8 +15,8 @@ held = []
 take_lock = Transaction.__init__
 
 
-def take_lock_and_time_it(self, process):
-    take_lock(self, process)
+def take_lock_and_time_it(self, *arguments):
+    take_lock(self, *arguments)
     start = time.perf_counter()
     transaction.on_commit(lambda: held.append(time.perf_counter() - start))
 

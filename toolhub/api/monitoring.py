@@ -1,4 +1,4 @@
-"""`/healthz` and `/metrics`. Every figure is read from the database, so any worker gives the same ones."""
+"""`/healthz` and `/metrics`. The figures are the database's, so any worker gives the same ones."""
 
 import asyncio
 from collections.abc import Iterator
@@ -19,6 +19,7 @@ from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.governed import govern
 from toolhub.core.tools.breaker import BreakerState
 from toolhub.runtime.hub import Hub
+from toolhub.store.disk.watch import DiskState, Level
 from toolhub.store.models import Call
 from toolhub.store.queries.processes import server_count
 from toolhub.store.queries.totals import ALL_TOOLS, lifetime
@@ -27,28 +28,36 @@ _HEALTH_SECONDS = 3
 
 
 async def health(hub: Hub) -> HttpResponse:
-    """Ready means that calls can be recorded. It needs no key, so it names no cause."""
+    """Ready means that calls can be recorded. It needs no key, so it gives no detail."""
+    disk = hub.database.disk
     try:
         async with asyncio.timeout(_HEALTH_SECONDS):
             await hub.check_database()
     except (UnavailableError, TimeoutError):
-        raise UnavailableError("The database is unavailable.", retry_after=1) from None
-    return JsonResponse({"status": "ok"})
+        if not disk.state.is_full:
+            raise UnavailableError("The database is unavailable.", retry_after=1) from None
+    if (state := disk.state).is_full:
+        raise UnavailableError(state.cause, retry_after=1)
+    return JsonResponse({"status": "ok"} | ({"warning": state.cause} if state.is_short else {}))
 
 
 def metrics(hub: Hub, actor: Caller) -> HttpResponse:
     actor.require_over(Permission.READ)
-    return HttpResponse(generate_latest(_Figures(hub.catalog)), CONTENT_TYPE_PLAIN_0_0_4)
+    return HttpResponse(
+        generate_latest(_Figures(hub.catalog, hub.database.disk.look())), CONTENT_TYPE_PLAIN_0_0_4
+    )
 
 
 @dataclass
 class _Figures:
     catalog: Catalog
+    disk: DiskState
 
     def collect(self) -> Iterator[Metric]:
         yield from _ended_calls()
         yield from _open_calls()
         yield from _tools(self.catalog)
+        yield from _disk(self.disk)
         yield GaugeMetricFamily("toolhub_paused", "1 while Pause all holds.", bool(self.catalog.pause))
         yield GaugeMetricFamily("toolhub_servers", "Server processes that hold a lease.", server_count())
 
@@ -78,6 +87,16 @@ def _open_calls() -> Iterator[Metric]:
     yield counts
     age = (timezone.now() - found[Status.PENDING]["first"]).total_seconds() if Status.PENDING in found else 0
     yield GaugeMetricFamily("toolhub_oldest_pending_seconds", "Age of the oldest pending call.", age)
+
+
+def _disk(disk: DiskState) -> Iterator[Metric]:
+    levels = GaugeMetricFamily("toolhub_disk_state", "1 for its state. Full refuses calls.", labels=["state"])
+    for level in Level:
+        levels.add_metric([level], level == disk.level)
+    yield levels
+    if space := disk.space:
+        yield GaugeMetricFamily("toolhub_disk_room_bytes", "What the database can still take.", space.room)
+        yield GaugeMetricFamily("toolhub_disk_floor_bytes", "The room that calls must leave.", space.floor)
 
 
 def _tools(catalog: Catalog) -> Iterator[Metric]:

@@ -18,6 +18,7 @@ from toolhub.core.policy.catalog import Catalog
 from toolhub.runtime.threads import DaemonPool
 from toolhub.runtime.vault import Vault
 from toolhub.store.database import OUTAGES, prepare_database, unavailable
+from toolhub.store.disk.trial import write_and_delete
 from toolhub.store.feed import Feed
 from toolhub.store.transaction import Transaction
 from toolhub.store.writer import Job, Write, Writer
@@ -25,6 +26,9 @@ from toolhub.store.writer import Job, Write, Writer
 T = TypeVar("T")
 OUTAGE_PAUSE_SECONDS = 0.25
 _CATCH_UP_PAUSES = (0, 0.05, 0.2)
+# Only a write that needs room finds a quota, or PostgreSQL's full disk. Anyone may ask, so few are made.
+_TRIAL_SECONDS = 10
+_TRIAL_BYTES = 16 * 1024
 
 Around = Callable[[Callable[[], Any]], Any]
 _around: ContextVar[Around | None] = ContextVar("around_next_commit", default=None)
@@ -50,6 +54,8 @@ class Database:
             self._readers.close(wait=1)
             raise
         self.writer = Writer(process_id, self.feed.poke)
+        self.disk = self.writer.disk
+        self._next_trial = 0.0
 
     @property
     def catalog(self) -> Catalog:
@@ -86,7 +92,11 @@ class Database:
         return await asyncio.wrap_future(self._requests.submit(lambda: _guarded(work)))
 
     async def check(self) -> None:
-        """Raises unless a write could be committed now."""
+        """Raises unless a write could be committed now. What it learns of the disk is in `disk.state`."""
+        await self.aread(self.disk.look)
+        if not self.disk.state.is_full and time.monotonic() >= self._next_trial:
+            self._next_trial = time.monotonic() + _TRIAL_SECONDS
+            await self.writer.acommit(Job(lambda tx: write_and_delete(tx, _TRIAL_BYTES)))
         (await self.writer.acommit(Job(lambda tx: tx.check_writable()))).result()
 
     def commit(self, actor: Caller, write: Write[T], *, announce: bool = True) -> T:

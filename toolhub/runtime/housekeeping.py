@@ -17,6 +17,7 @@ from toolhub.runtime.authentication import Authenticator
 from toolhub.runtime.calls.active import ActiveCalls
 from toolhub.runtime.calls.claims import Claims
 from toolhub.runtime.database import Database
+from toolhub.runtime.disk import DiskKeeper
 from toolhub.runtime.membership import Membership
 from toolhub.store.database import OUTAGES, unavailable
 from toolhub.store.models import Call, Process
@@ -45,6 +46,7 @@ class Housekeeper:
         self._announcer = announcer
         self._active = active
         self._claims = claims
+        self._disk = DiskKeeper(database)
         self._next_retention = 0.0
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="toolhub-housekeeping", daemon=True)
@@ -59,6 +61,7 @@ class Housekeeper:
 
     def tidy(self) -> None:
         """Do what is due now. This reads the database on the calling thread."""
+        self._disk.tend(keeps_reserve=self._membership.serves)
         now = timezone.now()
         self._bury_dead_peers(now)
         self._interrupt_forgotten_calls()

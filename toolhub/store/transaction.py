@@ -11,6 +11,7 @@ from django.utils import timezone
 from toolhub.core.history.kinds import EventKind, EventTopic, kinds_about
 from toolhub.core.history.latency import UNTIMED, bucket_of, fine_bucket_of
 from toolhub.core.policy.callers import SYSTEM, Caller
+from toolhub.store.disk.watch import DiskWatch
 from toolhub.store.models import CallTotal, Event, Revision
 
 # No verdict depends on these, so they make nobody decide again.
@@ -31,8 +32,10 @@ _ADD_TOTALS = """
 
 
 class Transaction:
-    def __init__(self, process: str) -> None:
+    def __init__(self, process: str, disk: DiskWatch) -> None:
         self.process = process
+        self.disk = disk
+        disk.begin_batch()
         self.actor: Caller = SYSTEM
         self.connection = connections["default"]
         self.cursor = self.connection.cursor()

@@ -16,6 +16,9 @@ from toolhub.core.errors import UnavailableError
 from toolhub.core.history.events import Event
 from toolhub.core.policy.callers import SYSTEM, Caller
 from toolhub.store.database import OUTAGES, unavailable
+from toolhub.store.disk import reserve
+from toolhub.store.disk.failures import is_out_of_room
+from toolhub.store.disk.watch import DiskWatch
 from toolhub.store.transaction import Transaction
 
 _LARGEST_BATCH = 256
@@ -55,6 +58,8 @@ class Job(Generic[T]):
 
 class Writer:
     def __init__(self, process: str, on_events: Callable[[], None]) -> None:
+        self.disk = DiskWatch()
+        self.outage = ""  # why the last batch could not be committed, unless it was for lack of room
         self._process = process
         self._on_events = on_events
         self._queue: SimpleQueue[Job[Any] | None] = SimpleQueue()
@@ -124,12 +129,24 @@ class Writer:
                 connection.close()
                 return
 
-    def _commit_or_isolate(self, jobs: list[Job[Any]]) -> None:
+    def _commit_or_isolate(self, jobs: list[Job[Any]], *, may_make_room: bool = True) -> None:
+        failure: Exception
         try:
             self._commit(jobs)
+            self.outage = ""
             return
         except OUTAGES as error:
-            failure: Exception = unavailable(error)
+            failure = unavailable(error)
+            if not is_out_of_room(error):
+                self.outage = str(failure)
+            else:
+                failure = self.disk.note_failure()
+                if may_make_room:
+                    # New calls are now refused and results cut, so what is left is small.
+                    reserve.make_room()
+                    for job in jobs:
+                        self._commit_or_isolate([job], may_make_room=False)
+                    return
         except Exception as error:
             if len(jobs) > 1:
                 # One bad row fails alone.
@@ -151,7 +168,7 @@ class Writer:
             else:
                 singles.append((job, job.work))
         with transaction.atomic():
-            tx = Transaction(self._process)
+            tx = Transaction(self._process, self.disk)
             # Calls go first: they were judged before any change that shares their transaction.
             for bulk, items in bulks.items():
                 _apply_bulk(tx, bulk, items)

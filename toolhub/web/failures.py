@@ -1,5 +1,6 @@
 """What a person sees when a request fails: a sentence for the page's script to show, or a page of its own."""
 
+import sys
 from http import HTTPStatus
 from typing import Any, ClassVar
 
@@ -8,6 +9,8 @@ from django.shortcuts import render
 
 from toolhub.core.errors import ForbiddenError, NotFoundError, ToolhubError
 from toolhub.core.http_statuses import http_status
+from toolhub.store.disk import reserve
+from toolhub.store.disk.failures import is_out_of_room
 
 # Unlike REST, the dashboard answers 400 for these, and in place of every 422.
 _BAD_REQUESTS = {
@@ -56,6 +59,9 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def crashed(request: HttpRequest) -> HttpResponse:
+    if is_out_of_room(sys.exception()):  # a login, which Django writes by itself
+        reserve.make_room()
+        return _answer(request, "The database's disk is full, so nothing was saved. Try once more.", 503)
     return _answer(request, "Toolhub met an error. The server's log has the cause.", 500)
 
 

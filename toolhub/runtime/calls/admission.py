@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+from toolhub.core import limits
 from toolhub.core.errors import RefusalError
 from toolhub.core.history.status import Status
 from toolhub.core.policy.catalog import Catalog
@@ -37,6 +38,11 @@ class Admission:
     sealed_secrets: str | None = None
     sign_offs: Sequence[SignOff] = ()
     is_past_burst: bool = False  # if it is refused, it is counted on an earlier row
+
+    @property
+    def row_size(self) -> int:
+        size = self.attempt.size
+        return min(size, limits.REFUSED_LENGTH) if self.verdict.refusal else size + len(self.sealed or "")
 
     def is_void(self, tx: Transaction, runs: Runs) -> bool:
         """A change or a call of its run has overtaken it, or the app that it would tell to go has left."""
@@ -85,8 +91,8 @@ def _admission(attempt: Attempt, question: Question, verdict: Verdict) -> Admiss
     )
 
 
-def admit(tx: Transaction, admissions: list[Admission]) -> Iterator[Admitted | None]:
-    """Yields None for a verdict that is void: its process must decide again."""
+def admit(tx: Transaction, admissions: list[Admission]) -> Iterator[Admitted | RefusalError | None]:
+    """Yields None for a verdict that is void, and the error of a refusal that leaves no row."""
     retries = Retries(tx, [(each.attempt.call.fingerprint, each.attempt.key_hash) for each in admissions])
     runs = Runs(tx)
     unsaved: list[Call] = []
@@ -97,7 +103,7 @@ def admit(tx: Transaction, admissions: list[Admission]) -> Iterator[Admitted | N
         if any(gate.reads_calls for gate in admission.verdict.database_gates):
             rows.insert(tx, unsaved)
         admitted = _admit(tx, admission, retries, runs)
-        if admitted.replayed:
+        if isinstance(admitted, RefusalError) or admitted.replayed:
             pass
         elif admission.is_past_burst and admitted.call.status == Status.REFUSED:
             repeated_refusals.save(tx, admitted.call)
@@ -148,7 +154,7 @@ def _must_be_read(attempt: Attempt, retries: Retries) -> bool:
     return not (attempt.is_read or attempt.may_stay_unread)
 
 
-def _admit(tx: Transaction, admission: Admission, retries: Retries, runs: Runs) -> Admitted:
+def _admit(tx: Transaction, admission: Admission, retries: Retries, runs: Runs) -> Admitted | RefusalError:
     attempt, question = admission.attempt, admission.question
     settings = question.tool.settings
     joins_waiting = attempt.request.joins_waiting
@@ -164,7 +170,10 @@ def _admit(tx: Transaction, admission: Admission, retries: Retries, runs: Runs) 
         refused=bool(admission.verdict.refusal),
         joins_waiting=joins_waiting,
     )
+    question.require_room = partial(tx.disk.require, admission.row_size)
     verdict = conclude(question, admission.verdict)
+    if verdict.refusal and not verdict.refusal.gate.leaves_row:
+        return verdict.refusal.error
     if verdict.same_as:
         if question.catalog.remembers_runs and verdict.same_as.started_at:  # perhaps in another run
             runs.note_start(Run.of(call), verdict.same_as)

@@ -49,6 +49,7 @@ class Attempt:
         self.is_large = is_large(call.sealed or request.arguments)
         self.is_read = False  # the arguments have been copied and hashed, or found wanting
         self.may_stay_unread = self.is_large and has_values(request.arguments, limits.REFUSED_VALUES)
+        self.size = 0  # about how many bytes its row takes, once it is read
         self.is_probe = False
         self.awaits_decision = False
         self.started: Started = {}  # in its run, as far as is known before the lock
@@ -176,6 +177,7 @@ class Attempt:
                 f"The arguments are larger than the limit of {limits.REQUEST_BYTES // limits.MIB} MiB."
             )
         self._sent = sent
+        self.size = len(identity) + (len(str(request.context.facts)) if request.context else 0)
         if request.remarks:
             identity = self._identity({name: sent[name] for name in sent.keys() - request.remarks})
         self.call.fingerprint = self._vault.keyed_hash(identity)

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from toolhub.core import limits
-from toolhub.core.errors import AlreadyDecidedError, UnavailableError
+from toolhub.core.errors import AlreadyDecidedError, RefusalError, UnavailableError
 from toolhub.core.history.status import Status
 from toolhub.core.policy.catalog import Catalog
 from toolhub.core.policy.earlier import Started
@@ -30,6 +30,7 @@ from toolhub.store.writer import Bulk, Job, Write
 from toolhub.store.writes import outcomes, waiting
 
 MakeOutcome = Callable[[Catalog], Awaitable[outcomes.Outcome]]
+_Answer = Admitted | RefusalError | None
 _MOST_RUNS = 10_000
 
 
@@ -96,7 +97,7 @@ class Pipeline:
         attempt: Attempt,
         ticket: Ticket,
         judge: Callable[[Attempt, Catalog], Admission],
-        as_work: Callable[[Admission], Write[Admitted | None] | Bulk[Admission, Admitted | None]],
+        as_work: Callable[[Admission], Write[_Answer] | Bulk[Admission, _Answer]],
     ) -> bool:
         """Decide, and commit if nothing has changed since. True when the call is now this task's to run."""
         catalog = await self.database.catalog_for(attempt.request.caller)
@@ -110,7 +111,9 @@ class Pipeline:
                 if len(self.runs) > _MOST_RUNS:
                     self.runs.clear()
                 self.runs[run] = attempt.started
-            if admitted := job.result():
+            if isinstance(admitted := job.result(), RefusalError):
+                raise admitted
+            if admitted:
                 ticket.call, ticket.replayed = admitted
                 if refusal := admission.verdict.refusal:
                     ticket.refusal = refusal.error

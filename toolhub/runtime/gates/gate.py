@@ -46,6 +46,7 @@ class Gate(ABC):
     while_running = False  # asked again when a running tool's own request has been approved
     in_what_if = True  # unless it needs the database, which knows only the present
     despite: tuple[str, ...] = ()  # with `needs_database`: it is asked even after these gates refuse
+    leaves_row = True  # False, with `needs_database`: a new call's refusal is raised, and not recorded
     shown_in: str | None = None  # its row in Why?, where that is not `name`
     quiet = False  # Why? mentions it only when it objects, and then in place of the rest of its row
 

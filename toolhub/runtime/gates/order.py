@@ -9,6 +9,7 @@ from toolhub.runtime.gates.breaker import BreakerGate
 from toolhub.runtime.gates.caller import CallerGate
 from toolhub.runtime.gates.conditions import ConditionsGate, PredicatesGate
 from toolhub.runtime.gates.definition import DefinitionGate
+from toolhub.runtime.gates.disk import DiskGate
 from toolhub.runtime.gates.gate import Gate
 from toolhub.runtime.gates.limits import LimitsGate
 from toolhub.runtime.gates.loaded import LoadedGate
@@ -25,6 +26,7 @@ GATES: list[Gate] = [
     ScopeGate(),
     RequestGate(),
     RetryGate(),
+    DiskGate(),
     PauseGate(),
     SwitchesGate(),
     DefinitionGate(),

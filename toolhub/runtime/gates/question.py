@@ -45,6 +45,7 @@ class Question:
     unreadable: RefusalError | None = None  # why the request could not be read
     definition_changed: bool = False  # since the call was held
     find_earlier_call: Callable[[], Call | None] | None = None  # given under the lock
+    require_room: Callable[[], None] | None = None  # raises unless the disk has room for its row
 
     # What the gates have found so far.
     rule: Rule | None = None

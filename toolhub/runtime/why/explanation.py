@@ -85,6 +85,7 @@ def explain(
         find_started=lambda: database.read(lambda: started_tools(run, timezone.now())),
         has_arguments=arguments is not None,
         may_run_check=actor.may(Permission.CALL),
+        require_room=lambda: database.read(lambda: database.disk.check(len(str(arguments)))),
     )
     if arguments is not None:
         _take_arguments(question, arguments)

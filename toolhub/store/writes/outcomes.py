@@ -21,6 +21,8 @@ from toolhub.store.writes import breakers
 from toolhub.store.writes.retries import UNCOLLECTED, allow_repeats
 from toolhub.store.writes.waiting import cancel_all
 
+_KEPT_WITHOUT_ROOM = 4_000
+_NO_ROOM = "The disk had no room for the whole result, so only its start was kept."
 _FINISH = """
     UPDATE toolhub_call SET status = %s, result = %s, rich = %s, truncated = %s, error_code = %s,
         error_message = %s, traceback = %s, ended_at = %s, redactions = %s, misfit = %s,
@@ -83,6 +85,11 @@ def report(
 def _finish(tx: Transaction, outcome: Outcome) -> dict[str, Any] | None:
     call, stored = outcome.call, outcome.result
     result = None if stored.value is None else compact(stored.value)
+    if result and not tx.disk.take(len(result)) and len(result) > _KEPT_WITHOUT_ROOM:
+        # A caller that is waiting still gets it whole.
+        stored = StoredResult(as_text(stored.value)[:_KEPT_WITHOUT_ROOM], truncated=True)
+        result = compact(stored.value)
+        Call.objects.filter(id=call.id, status=Status.RUNNING).update(note=_NO_ROOM)
     texts = (outcome.error_code, storable(outcome.error_message), storable(outcome.traceback))
     ended_at = tx.connection.ops.adapt_datetimefield_value(tx.now)
     values = [outcome.status.value, result, stored.rich, stored.truncated, *texts, ended_at]

@@ -41,6 +41,8 @@ def attention(hub: Hub, viewer: Caller) -> dict[str, Any]:
     upstreams = [each for each in needing_attention() if viewer.reaches(each["name"])]
     breakers = queries.tripped_breakers(tripped, _MOST_LISTED)
     return {
+        "disk": hub.database.disk.state,
+        "outage": hub.writer.outage,
         "pause": hub.catalog.pause,
         "waiting": queries.waiting(viewer, now),
         "runaways": runaways(viewer, now)[:_MOST_LISTED],

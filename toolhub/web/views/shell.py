@@ -25,6 +25,7 @@ def status(hub: Hub, viewer: Caller) -> dict[str, Any]:
         "pending": pending_count(viewer, timezone.now()),
         "tripped": len(visible_tripped(catalog, viewer)),
         "pause": catalog.pause,
+        "disk": hub.database.disk.state,
     }
 
 

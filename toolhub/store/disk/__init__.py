@@ -1,0 +1,1 @@
+"""Keeping the last of the disk for operators. Start at `watch.py`."""
