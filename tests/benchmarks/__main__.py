@@ -17,6 +17,7 @@ from tests.benchmarks import (
     peer,
     policy,
     scaling,
+    search,
     suggestions,
 )
 from tests.support.servers import Servers
@@ -35,6 +36,7 @@ BENCHMARKS = {
     "ceiling": scaling.ceiling,
     "footprint": footprint.footprint,
     "floods": floods.floods,
+    "search": search.search,
     "pages": pages.pages,
     "suggestions": suggestions.suggestions,
     "peer": peer.contextforge,
