@@ -8,6 +8,7 @@ from typing import Any
 from toolhub.core.secrets.scrubbing import Secrets
 
 current_call: ContextVar[str] = ContextVar("toolhub_call", default="")
+current_upstream: ContextVar[str] = ContextVar("toolhub_upstream", default="")
 current_secrets: ContextVar[Secrets | None] = ContextVar("toolhub_secrets", default=None)
 
 

@@ -10,6 +10,7 @@ import anyio
 from mcp import Client, types
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
+from pydantic_core import to_json
 
 from toolhub.core import errors, limits
 from toolhub.core.tools.context import ToolContext
@@ -123,6 +124,7 @@ class Connection:
     async def _pages(self) -> tuple[list[Any], str]:
         entries: list[Any] = []
         cursors: list[str | None] = [None]
+        size = 0
         while len(cursors) <= _MOST_PAGES:
             page = await self._client.session.list_tools(
                 params=types.PaginatedRequestParams(cursor=cursors[-1])
@@ -130,6 +132,10 @@ class Connection:
             entries += self._page
             if len(entries) > limits.TOOLS:
                 raise ConnectionError(f"It lists more than the limit of {limits.TOOLS:,} tools.")
+            if len(cursors) > 1 or page.next_cursor:  # one page alone has been held to the limit
+                size += len(to_json(self._page))
+                if size > (most := limits.UPSTREAM_MESSAGE_BYTES):
+                    raise ConnectionError(f"Its list is larger than the limit of {most // limits.MIB} MiB.")
             if not page.next_cursor:
                 return entries, ""
             if page.next_cursor in cursors:

@@ -8,8 +8,9 @@ from pydantic import ValidationError
 
 from toolhub.core.values.fields import describe
 from toolhub.core.values.jsonvalues import shorten
-from toolhub.runtime.upstreams.http_client import TURNED_AWAY, OnlySseError, StatusError
-from toolhub.runtime.upstreams.messages import is_about_the_request, is_upstreams_own
+from toolhub.runtime.upstreams.events import OnlySseError
+from toolhub.runtime.upstreams.http_client import TURNED_AWAY, StatusError
+from toolhub.runtime.upstreams.messages import is_about_the_request, is_too_large, is_upstreams_own
 
 # How a bridge that is built on an MCP SDK says that it has lost the server behind it.
 _BRIDGE_CODES = (-32000, -32001)
@@ -36,6 +37,8 @@ def cause_of(error: BaseException) -> str:
             return "The connection closed."
         case MCPError() if is_upstreams_own(root):
             return f"It answered with an error: {root.message} ({root.code})"
+        case MCPError() if is_too_large(root):
+            return root.message
         case MCPError():
             return f"Its answer is not valid MCP. {shorten(root.message.splitlines()[0], 300).rstrip('.')}."
         case ValidationError():

@@ -3,24 +3,25 @@
 import json
 import time
 import uuid
-from collections.abc import AsyncIterator
-from contextlib import suppress
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, cast
 
 import httpx2
 from mcp.types import JSONRPCResponse, jsonrpc_message_adapter
 
 from toolhub.core import limits
-from toolhub.runtime.upstreams.messages import mend
+from toolhub.runtime.upstreams.events import MendedEvents, OnlySseError
+from toolhub.runtime.upstreams.http_transport import CONNECT_SECONDS, KEEP_ALIVE_SECONDS, AiohttpTransport
+from toolhub.runtime.upstreams.messages import mend, too_large
 
-CONNECT_SECONDS = 10
-MESSAGE_BYTES = 4 * limits.RESULT_BYTES
 _LONGEST_RETRY_AFTER_SECONDS = 3600
 _NO_SESSION = (400, 404)  # the protocol says 404 for a session that is gone; many servers say 400
 # After any other status the request may have been carried out.
 TURNED_AWAY = (*range(400, 408), *range(410, 418), 421, 422, 426, 428, 429, 431, 451)
 _SESSION_HEADERS = ("accept", "mcp-session-id", "mcp-protocol-version")
+_BODY_HEADERS = (b"content-encoding", b"content-length")
 _EVENTS = "text/event-stream"
 
 
@@ -38,20 +39,19 @@ class StatusError(httpx2.RequestError):
         super().__init__(f"It answered HTTP {self.status} {phrase}.{advice}")
 
 
-class OnlySseError(httpx2.RequestError):
-    def __init__(self) -> None:
-        super().__init__(
-            "It speaks only the older SSE transport. Add it with --sse, or choose that transport."
-        )
-
-
 class UpstreamClient(httpx2.AsyncClient):
     def __init__(self, headers: dict[str, str]) -> None:
         super().__init__(
             headers=headers,
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),  # each tool has a timeout of its own
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=2),
+            limits=httpx2.Limits(
+                max_connections=None, max_keepalive_connections=32, keepalive_expiry=KEEP_ALIVE_SECONDS
+            ),
         )
+
+    def _init_transport(self, *given: Any, **named: Any) -> httpx2.AsyncBaseTransport:
+        """For all that goes through no proxy. Given `transport=`, httpx2 would ignore the proxy variables."""
+        return AiohttpTransport()
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         response = await super().send(request, **options)
@@ -129,41 +129,34 @@ def _retry_after(response: httpx2.Response) -> float:
 
 
 async def _mended(response: httpx2.Response) -> httpx2.Response:
-    body: dict[str, Any]
+    """Nothing reads a body but through this, so none is read past the limit."""
     status = response.status_code
-    if _has_type(response, "application/json"):
-        text = (await response.aread()).decode("utf-8-sig", "replace")
+    body: dict[str, Any] = {"content": b""}
+    if _has_type(response, _EVENTS) and response.is_success:
+        body = {"stream": MendedEvents(response)}
+    elif not _has_type(response, "application/json"):
+        await response.aclose()
+    elif (text := await _text_within_limit(response)) is not None:
         messages = mend(text, turned_away=status in TURNED_AWAY)
         if len(messages) > 1:  # the SDK takes one from a body, and the answer matters most
             messages.sort(key=lambda message: "method" in json.loads(message))
         if status >= 400 and _is_result(messages[0]):
             status = 200
         body = {"content": messages[0]}
-    elif _has_type(response, _EVENTS):
-        body = {"stream": _MendedEvents(response)}
-    else:
-        return response
-    headers = response.headers.copy()
-    for name in ("content-encoding", "content-length"):
-        headers.pop(name, None)
+    elif response.is_success:
+        body = {"content": too_large(None)}
+    headers = [pair for pair in response.headers.raw if pair[0].lower() not in _BODY_HEADERS]
     mended = httpx2.Response(status, headers=headers, request=response.request, **body)
     mended.next_request = response.next_request
     return mended
 
 
-class _MendedEvents(httpx2.AsyncByteStream):
-    def __init__(self, response: httpx2.Response) -> None:
-        self._response = response
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        self._response.encoding = "utf-8"
-        async for event in httpx2.EventSource(self._response, max_event_size=MESSAGE_BYTES):
-            if event.event == "endpoint" and self._response.request.method == "POST":
-                raise OnlySseError
-            retry = f"retry: {event.retry}\n" if event.retry else ""
-            head = f"event: {event.event}\nid: {event.id}\n{retry}"
-            for data in mend(event.data) if event.event == "message" else [event.data]:
-                yield (head + "data: " + data.replace("\n", "\ndata: ") + "\n\n").encode()
-
-    async def aclose(self) -> None:
-        await self._response.aclose()
+async def _text_within_limit(response: httpx2.Response) -> str | None:
+    """The limit is on what a compressed body becomes."""
+    body = bytearray()
+    async with aclosing(response), aclosing(cast(AsyncGenerator[bytes], response.aiter_bytes())) as chunks:
+        async for chunk in chunks:
+            body += chunk
+            if len(body) > limits.UPSTREAM_MESSAGE_BYTES:
+                return None
+    return body.decode("utf-8-sig", "replace")

@@ -15,7 +15,7 @@ from toolhub.core.secrets.scrubbing import NO_SECRETS, Secrets
 from toolhub.core.upstreams.definitions import Listing
 from toolhub.core.upstreams.targets import Target
 from toolhub.core.values.jsonvalues import shorten, storable
-from toolhub.runtime.logs import current_secrets
+from toolhub.runtime.logs import current_secrets, current_upstream
 from toolhub.store.models.upstreams import Health
 
 if TYPE_CHECKING:
@@ -83,6 +83,7 @@ class Link:
         self._scope.cancel()
 
     async def _supervise(self, after: "asyncio.Task[None] | None") -> None:
+        current_upstream.set(self.name)
         with self._scope:
             if after:  # a program may hold a lock or a port that its successor needs
                 self._wait_for("its earlier connection to close")

@@ -3,21 +3,30 @@
 The SDK drops a message that is slightly off. Its call has run by then, and would hang or lose its result.
 """
 
-import codecs
 import json
-from contextlib import suppress
+import logging
+import re
 from typing import Any
 
 from mcp.shared.exceptions import MCPError
 from mcp.types import INTERNAL_ERROR, PARSE_ERROR, jsonrpc_message_adapter
 
+from toolhub.core import limits
 from toolhub.core.tools.results import as_text
-from toolhub.core.values.jsonvalues import storable
+from toolhub.core.values.jsonvalues import shorten, storable
+from toolhub.runtime.logs import current_secrets, current_upstream
+from toolhub.runtime.upstreams.splitting import END_BYTES, Oversized
 
-# A child's output passes through a codec, which is the SDK's only hook on it.
-MENDING_CODEC = "toolhub_mcp"
+logger = logging.getLogger(__name__)
+
 # The SDK makes up errors of its own, with the same codes, when an answer is lost.
 _OWN_ERROR = "dev.toolhub/answered"
+_TOO_LARGE = "dev.toolhub/too-large"
+# An answer's id comes before its result or after it. Nothing nested can stand at these two places.
+_ID = r'"id":(0|[1-9][0-9]{0,19}|"[\w:.-]*")'
+_VERSION = r'(?:"jsonrpc":"2\.0",)?'
+_ANSWER_START = re.compile(rf'\{{{_VERSION}(?:{_ID},)?{_VERSION}"(?:result|error)":')
+_ID_AT_END = re.compile(rf',{_ID}(?:,"jsonrpc":"2\.0")?\}}$')
 
 
 def is_upstreams_own(error: BaseException) -> bool:
@@ -29,11 +38,57 @@ def is_about_the_request(error: MCPError) -> bool:
     return is_upstreams_own(error) and bool(error.data[_OWN_ERROR])
 
 
+def is_too_large(error: BaseException) -> bool:
+    return isinstance(error, MCPError) and error.data == _TOO_LARGE
+
+
+def too_large(request_id: Any) -> str:
+    """The message that takes the place of an answer past the limit."""
+    cause = f"Its answer is larger than the limit of {limits.UPSTREAM_MESSAGE_BYTES // limits.MIB} MiB."
+    return _failure(request_id, cause, data=_TOO_LARGE)
+
+
+class SharedStream:
+    """Output that carries the answers to all requests. The SDK would log a traceback for each stray line."""
+
+    def __init__(self) -> None:
+        self._skipped = 0
+        self._next_warning = 1
+
+    def messages_in(self, text: str) -> list[str]:
+        if "jsonrpc" not in text:
+            return self._skip(text)
+        if _is_sound(text):
+            return [text]
+        if messages := [message for message in mend(text) if _is_message(message)]:
+            return messages
+        if (request_id := _answered_id(text[:END_BYTES], text[-END_BYTES:])) is None:
+            return self._skip(text)
+        return [_failure(request_id, "It is not JSON")]
+
+    def in_place_of(self, oversized: Oversized) -> list[str]:
+        head, tail = (end.decode("utf-8-sig", "replace") for end in oversized)
+        request_id = _answered_id(head, tail)
+        return self._skip(head) if request_id is None else [too_large(request_id)]
+
+    def _skip(self, text: str) -> list[str]:
+        self._skipped += bool(text.strip())
+        if self._skipped == self._next_warning:
+            self._next_warning *= 10
+            secrets = current_secrets.get()
+            logger.warning(
+                "Upstream %r: output that is not MCP, or is too large, was skipped (%d so far): %r",
+                current_upstream.get(),
+                self._skipped,
+                shorten(secrets.scrub(text) if secrets else text, 200),
+            )
+        return []
+
+
 def mend(text: str, *, turned_away: bool = False) -> list[str]:
     """The messages in one line, event or body. Revision 2025-03-26 lets it hold several."""
-    with suppress(ValueError):
-        if '"error"' not in text and jsonrpc_message_adapter.validate_json(text, by_name=False):
-            return [text]
+    if _is_sound(text):
+        return [text]
     try:
         value = json.loads(text, strict=False)
     except (ValueError, RecursionError):
@@ -53,12 +108,32 @@ def _mended(message: dict[str, Any], turned_away: bool) -> str:
     elif is_answer:
         message = head | {"result": result}
     text = storable(as_text(message))
+    return _failure(head["id"], "It holds no usable result") if is_answer and not _is_message(text) else text
+
+
+def _is_sound(text: str) -> bool:
+    return '"error"' not in text and _is_message(text)
+
+
+def _is_message(text: str) -> bool:
     try:
         jsonrpc_message_adapter.validate_json(text, by_name=False)
     except ValueError:
-        if is_answer:
-            return json.dumps(head | {"error": {"code": PARSE_ERROR, "message": "It holds no usable result"}})
-    return text
+        return False
+    return True
+
+
+def _failure(request_id: Any, cause: str, **more: Any) -> str:
+    error = {"code": PARSE_ERROR, "message": cause, **more}
+    return json.dumps({"jsonrpc": "2.0", "id": request_id, "error": error})
+
+
+def _answered_id(head: str, tail: str) -> Any:
+    """The id of an answer of which only the two ends can be read. None if they do not show one."""
+    if not (start := _ANSWER_START.match("".join(head.split()))):
+        return None
+    found = start if start[1] else _ID_AT_END.search("".join(tail.split()))
+    return json.loads(found[1]) if found else None
 
 
 def _own_error(error: Any, is_certain: bool) -> dict[str, Any]:
@@ -69,21 +144,3 @@ def _own_error(error: Any, is_certain: bool) -> dict[str, Any]:
         "message": as_text(message or data or "No reason was given"),
         "data": (data if isinstance(data, dict) else {}) | {_OWN_ERROR: is_certain},
     }
-
-
-class _MendingDecoder(codecs.IncrementalDecoder):
-    def __init__(self, errors: str = "replace") -> None:
-        super().__init__(errors)
-        self._unfinished = bytearray()
-
-    def decode(self, input: Any, final: bool = False) -> str:
-        self._unfinished += input
-        if b"\n" not in input:
-            return ""
-        *lines, self._unfinished = self._unfinished.split(b"\n")
-        return "".join(f"{each}\n" for line in lines for each in mend(line.decode("utf-8-sig", "replace")))
-
-
-_UTF_8 = codecs.lookup("utf-8")
-_CODEC = codecs.CodecInfo(_UTF_8.encode, _UTF_8.decode, incrementaldecoder=_MendingDecoder)
-codecs.register({MENDING_CODEC: _CODEC}.get)

@@ -22,7 +22,7 @@ from mcp.types import CONNECTION_CLOSED, ErrorData, JSONRPCError
 from toolhub.core.upstreams.targets import Target
 from toolhub.runtime.upstreams import watchdog
 from toolhub.runtime.upstreams.http_client import StatusError, UpstreamClient
-from toolhub.runtime.upstreams.messages import MENDING_CODEC
+from toolhub.runtime.upstreams.stdout import MENDING_CODEC
 
 Streams = tuple[Any, Any]
 Deliver = Callable[[SessionMessage], Awaitable[None]]
