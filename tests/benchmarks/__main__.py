@@ -39,7 +39,7 @@ BENCHMARKS = {
     "search": search.search,
     "pages": pages.pages,
     "suggestions": suggestions.suggestions,
-    "peer": peer.contextforge,
+    "peer": peer.gateways,
 }
 
 chosen = sys.argv[1:] or [name for name in BENCHMARKS if name != "peer"]

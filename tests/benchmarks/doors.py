@@ -27,7 +27,7 @@ def _compare(servers, baseline, asks):
 def mcp(servers):
     revisions = ("2025-11-25", "2026-07-28")
     for revision, rates in zip(revisions, _compare(servers, "sdk", map(mcp_echo, revisions)), strict=True):
-        report_ratio(f"MCP {revision} echo, 16 connections", *rates, "the bare SDK", 0.4)
+        report_ratio(f"MCP {revision} echo, 16 connections", *rates, "the bare SDK", 0.45)
 
 
 def rest(servers):

@@ -61,7 +61,11 @@ class Connection:
         )
         self._writer.write(head.encode() + data)
         self._head = await self._reader.readuntil(b"\r\n\r\n")
-        return json.loads(await self._read_body(self._head.lower()) or "null")
+        head = self._head.lower()
+        reply = await self._read_body(head)
+        if b"text/event-stream" in head:  # the answer is the last event
+            reply = reply.rpartition(b"data:")[2].partition(b"\n")[0]
+        return json.loads(reply or "null")
 
     async def _read_body(self, head):
         if b"content-length:" in head:
@@ -134,6 +138,7 @@ def report(work, figure, target="", met=None):
     print(f"{work:<46} {figure:<56} {target:<14} {verdict}".rstrip(), flush=True)
 
 
-def report_ratio(work, ours, baseline, name, least):
+def report_ratio(work, ours, baseline, name, least=None):
     figure = f"{ours:,.0f}/s against {baseline:,.0f}/s for {name}: {ours / baseline:.2f}x"
-    report(work, figure, f"at least {least}x", ours / baseline >= least)
+    target = (f"at least {least}x", ours / baseline >= least) if least else ()
+    report(work, figure, *target)
