@@ -15,6 +15,7 @@ from typing import NamedTuple
 import uvloop
 
 from tests.benchmarks.measuring import ECHO, Connection, report, rest_echo
+from tests.support.waiting import wait_until
 
 SECONDS = 10
 CONNECTIONS = 16
@@ -162,6 +163,7 @@ def floods(servers):
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         for flood in FLOODS:
             server = servers({"echo.py": ECHO, "many.py": _TOOLS.format(count=flood.tools)})
+            wait_until(lambda server=server: server.admin.get("/api/v1/tools/closed").is_success, 90)
             for door in ("REST", "MCP") if flood.tool else ("MCP",):
                 _measure(server, flood, door, pool)
             if flood is _TO_A_TOOL_THAT_IS_OFF:

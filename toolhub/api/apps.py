@@ -1,10 +1,10 @@
 """The routes of an app, whose tools run in its own process: declare, ask, and report the outcome."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from django.http import HttpResponse
 from ninja import Router
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, FailFast, Field, model_validator
 
 from toolhub.api import shapes
 from toolhub.api.calls import KEY_HEADER, NewCall
@@ -17,7 +17,7 @@ router = Router(tags=["apps"], auth=app_key)
 
 
 class AppTools(Input):
-    tools: list[AppTool]
+    tools: Annotated[list[AppTool], FailFast()]
 
 
 class Offer(BaseModel):

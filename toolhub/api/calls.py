@@ -33,7 +33,7 @@ class Context(Input):
     input: str | None = None
     mode: str | None = None
     current_task: str | None = None
-    recent_tools: list[str] = []
+    recent_tools: list[str] = Field(default=[], fail_fast=True)
     token_budget: int | None = Field(default=None, ge=0)
     custom: Annotated[dict[str, Any], AfterValidator(lambda value: checked_copy(value))] = {}
 

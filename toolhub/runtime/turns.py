@@ -6,6 +6,7 @@ An ordinary request takes none.
 
 import asyncio
 import math
+from asyncio import sleep
 from collections import defaultdict
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -89,7 +90,7 @@ class Turn:
             await self._line.lock.acquire()
             try:
                 while (rest := self._line.rests_until - monotonic()) > 0 and self._are_others_about():
-                    await asyncio.sleep(min(rest, _OTHERS_LINGER_SECONDS))
+                    await sleep(min(rest, _OTHERS_LINGER_SECONDS))
             except asyncio.CancelledError:
                 self._line.lock.release()
                 raise

@@ -11,6 +11,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from toolhub.core.errors import InvalidArgumentsError, InvalidInputError
 from toolhub.core.tools.context import ToolContext
+from toolhub.core.tools.first_fault import to_first_fault
 from toolhub.core.tools.typed_dicts import admit_typed_dicts
 from toolhub.core.values.fields import describe
 
@@ -94,7 +95,7 @@ class Signature:
                 field = f"field_{len(fields)}"
                 self._names[field] = name
                 admit_typed_dicts(hint)
-                fields[field] = _field(name, hint, parameter.default)
+                fields[field] = _field(name, to_first_fault(hint), parameter.default)
         config = ConfigDict(extra="allow" if open_ended else "forbid", regex_engine="python-re")
         return create_model("Arguments", __config__=config, **fields)
 
