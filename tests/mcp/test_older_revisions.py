@@ -42,6 +42,12 @@ def test_each_request_of_a_batch_is_answered_and_a_bad_one_harms_no_other(client
     assert client.post("/mcp", json=[INITIALIZED]).status_code == 202
 
 
+def test_a_batch_gets_the_list_of_tools_once(client):
+    first, second = client.post("/mcp", json=[request(1, "tools/list"), request(2, "tools/list")]).json()
+    assert first["result"]["tools"]
+    assert "only once" in second["error"]["message"]
+
+
 def test_a_batch_is_refused_past_its_limit_and_in_later_revisions(client):
     too_many = client.post("/mcp", json=[request(number, "ping") for number in range(101)])
     assert (too_many.status_code, "limit of 100" in too_many.text) == (413, True)

@@ -5,7 +5,6 @@ import math
 from mcp.types import CallToolResult
 from pydantic import ValidationError
 
-from toolhub.core import limits
 from toolhub.core.errors import ToolhubError
 from toolhub.core.history.status import Status
 from toolhub.core.secrets.masking import MASK
@@ -68,7 +67,7 @@ def _unfinished(call: Call) -> Json:
 def _returned(call: Call, has_output_schema: bool) -> Json:
     result: Json = {"isError": call.status != Status.SUCCEEDED, "_meta": {}}
     if call.truncated:
-        cut = f"The call {call.status}, but its result was cut at {limits.RESULT_BYTES // limits.MIB} MiB."
+        cut = f"The call {call.status}, but its result was cut, and this is only the start."
         result["content"] = [text_block(call.result), text_block(cut)]
         result["_meta"][PREFIX + "truncated"] = True
         result["isError"] |= has_output_schema

@@ -8,12 +8,11 @@ from itertools import pairwise
 
 import pytest
 
+from tests.support.upstreams.fakes import TRANSPORTS
 from tests.support.waiting import wait_until
 from toolhub import InterruptedError, ToolFailedError
 from toolhub.runtime.controls.tools import change_tools
 from toolhub.runtime.upstreams import connection, link
-
-TRANSPORTS = {"stdio": {}} | {way: {"http": True, "answers": way} for way in ("json", "events", "sse")}
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
 """A 2025 MCP server that does as it is told, wrong things too. It needs no SDK, so it starts at once.
 
 It lists the tools of `FOLDER/setup.json`, logs calls to `FOLDER/calls`, and obeys a call's argument `do`.
-A call's argument `reply` is its answer; a reply's `raw` is sent as it is, with the request's id for `ID`.
+A call's argument `reply` is its answer; a reply's `raw` is sent as it is, with the request's id for `ID`,
+and as many letters as its `filling` says for `FILLING`.
 """
 
 import json
@@ -29,7 +30,8 @@ def listing(setup, cursor):
 
 def encoded(reply):
     if "raw" in reply:
-        return reply["raw"].replace("ID", json.dumps(reply["id"])).encode("latin-1")
+        text = reply["raw"].replace("ID", json.dumps(reply["id"]))
+        return text.replace("FILLING", "x" * reply.get("filling", 0)).encode("latin-1")
     return json.dumps(reply).encode()
 
 

@@ -1,16 +1,19 @@
 """The test's side of `fake_server`: as a child process, or over HTTP on a thread."""
 
+import gzip
 import json
 import queue
 import subprocess
 import sys
 import threading
 import uuid
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.upstreams import fake_server
 from toolhub.core.upstreams.targets import Target
 
+TRANSPORTS = {"stdio": {}} | {way: {"http": True, "answers": way} for way in ("json", "events", "sse")}
 _EVENTS = {"Content-Type": "text/event-stream"}
 
 
@@ -136,10 +139,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send(self, status, body, headers=None):
         data = fake_server.encoded(body) if isinstance(body, dict) else body or b""
+        if (headers or {}).get("Content-Encoding") == "gzip":
+            data = gzip.compress(data)
         self._begin(
             status, {"Content-Type": "application/json", "Content-Length": len(data)} | (headers or {})
         )
-        self.wfile.write(data)
+        with suppress(ConnectionError):  # the hub stops reading what is too long
+            self.wfile.write(data)
 
     def _begin(self, status, headers):
         self.send_response(status)

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterator
 
 import httpx2
 
-from toolhub.runtime.upstreams.messages import SharedStream, mend, too_large
+from toolhub.runtime.upstreams.messages import SharedStream, mend_for_one, too_large
 from toolhub.runtime.upstreams.splitting import EVENT_END, Oversized, Splitter
 
 _FIELD_NAMES = re.compile(rb"(?m)^(?:data: ?|(?:event|id|retry)?:.*)")
@@ -51,7 +51,7 @@ class MendedEvents(httpx2.AsyncByteStream):
             return
         messages = []
         if kind == "message" and data:
-            messages = self._shared.messages_in(data) if self._shared else mend(data)
+            messages = self._shared.messages_in(data) if self._shared else mend_for_one(data)
         for message in messages or ([""] if resuming else []):
             yield _event(resuming, message)
 

@@ -6,10 +6,13 @@ The SDK drops a message that is slightly off. Its call has run by then, and woul
 import json
 import logging
 import re
+from contextlib import suppress
 from typing import Any
 
 from mcp.shared.exceptions import MCPError
-from mcp.types import INTERNAL_ERROR, PARSE_ERROR, jsonrpc_message_adapter
+from mcp.types import INTERNAL_ERROR, PARSE_ERROR, JSONRPCNotification, jsonrpc_message_adapter
+from mcp.types.methods import parse_server_notification
+from mcp.types.version import LATEST_HANDSHAKE_VERSION
 
 from toolhub.core import limits
 from toolhub.core.tools.results import as_text
@@ -58,9 +61,7 @@ class SharedStream:
     def messages_in(self, text: str) -> list[str]:
         if "jsonrpc" not in text:
             return self._skip(text)
-        if _is_sound(text):
-            return [text]
-        if messages := [message for message in mend(text) if _is_message(message)]:
+        if messages := _valid_messages(text):
             return messages
         if (request_id := _answered_id(text[:END_BYTES], text[-END_BYTES:])) is None:
             return self._skip(text)
@@ -85,6 +86,15 @@ class SharedStream:
         return []
 
 
+def _valid_messages(text: str) -> list[str]:
+    return [text] if _is_sound(text) else [message for message in mend(text) if _is_message(message)]
+
+
+def mend_for_one(text: str) -> list[str]:
+    """On one request's own stream, what is unreadable ends that request. An odd notification must not."""
+    return _valid_messages(text) or ([] if '"notifications/' in text[:END_BYTES] else mend(text))
+
+
 def mend(text: str, *, turned_away: bool = False) -> list[str]:
     """The messages in one line, event or body. Revision 2025-03-26 lets it hold several."""
     if _is_sound(text):
@@ -107,6 +117,8 @@ def _mended(message: dict[str, Any], turned_away: bool) -> str:
         message = head | {"error": _own_error(error, is_certain)}
     elif is_answer:
         message = head | {"result": result}
+    elif message.get("method") == "notifications/progress" and isinstance(message.get("params"), dict):
+        message = message | {"params": _usable_progress(message["params"])}
     text = storable(as_text(message))
     return _failure(head["id"], "It holds no usable result") if is_answer and not _is_message(text) else text
 
@@ -117,7 +129,10 @@ def _is_sound(text: str) -> bool:
 
 def _is_message(text: str) -> bool:
     try:
-        jsonrpc_message_adapter.validate_json(text, by_name=False)
+        message = jsonrpc_message_adapter.validate_json(text, by_name=False)
+        if isinstance(message, JSONRPCNotification):
+            with suppress(KeyError):  # the SDK ignores a kind that it does not know
+                parse_server_notification(message.method, LATEST_HANDSHAKE_VERSION, message.params)
     except ValueError:
         return False
     return True
@@ -134,6 +149,11 @@ def _answered_id(head: str, tail: str) -> Any:
         return None
     found = start if start[1] else _ID_AT_END.search("".join(tail.split()))
     return json.loads(found[1]) if found else None
+
+
+def _usable_progress(params: dict[str, Any]) -> dict[str, Any]:
+    numbers = {name: params[name] for name in ("progress", "total") if type(params.get(name)) in (int, float)}
+    return {"progressToken": params.get("progressToken")} | numbers
 
 
 def _own_error(error: Any, is_certain: bool) -> dict[str, Any]:
