@@ -28,6 +28,7 @@ from toolhub.core.schemas import patterns
 from toolhub.core.schemas.applying import Applying
 from toolhub.core.schemas.defaults import Default, Defaults
 from toolhub.core.schemas.keywords import MOST_ERRORS, extended, taking_nulls
+from toolhub.core.schemas.metaschemas import is_surely_valid
 from toolhub.core.schemas.repairs import repaired
 from toolhub.core.schemas.spellings import respell
 from toolhub.core.schemas.subschemas import Json, Parts, parts_of, subschemas
@@ -97,7 +98,7 @@ class Schema:
         except TimeoutError:
             raise InvalidArgumentsError("Matching the arguments against a pattern took too long.") from None
         if errors:
-            raise InvalidArgumentsError(" ".join(_describe(best_match([error])) for error in errors))
+            raise InvalidArgumentsError(" ".join(errors))
 
     def errors(
         self, value: Any, formats: FormatChecker, matters: Callable[[Any], bool]
@@ -106,9 +107,9 @@ class Schema:
         dialect = _skipping_items(self._dialect, matters)
         yield from dialect(self._document, registry=Registry(), format_checker=formats).iter_errors(value)
 
-    def _errors(self, arguments: Json) -> list[ValidationError]:
+    def _errors(self, arguments: Json) -> list[str]:
         for validator in self._validators:
-            if not (errors := list(islice(validator.iter_errors(arguments), MOST_ERRORS))):
+            if not (errors := list(map(_describe, islice(validator.iter_errors(arguments), MOST_ERRORS)))):
                 break
         return errors
 
@@ -140,6 +141,8 @@ def _dialect(document: Json) -> Any:
 
 
 def _fault_in(part: Any, dialect: Any) -> str:
+    if is_surely_valid(part, dialect, _SCHEMA_FORMATS):
+        return ""
     try:
         dialect.check_schema(part, format_checker=_SCHEMA_FORMATS)
     except SchemaError as error:
@@ -163,11 +166,20 @@ def _respell(document: Json) -> None:
     respell(parts.schemas, tuples=_dialect(document) is Draft202012Validator)
 
 
-def _describe(error: ValidationError) -> str:
+def _describe(whole: ValidationError) -> str:
+    error = best_match([whole])
     # The value is left out: it may be huge, or a secret.
     message = shorten(error.message.replace(repr(error.instance), "the value", 1), 300)
     where = place(error.absolute_path)
+    _untie(whole)
     return f"Argument {where!r}: {message}." if where else f"Arguments: {message}."
+
+
+def _untie(error: ValidationError) -> None:
+    """A union's errors form a cycle with their parent, which would keep huge arguments from being freed."""
+    for inner in error.context or ():
+        inner.parent = None
+        _untie(inner)
 
 
 @lru_cache(maxsize=16_384)

@@ -22,6 +22,7 @@ class Plugin:
         self.version = str(version)
         self.description = description
         self.tools: list[Tool] = []
+        self._added: set[str] = set()  # so that thousands of tools are not each compared with all
         self.init_hooks: list[Callable[[], Any]] = []
         self.cleanup_hooks: list[Callable[[], Any]] = []
         for each in tools:
@@ -33,11 +34,13 @@ class Plugin:
     def add(self, tool: Tool | Function) -> Tool:
         """Add a tool. Unless it says otherwise, its namespace is the plugin's name."""
         given = as_tool(tool)
-        if any(each.name == given.name for each in self.tools):
+        may_clash = given.name in self._added or len(self._added) != len(self.tools)
+        if may_clash and any(each.name == given.name for each in self.tools):
             raise InvalidInputError(f"Plugin {self.name!r} already has a tool named {given.name!r}.")
         defaults = {"namespace": self.name, "category": "plugin", "source": "plugin"}
         added = given.with_options(**defaults | given.given_options)
         self.tools.append(added)
+        self._added.add(added.name)
         return added
 
     @overload
