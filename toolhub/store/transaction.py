@@ -12,6 +12,7 @@ from toolhub.core.history.kinds import EventKind, EventTopic, kinds_about
 from toolhub.core.history.latency import UNTIMED, bucket_of, fine_bucket_of
 from toolhub.core.policy.callers import SYSTEM, Caller
 from toolhub.store.disk.watch import DiskWatch
+from toolhub.store.many_rows import insert_all
 from toolhub.store.models import CallTotal, Event, Revision
 
 # No verdict depends on these, so they make nobody decide again.
@@ -92,7 +93,7 @@ class Transaction:
 
     def flush(self) -> None:
         if self.events:
-            Event.objects.bulk_create(self.events)
+            insert_all(self.cursor, self.events)
             Revision.objects.update(current=self.revision, gate=self.gate)
         if self._ended:
             self.cursor.executemany(_ADD_TOTALS, self._totals())

@@ -43,6 +43,12 @@ class State:
         }
         return replace(self, **sections)
 
+    def changes_by_itself(self, since: datetime, until: datetime) -> bool:
+        """Whether a timer or a rule runs out in that time."""
+        timers = (entry.get("timer") for section in SECTIONS for entry in self.section(section).values())
+        ends = [timer["until"] for timer in timers if timer] + [rule.get("expires_at") for rule in self.rules]
+        return any(has_passed(end, until) and not has_passed(end, since) for end in ends)
+
     @property
     def document(self) -> dict[str, Any]:
         """Equal settings give an equal document, whatever order they were made in."""

@@ -29,7 +29,7 @@ class Plan:
     def changes(self) -> list[Change]:
         return changes_between(self.before, self.after, self.catalog)
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """Equal only for equal changes, so that a person applies just what they previewed."""
         return digest([vars(change) for change in self.changes])[:32]

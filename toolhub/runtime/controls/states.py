@@ -116,6 +116,21 @@ def _named(database: Database, actor: Caller, name: str) -> State:
 
 
 @dataclasses.dataclass(frozen=True)
+class _Draft:
+    """All of a restore that can be worked out before the lock, for which calls would wait."""
+
+    plan: Plan
+    made_at: datetime
+    outcome: Outcome
+    replaced: states.Written
+
+    def is_stale(self, tx: Transaction) -> bool:
+        sides = (self.plan.before, self.plan.after)
+        has_aged = any(side.changes_by_itself(self.made_at, tx.now) for side in sides)
+        return has_aged or self.plan.catalog.revision < tx.gate
+
+
+@dataclasses.dataclass(frozen=True)
 class _Load:
     actor: Caller
     state: State
@@ -138,7 +153,12 @@ class _Load:
 
     def apply(self, database: Database, expect: str | None) -> Outcome:
         self.actor.require_over(Permission.OPERATE)
-        return database.commit(self.actor, lambda tx: self._write(tx, expect))
+        draft = database.read_at_length(lambda: self._draft(database.refresh(), timezone.now()))
+        return database.commit(self.actor, lambda tx: self._write(tx, draft, expect))
+
+    def _draft(self, catalog: Catalog, now: datetime) -> _Draft:
+        plan = self._plan(catalog, now, self.actor)
+        return _Draft(plan, now, Outcome.of(plan, dry_run=False), states.Written.of(plan.before))
 
     def _plan(self, catalog: Catalog, now: datetime, by: Caller) -> Plan:
         check_loaded_settings(catalog, self.state.tools)
@@ -156,10 +176,12 @@ class _Load:
             keep_off=stops_of_people(catalog, now) if self.keep_off else None,
         )
 
-    def _write(self, tx: Transaction, expect: str | None) -> Outcome:
-        # Planned under the revision lock, so the automatic state is exactly what gets replaced,
-        # and `keep_off` sees every stop that has returned.
-        plan = self._plan(load_catalog(tx.revision), tx.now, self.actor)
+    def _write(self, tx: Transaction, draft: _Draft, expect: str | None) -> Outcome:
+        # The plan must hold under the revision lock, so that the automatic state is exactly what gets
+        # replaced, and `keep_off` sees every stop that has returned.
+        if draft.is_stale(tx):
+            draft = self._draft(load_catalog(tx.revision), tx.now)
+        plan = draft.plan
         if expect is not None and expect != plan.digest:
             raise InvalidInputError(
                 "Something has changed since the preview, so nothing was applied. Preview it again."
@@ -167,8 +189,8 @@ class _Load:
         undo = None
         if plan.changes:
             verb = "restored" if self.kind == EventKind.STATE_RESTORED else "imported"
-            undo = states.save_automatic(tx, plan.before, f"Before {self.source} was {verb}").name
+            undo = states.save_automatic(tx, draft.replaced, f"Before {self.source} was {verb}").name
             restoring.carry_out(tx, plan)
             how = {"keep_off": True} if self.keep_off else {}
             tx.record(self.kind, self.source, after={"changes": len(plan.changes), "undo": undo}, **how)
-        return Outcome.of(plan, dry_run=False, undo=undo)
+        return draft.outcome.model_copy(update={"undo": undo})

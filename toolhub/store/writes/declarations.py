@@ -10,9 +10,12 @@ from toolhub.core.history.kinds import EventKind
 from toolhub.core.policy.apps import AppTool, app_id
 from toolhub.core.policy.sign_offs import SignOff
 from toolhub.core.tools.options import DEFAULTS
+from toolhub.store.many_rows import update_all
 from toolhub.store.models import Process, Provision, Tool
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes.tools import effective, tool_rows, unmask_sign_off
+
+_DECLARED = ("provider", "declaration", "declared_by", "clash")
 
 
 class Declared(NamedTuple):
@@ -28,16 +31,17 @@ def declare(tx: Transaction, process: Process, tools: Mapping[str, Declared]) ->
     servers = Provision.objects.filter(process__serves=True, process__lease_until__gt=tx.now)
     defers = not process.serves and any(each.provider for each in tools.values())
     served = set(servers.values_list("tool_id", flat=True)) if defers else set()
-    provided = []
+    provided, changed = [], []
     for name, (provider, declaration) in tools.items():
         row = rows[name]
         if row.provider and (not provider or (row.pk in served and row.provider != provider)):
             _note_clash(tx, row, process.name)
             continue
-        if not (row.provider and row.pk in served):
-            _store(tx, row, provider, declaration, process.name)
+        if not (row.provider and row.pk in served) and _stage(tx, row, provider, declaration, process.name):
+            changed.append(row)
         if row.pk not in already:
             provided.append(row)
+    update_all(tx.cursor, changed, _DECLARED)
     # A process whose lease lapsed has no row. It declares everything again when it is back.
     if provided and Process.objects.filter(pk=process.pk).exists():
         Provision.objects.bulk_create([Provision(process_id=process.pk, tool=row) for row in provided])
@@ -54,8 +58,12 @@ def declare_for_app(tx: Transaction, app: str, tools: Mapping[str, AppTool]) -> 
             f"That would be more than the limit of {limits.APP_TOOLS:,} tools for the app {app!r}. "
             "An operator can forget those that it no longer has."
         )
-    for name, tool in tools.items():
-        _store(tx, rows[name], provider, tool.declaration(app, rows[name].declaration), tx.actor.name)
+    changed = [
+        row
+        for name, tool in tools.items()
+        if _stage(tx, row := rows[name], provider, tool.declaration(app, row.declaration), tx.actor.name)
+    ]
+    update_all(tx.cursor, changed, _DECLARED)
 
 
 def withdraw(tx: Transaction, process: Process, names: Collection[str]) -> None:
@@ -65,15 +73,15 @@ def withdraw(tx: Transaction, process: Process, names: Collection[str]) -> None:
     tx.record(EventKind.PROCESS_WITHDREW, process.name, tools=list(rows))
 
 
-def _store(tx: Transaction, row: Tool, provider: str, declaration: dict[str, Any], by: str) -> None:
+def _stage(tx: Transaction, row: Tool, provider: str, declaration: dict[str, Any], by: str) -> bool:
+    """True if the row has changed. The caller saves it."""
     if (row.provider, row.declaration) == (provider, declaration):
-        return
+        return False
     before, after, moved = _flat(row.declaration), _flat(declaration), row.provider != provider
     row.provider = provider
     row.declaration = declaration
     row.declared_by = by
     row.clash = ""
-    row.save(update_fields=["provider", "declaration", "declared_by", "clash"])
     if not before:
         settings = effective(row)
         enabled = settings["enabled"] if row.enabled is None else row.enabled
@@ -82,6 +90,7 @@ def _store(tx: Transaction, row: Tool, provider: str, declaration: dict[str, Any
         tx.record(EventKind.TOOL_REDECLARED, row.name, *sides_of(changed, before, after))
     if not SignOff.of(before).implies(declared := SignOff.of(after)):
         unmask_sign_off(tx, row, declared)
+    return True
 
 
 def _flat(declaration: dict[str, Any] | None) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from toolhub.core.history.kinds import EventKind
 from toolhub.core.state.catalogs import overrides_of, rule_entry, rule_of, switch_of
 from toolhub.core.state.document import Entry, rule_key
 from toolhub.core.state.plans import Plan
+from toolhub.store.many_rows import update_all
 from toolhub.store.models import Condition, Namespace, Plugin, Rule, Tool, Upstream
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import rules, switches, tools
@@ -45,9 +46,7 @@ def _set_tools(tx: Transaction, entries: Mapping[str, Entry]) -> list[Tool]:
         if (overrides := overrides_of(entries[row.name])) != row.overrides:
             tools.stage_overrides(tx, row, overrides)
         switches.stage_switch(tx, row, switch_of(entries[row.name]))
-    # An upsert, since `bulk_update` is several times slower.
-    fields = ["overrides", *switches.FIELDS]
-    Tool.objects.bulk_create(rows, update_conflicts=True, update_fields=fields, unique_fields=["id"])
+    update_all(tx.cursor, rows, ["overrides", *switches.FIELDS])
     _set_conditions(tx, {row: entries[row.name].get("conditions", []) for row in rows})
     return rows
 

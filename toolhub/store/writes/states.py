@@ -1,6 +1,7 @@
 """Saving the settings under a name, and keeping those that a restore or an import is about to replace."""
 
 from itertools import count
+from typing import Any, NamedTuple, Self
 
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.history.kinds import EventKind
@@ -13,6 +14,17 @@ from toolhub.store.transaction import Transaction
 AUTOMATIC_KEPT = 50
 
 
+class Written(NamedTuple):
+    """A state as its row holds it. For a large one this is slow to make, so it is made before the lock."""
+
+    document: dict[str, Any]
+    summary: str
+
+    @classmethod
+    def of(cls, state: State) -> Self:
+        return cls(state.document, state.summary)
+
+
 def save(tx: Transaction, name: str, note: str, *, overwrite: bool) -> SavedState:
     earlier = SavedState.objects.filter(name=name)
     if not overwrite and earlier.exists():
@@ -20,14 +32,16 @@ def save(tx: Transaction, name: str, note: str, *, overwrite: bool) -> SavedStat
             f"There is already a saved state named {name!r}. Overwrite it, or use another name."
         )
     overwritten, _ = earlier.delete()
-    row = _create(tx, name, note, current_state(load_catalog(tx.revision), tx.now), automatic=False)
+    row = _create(
+        tx, name, note, Written.of(current_state(load_catalog(tx.revision), tx.now)), automatic=False
+    )
     tx.record(
         EventKind.STATE_SAVED, name, after={"holds": row.summary, "note": note}, overwritten=bool(overwritten)
     )
     return row
 
 
-def save_automatic(tx: Transaction, state: State, note: str) -> SavedState:
+def save_automatic(tx: Transaction, state: Written, note: str) -> SavedState:
     # The revision keeps a name from coming back, for another state, once this one has made way.
     names = (f"auto-{number}" for number in count(tx.revision))
     name = next(name for name in names if not SavedState.objects.filter(name=name).exists())
@@ -47,7 +61,7 @@ def delete(tx: Transaction, name: str) -> None:
     row.delete()
 
 
-def _create(tx: Transaction, name: str, note: str, state: State, *, automatic: bool) -> SavedState:
+def _create(tx: Transaction, name: str, note: str, state: Written, *, automatic: bool) -> SavedState:
     return SavedState.objects.create(
         name=name,
         note=note,

@@ -59,10 +59,10 @@ def stage_overrides(tx: Transaction, row: Tool, overrides: Mapping[str, Any]) ->
 
 def _guard_sign_offs(tx: Transaction, row: Tool, overrides: Mapping[str, Any]) -> None:
     """Only an admin may put these in place of the tool's overrides, if that could loosen a sign-off."""
-    before, after = effective(row), effective(Tool(declaration=row.declaration, overrides=overrides))
-    refuse_loosening(tx.actor, f"Tool {row.name!r}", SignOff.of(before), SignOff.of(after))
     if tx.actor.may(Permission.ADMINISTER):
         return
+    before, after = effective(row), effective(Tool(declaration=row.declaration, overrides=overrides))
+    refuse_loosening(tx.actor, f"Tool {row.name!r}", SignOff.of(before), SignOff.of(after))
     if changed := [name for name in ("access", "tags") if before[name] != after[name]]:
         _guard_what_rules_read(tx, row.name, before["namespace"], changed)
     if overrides.get("namespace") == row.overrides.get("namespace"):
