@@ -11,6 +11,7 @@ from django.db.models.lookups import Exact
 
 from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.users import NO_USER, CallUser
+from toolhub.core.secrets.masking import MASK
 from toolhub.core.values.jsonvalues import storable
 from toolhub.store.models import Call
 from toolhub.store.queries.calls import CallFilter, calls_in_scope
@@ -26,6 +27,7 @@ class HeldCall(NamedTuple):
     call: Call  # without its large columns
     arguments: Any
     is_whole: bool  # false when `arguments` is only their start
+    has_masks: bool  # in `arguments`
     seal: str | None  # None too when it is very long
     parent: Brief | None
     earlier: list[Brief]  # of the same run and caller, oldest first
@@ -89,4 +91,5 @@ def _held(row: Any, around: dict[str, Brief], length: int) -> HeldCall:
     own = [each for each in earlier if each and each.caller_id == row.caller_id and each.id != row.parent_id]
     seal = row.seal if len(row.seal or "") < 2 * length else None
     parent, cause = around.get(row.parent_id), around.get(row.caused_by)
-    return HeldCall(row, partial_json(row.text), len(row.text or "") < length, seal, parent, own, cause)
+    text = row.text or ""
+    return HeldCall(row, partial_json(text), len(text) < length, MASK in text, seal, parent, own, cause)

@@ -14,9 +14,9 @@ from toolhub.core.text.invisible import hides
 from toolhub.core.values.jsonvalues import shorten
 from toolhub.web.arguments.code import runs, split_code
 from toolhub.web.arguments.outline import Outline
-from toolhub.web.templatetags.formats import pretty
 
 _LINE_LENGTH = 120
+_DEFAULT_LENGTH = 1000
 _ROWS_PER_ARGUMENT = 12  # one with more parts reads better as JSON
 _PLAIN_NAME = re.compile(r"[\w$-]+")
 _NEEDS_QUOTES = re.compile(r"(?s)|true|false|null|-?\d[\d.eE+-]*|[\s\"\[{].*|.*\s")
@@ -57,7 +57,7 @@ def lay_out(arguments: Any, schema: Any, *, most_rows: int, length: int, app_too
     """
     if not isinstance(arguments, dict):
         arguments = {} if arguments is None else {"arguments": arguments}
-    rows = list(islice(_rows_with_code(arguments, Outline.of(schema), app_tool), most_rows + 1))
+    rows = list(islice(_rows_with_code(arguments, Outline.of(schema), app_tool, length), most_rows + 1))
     is_cut, rows = len(rows) > most_rows, rows[:most_rows]
     for served, index in enumerate(sorted(range(len(rows)), key=lambda index: len(rows[index].text))):
         row, share = rows[index], length // (len(rows) - served)
@@ -74,8 +74,10 @@ def with_servers_defaults(layout: Layout, defaults: Iterable[Default], schema: A
     for default in islice(defaults, most + 1):
         outline = reduce(Outline.child, default.path, Outline.of(schema))
         steps = (f"[{step}]" if isinstance(step, int) else f".{_step(step)}" for step in default.path)
-        row = _row("".join(steps)[1:], default.value, outline)
-        rows[row.path] = row._replace(text=shorten(row.text, 1000), note="not sent: the server's default")
+        row = _row("".join(steps)[1:], default.value, outline, _DEFAULT_LENGTH)
+        rows[row.path] = row._replace(
+            text=shorten(row.text, _DEFAULT_LENGTH), note="not sent: the server's default"
+        )
     return Layout([*layout.rows, *islice(rows.values(), most)], layout.is_cut or len(rows) > most)
 
 
@@ -86,20 +88,22 @@ def in_a_line(value: Any) -> str:
     return ", ".join(f"{name}: {_json(item)}" for name, item in value.items())
 
 
-def _rows_with_code(arguments: dict[str, Any], outline: Outline, app_tool: str) -> Iterator[Row]:
+def _rows_with_code(arguments: dict[str, Any], outline: Outline, app_tool: str, length: int) -> Iterator[Row]:
     """A command leads. A difference follows the name of its file."""
     code, others = split_code(app_tool, arguments)
     rows = [Row(each.path, each.description, each.kind, each.text, _size(each.text)) for each in code]
     yield from (row for row in rows if row.kind == "command")
-    yield from _rows(others, outline)
+    yield from _rows(others, outline, length)
     yield from (row for row in rows if row.kind != "command")
 
 
-def _rows(arguments: dict[str, Any], outline: Outline) -> Iterator[Row]:
+def _rows(arguments: dict[str, Any], outline: Outline, length: int) -> Iterator[Row]:
     for name in outline.in_order(arguments):
         argument = (_step(name), arguments[name], outline.child(name))
         parts = list(islice(_parts(*argument), _ROWS_PER_ARGUMENT + 1))
-        yield from (_row(*part) for part in (parts if len(parts) <= _ROWS_PER_ARGUMENT else [argument]))
+        yield from (
+            _row(*part, length) for part in (parts if len(parts) <= _ROWS_PER_ARGUMENT else [argument])
+        )
 
 
 def _parts(path: str, value: Any, outline: Outline) -> Iterator[tuple[str, Any, Outline]]:
@@ -118,8 +122,8 @@ def _is_short_list(items: list[Any]) -> bool:
     return is_flat and len(_json(items)) <= _LINE_LENGTH
 
 
-def _row(path: str, value: Any, outline: Outline) -> Row:
-    kind, text = _shown(value)
+def _row(path: str, value: Any, outline: Outline, length: int) -> Row:
+    kind, text = _shown(value, length)
     notes = [_size(text)]
     if "default" in outline.keywords and _json(outline.keywords["default"]) == _json(value):
         notes.append("default")
@@ -132,17 +136,29 @@ def _size(text: str) -> str:
     return f"{lines:,} lines, {len(text):,} characters" if lines > 9 or len(text) > 800 else ""
 
 
-def _shown(value: Any) -> tuple[Kind, str]:
+def _shown(value: Any, length: int) -> tuple[Kind, str]:
+    """A text that comes out longer than `length` may be only a start."""
     if value == MASK:
         return "secret", value
     if not isinstance(value, str):
-        line = _json(value)
-        is_large = isinstance(value, dict | list) and len(line) > _LINE_LENGTH
-        return ("block", pretty(value)) if is_large else ("literal", line)
+        block = _indented(value, length) if isinstance(value, dict | list) else ""
+        if len(block) > length or (block and len(_json(value)) > _LINE_LENGTH):
+            return "block", block
+        return "literal", _json(value)
     if "\n" in value or len(value) > _LINE_LENGTH:
         return "block", value
     # Quotes tell the text "5" from the number, and show spaces at either end.
     return "text", f'"{value}"' if _NEEDS_QUOTES.fullmatch(value) else value
+
+
+def _indented(value: Any, length: int) -> str:
+    """Indenting is slow, so it stops once it is past `length`."""
+    parts = []
+    for part in json.JSONEncoder(indent=2, ensure_ascii=False).iterencode(value):
+        parts.append(part)
+        if (length := length - len(part)) < 0:
+            break
+    return "".join(parts)
 
 
 def _step(name: str) -> str:

@@ -97,6 +97,8 @@ def schema_of(catalog: Catalog, call: Call) -> Any:
 
 def _hides_text(held: HeldCall) -> bool:
     """Whether there are more masks than secret fields. A caller can hide any text by calling it a secret."""
+    if not held.has_masks:
+        return False
     secrets: list[Any] = []
     shown = mask(held.arguments, held.call.sensitive or (), secrets)
     return compact(shown).count(MASK) > len(secrets)
