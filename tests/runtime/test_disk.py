@@ -1,5 +1,6 @@
 """A disk that fills: first as the free space shows it, and then when only a failed write does."""
 
+import errno
 import os
 import resource
 import shutil
@@ -199,6 +200,22 @@ def test_the_reserve_is_given_up_by_halves_and_taken_back(hub):
     assert os.path.getsize(path) == 2 * MIB
     assert reserve.refill(roomy)
     assert os.stat(path).st_blocks * 512 >= os.path.getsize(path) == 4 * MIB
+
+
+@only_sqlite
+def test_calls_do_not_get_a_reserve_that_a_quota_will_not_give_back(hub, disk, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EDQUOT, "Disk quota exceeded")
+
+    hub.membership.process.serves = True
+    with monkeypatch.context() as quota:
+        quota.setattr(os, "posix_fallocate", refuse)
+        for _ in range(2):  # as another worker would
+            reserve.make_room()
+        hub.tidy()
+        assert hub.database.disk.state.is_full
+    hub.tidy()
+    assert not hub.database.disk.state.is_full
 
 
 @only_sqlite

@@ -18,6 +18,8 @@ from django.db import (
 from filelock import FileLock
 
 from toolhub.core.errors import SetupFailedError, UnavailableError
+from toolhub.store.disk import reserve
+from toolhub.store.disk.failures import is_out_of_room
 from toolhub.store.models import Revision
 
 OUTAGES = (OperationalError, InterfaceError, InternalError)
@@ -32,7 +34,7 @@ def unavailable(error: Exception) -> UnavailableError:
     return UnavailableError(f"The database is unavailable: {cause}", retry_after=1)
 
 
-def prepare_database() -> None:
+def prepare_database(*, may_make_room: bool = True) -> None:
     """Apply the missing migrations. Processes that start together take turns."""
     try:
         with _migration_lock():
@@ -42,6 +44,10 @@ def prepare_database() -> None:
                 call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
             Revision.objects.get_or_create(id=1)
     except DatabaseError as error:
+        if may_make_room and is_out_of_room(error):  # even reading takes files beside the database
+            connection.close()
+            reserve.make_room()
+            return prepare_database(may_make_room=False)
         cause = str(error).partition("\n")[0]
         raise SetupFailedError(
             f"Cannot use the database {connection.settings_dict['NAME']}: {cause}"

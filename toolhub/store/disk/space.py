@@ -33,7 +33,9 @@ class Space(NamedTuple):
 
     @property
     def is_low(self) -> bool:
-        return self.room < min(self.total // 4, limits.DISK_WARNING_BYTES)
+        # On a small disk, also once the largest result would no longer fit.
+        needed = min(self.floor + 2 * limits.RESULT_BYTES, self.total // 2)
+        return self.room < max(min(self.total // 4, limits.DISK_WARNING_BYTES), needed)
 
     @property
     def largest_write(self) -> int:
