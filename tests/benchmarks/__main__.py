@@ -13,6 +13,7 @@ from tests.benchmarks import (
     floods,
     footprint,
     hooks,
+    large_inputs,
     pages,
     peer,
     policy,
@@ -38,6 +39,7 @@ BENCHMARKS = {
     "floods": floods.floods,
     "search": search.search,
     "pages": pages.pages,
+    "large": large_inputs.large_inputs,
     "suggestions": suggestions.suggestions,
     "peer": peer.gateways,
 }
