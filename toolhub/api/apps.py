@@ -68,8 +68,8 @@ async def ask(request: Request, body: NewCall) -> HttpResponse:
     if not call_request.idempotency_key:
         raise InvalidInputError("Send the header Idempotency-Key, so that a repeat cannot run a tool twice.")
     ticket = await request.hub.apps.ask(call_request, body.seconds(request))
-    if ticket.call.status == Status.REFUSED and (refusal := ticket.call.error):
-        raise refusal
+    if ticket.call.status == Status.REFUSED and ticket.call.error:
+        raise ticket.call.error
     answer = AppCall.of(ticket.call, ticket.replayed)
     if ticket.go is not None:
         answer.go = True

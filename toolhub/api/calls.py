@@ -99,9 +99,9 @@ async def call_tool(request: Request, body: NewCall) -> HttpResponse:
     """200 once the call has ended, however it ended; 202 while it is pending or running."""
     calls = request.hub.calls
     ticket = await calls.submit(body.call_request(request, "rest"))
-    if ticket.call.status == Status.REFUSED and (refusal := ticket.call.error):
+    if ticket.call.status == Status.REFUSED and ticket.call.error:
         await calls.wait(ticket, 0)  # it may be an earlier call's refusal, which is now collected
-        raise refusal
+        raise ticket.call.error  # under a name it would form a cycle, and keep the arguments
     await _wait(request, ticket, body.seconds(request))
     return _answer(ticket)
 

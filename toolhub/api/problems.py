@@ -3,6 +3,7 @@
 import logging
 import math
 from http import HTTPStatus
+from traceback import clear_frames
 
 from django.http import Http404, HttpResponse
 from ninja.errors import HttpError, ValidationError
@@ -53,6 +54,7 @@ def _known(error: BaseException) -> ToolhubError | None:
     if isinstance(error, OUTAGES):
         return unavailable(error)
     if isinstance(error, ValidationError):
+        clear_frames(error.__traceback__)  # in a cycle, they would keep a large body from being freed
         return InvalidInputError("; ".join(map(_fault, error.errors[:5])) + ".")
     if isinstance(error, HttpError):
         # Ninja wraps what the body's parser raised.

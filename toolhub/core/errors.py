@@ -1,7 +1,7 @@
 """One error class for each code that a door can answer with."""
 
 from collections.abc import Iterable
-from typing import ClassVar
+from typing import ClassVar, Self
 
 
 class ToolhubError(Exception):
@@ -22,6 +22,11 @@ class ToolhubError(Exception):
 
 class RefusalError(ToolhubError):
     """A gate turned the call away; nothing ran."""
+
+    def detached(self) -> Self:
+        """For keeping. Its traceback would hold the call's arguments, in a cycle that is freed late."""
+        self.__cause__ = self.__context__ = None
+        return self.with_traceback(None)
 
 
 class UnknownToolError(RefusalError):

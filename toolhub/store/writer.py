@@ -128,6 +128,7 @@ class Writer:
             if len(jobs) < len(batch):
                 connection.close()
                 return
+            del batch, jobs  # their arguments may be huge, and the next batch may be long in coming
 
     def _commit_or_isolate(self, jobs: list[Job[Any]], *, may_make_room: bool = True) -> None:
         failure: Exception

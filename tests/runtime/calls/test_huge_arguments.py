@@ -1,9 +1,12 @@
 """Cheap gates come before the costly reading of huge arguments."""
 
+import gc
+import json
 from datetime import date
 
 import pytest
 
+from tests.support.waiting import wait_until
 from toolhub.core import limits
 from toolhub.core.errors import InvalidArgumentsError
 from toolhub.core.schemas.schema import schema_for
@@ -81,3 +84,21 @@ def test_a_functions_own_types_stop_at_the_first_wrong_item_too(hub, call):
     refused = call({"days": ["2026-12-31", *["soon"] * 1000]}, "book")
     assert "'days[1]'" in refused.error_message
     assert "'days[2]'" not in refused.error_message
+
+
+@pytest.mark.parametrize("mistake", [{"tool": "closed"}, {"tool": "tag"}, {"tool": "tag", "stray": 1}])
+def test_a_refused_request_is_freed_without_a_search_for_cycles(hub, api, register, request, mistake):
+    def tag(names: list[str] | None = None):
+        """Tag them."""
+
+    def is_freed():
+        return not any(type(each) is list and len(each) == 30_001 for each in gc.get_objects())
+
+    hub.tools.register(tag)
+    register("closed", enabled=False)
+    agent = api("agent")
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    body = json.dumps(mistake | {"arguments": {"names": [7] * 30_001}})
+    assert agent.post("/api/v1/calls", content=body).is_client_error
+    assert wait_until(is_freed, 10)

@@ -95,7 +95,7 @@ class Attempt:
         try:
             self._take_arguments()
         except RefusalError as refusal:
-            self._unreadable = refusal
+            self._unreadable = refusal.detached()
 
     def question(self, catalog: Catalog) -> Question:
         """About a new call. Before `take_arguments`, it has none."""
@@ -117,7 +117,7 @@ class Attempt:
         try:
             self._unseal()
         except RefusalError as refusal:
-            self._unreadable = refusal
+            self._unreadable = refusal.detached()
         caller = catalog.current(self.request.caller)
         question = self._question(catalog, caller, caller.vouched(self.request.context))
         question.definition_changed = self.definition != self.call.definition
@@ -205,7 +205,7 @@ class Attempt:
                 self.call.fingerprint = self._vault.keyed_hash(self._identity(repaired))
             self.arguments = schema.for_the_tool(repaired)
         except RefusalError as refusal:
-            self._unreadable = refusal
+            self._unreadable = refusal.detached()
 
     def _unseal(self) -> None:
         sealed = self._vault.unseal(self.call.sealed or "")

@@ -43,7 +43,7 @@ def judge(question: Question, gates: Sequence[Gate], *, approved: bool = False) 
             try:
                 answer = gate.ask(question)
             except RefusalError as error:
-                refusal = Refusal(gate, error)
+                refusal = Refusal(gate, error.detached())
             else:
                 if isinstance(answer, Hold) and not (hold or approved):
                     hold, held_by = answer.reason, gate.name
@@ -57,7 +57,7 @@ def conclude(question: Question, verdict: Verdict, *, approved: bool = False) ->
         try:
             answer = gate.ask(question)
         except RefusalError as error:
-            return replace(verdict, refusal=Refusal(gate, error))
+            return replace(verdict, refusal=Refusal(gate, error.detached()))
         if isinstance(answer, SameAs):
             return replace(verdict, same_as=answer.call)
         if answer and not (verdict.hold or approved):
