@@ -83,7 +83,7 @@ def test_rate_limited_calls_are_counted_too_and_keep_their_wait(bot, register, c
 def test_the_overview_names_the_caller_for_ten_minutes(bot, call, admin, read, advance):
     assert "Nothing needs you" in read("/")
     counted = [call(tool="closed", by=bot) for _ in range(3)][-1]
-    assert "in a loop bot Refused 3 times" in read("/")
+    assert "in a loop bot Refused at least 3 times" in read("/")
     assert "Nothing needs you" not in read("/")
     assert "3 times" in read("/calls/")
     assert "refused like this 2 more times" in read(f"/calls/{counted.id}/")
@@ -91,16 +91,24 @@ def test_the_overview_names_the_caller_for_ten_minutes(bot, call, admin, read, a
     assert "Nothing needs you" in read("/")
 
 
+def test_revoking_the_key_takes_it_off_the_overview(bot, call, api, read):
+    for _ in range(2):
+        call(tool="closed", by=bot)
+    assert "in a loop" in read("/")
+    api().delete("/api/v1/keys/bot").raise_for_status()
+    assert "Nothing needs you" in read("/")
+
+
 def test_a_reader_hears_only_of_loops_in_their_namespaces(hub, bot, call, key):
     namespace = [call(tool="closed", by=bot) for _ in range(2)][-1].namespace
     inside, outside = key("in", "viewer", namespaces=[namespace]), key("out", "viewer", namespaces=["other"])
-    assert [len(runaways(reader, timezone.now())) for reader in (inside, outside)] == [1, 0]
+    assert [len(runaways(hub.catalog, reader, timezone.now())) for reader in (inside, outside)] == [1, 0]
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by statistics")
 def test_looking_for_loops_reads_only_the_rows_that_count_them(hub, operator):
     with CaptureQueriesContext(connection) as queries:
-        runaways(operator, timezone.now())
+        runaways(hub.catalog, operator, timezone.now())
     assert "call_repeated" in str(
         connection.cursor().execute(f"EXPLAIN QUERY PLAN {queries[0]['sql']}").fetchall()
     )

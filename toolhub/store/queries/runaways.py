@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from toolhub.core import limits
-from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.callers import Caller, CallerKind
+from toolhub.core.policy.catalog import Catalog
 from toolhub.store.models import Call
 from toolhub.store.models.calls import first_id_at
 from toolhub.store.queries.calls import calls_in_scope
@@ -20,12 +21,14 @@ class Runaway:
     last_at: datetime
 
 
-def runaways(reader: Caller, now: datetime) -> list[Runaway]:
-    """Those of the last ten minutes, the worst first."""
+def runaways(catalog: Catalog, reader: Caller, now: datetime) -> list[Runaway]:
+    """Those of the last ten minutes, the worst first. A key that has been revoked needs nothing more."""
     first = first_id_at(now - _LATELY - timedelta(seconds=limits.REPEATS_SECONDS))
     rows = Call.objects.filter(repeat_cause__isnull=False, id__gte=first, repeated_at__gte=now - _LATELY)
     found: dict[str, Runaway] = {}
     for row in calls_in_scope(rows, reader).only(*_SHOWN).order_by("-repeats"):
+        if row.caller_kind == CallerKind.KEY and row.caller_id not in catalog.keys_by_id:
+            continue
         assert row.repeats
         assert row.repeated_at
         runaway = found.setdefault(row.caller_id, Runaway(row, 0, row.repeated_at))

@@ -45,7 +45,7 @@ def attention(hub: Hub, viewer: Caller) -> dict[str, Any]:
         "outage": hub.writer.outage,
         "pause": hub.catalog.pause,
         "waiting": queries.waiting(viewer, now),
-        "runaways": runaways(viewer, now)[:_MOST_LISTED],
+        "runaways": runaways(hub.catalog, viewer, now)[:_MOST_LISTED],
         "tripped": len(tripped),
         "breakers": [(row, row.circuit.at(now.timestamp())) for row in breakers],
         "plugins": [{"name": each.name, "error": from_here(each.error)} for each in plugins],
