@@ -221,11 +221,12 @@ def test_the_hubs_own_mcp_tools_are_not_asked_about_and_their_lookalikes_are(hoo
     own = [
         use("claude-code", claude, {}, mcp_server={"name": "toolhub"}),
         use("claude-code", "mcp__toolhub__toolhub_wait", {}),
+        use("claude-code", "mcp__toolhub__toolhub_call", {}),
         use("codex", "mcp__toolhub__orders__re_fund", {}),
         use("gemini", gemini, {}, mcp_context=here),
         use("gemini", gemini, {}, mcp_context={"server_name": "toolhub", "command": "/opt/bin/toolhub"}),
     ]
-    assert [hooks.before(each) for each in own] == [{}] * 5
+    assert [hooks.before(each) for each in own] == [{}] * 6
     assert hooks.calls() == []
 
     lookalikes = [

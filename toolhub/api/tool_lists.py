@@ -27,7 +27,13 @@ def encoded(value: Any) -> bytes:
 
 
 def page_of(items: Iterable[bytes], **rest: Any) -> bytes:
-    return b'{"items": [%b], %b' % (b", ".join(items), encoded({"next": None, **rest})[1:])
+    return _joined(((item,) for item in items), **rest)
+
+
+def _joined(items: Iterable[tuple[bytes, ...]], **rest: Any) -> bytes:
+    """Each item comes in pieces, so that a list of many megabytes is copied only once."""
+    pieces = [piece for item in items for piece in (b", ", *item)]
+    return b"".join([b'{"items": [', *pieces[1:], b"], ", encoded({"next": None, **rest})[1:]])
 
 
 def json_response(body: bytes) -> HttpResponse:
@@ -58,18 +64,15 @@ def for_reader(hub: Hub, reader: Caller, scripts: bool) -> bytes:
     offers, catalog, now = offers_of(hub), hub.catalog, timezone.now()
     names = offers.declared(catalog, reader, scripts=scripts).in_order
 
-    def unclosed(name: str) -> bytes:
+    def unfinished(name: str) -> bytes:
         shape = shapes.Tool.of(catalog, govern(catalog, name), now, reader)
-        return encoded(shape.model_dump(exclude={"last_called_at"}))[:-1]
+        return encoded(shape.model_dump(exclude={"last_called_at"}))[:-1] + b', "last_called_at": '
 
-    def build() -> bytes:
-        return b"\n".join(map(unclosed, paced(names)))
-
-    lines = offers.bodies.get(("reader", reader.namespaces, scripts), _version(catalog, now), build)
-    used = {name: encoded(at) for name, at in paced(hub.read(last_called).items())}
-    return page_of(
-        b'%b, "last_called_at": %b}' % (line, used.get(name, b"null"))
-        for name, line in paced(zip(names, lines.splitlines(), strict=True))
+    audience, version = (reader.namespaces, scripts), _version(catalog, now)
+    starts = offers.items.get(audience, version, lambda: list(map(unfinished, paced(names))))
+    ends = {name: encoded(at) + b"}" for name, at in paced(hub.read(last_called).items())}
+    return _joined(
+        (start, ends.get(name, b"null}")) for name, start in paced(zip(names, starts, strict=True))
     )
 
 

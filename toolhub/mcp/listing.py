@@ -30,7 +30,7 @@ from toolhub.runtime.offers.service import offers_of
 logger = logging.getLogger(__name__)
 
 # So that a switch on one tool does not have all the others encoded again.
-_encoded_tools = Memo[bytes](limits.CACHED_LISTS_BYTES // 2, len)
+_encoded_tools = Memo[bytes](24 * limits.MIB, len)
 
 
 @dataclass(frozen=True)

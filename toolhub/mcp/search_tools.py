@@ -59,8 +59,8 @@ def named_call(given: Any) -> tuple[str, Any]:
     if not (isinstance(name, str) and name.strip()):
         raise InvalidArgumentsError(f"The tool's name is missing. {_HOW_TO_CALL}")
     # Dropping them would run the tool without arguments that the model meant it to have.
-    if stray := next((each for each in given if each not in ("name", "arguments")), None):
-        raise InvalidArgumentsError(f"{stray[:100]!r} belongs inside `arguments`. {_HOW_TO_CALL}")
+    if stray := given.keys() - {"name", "arguments"}:
+        raise InvalidArgumentsError(f"{min(stray)[:100]!r} belongs inside `arguments`. {_HOW_TO_CALL}")
     arguments = given.get("arguments")
     if isinstance(arguments, str):
         with suppress(ToolhubError):

@@ -3,15 +3,15 @@
 A score depends only on the tools among which one searches, so an order tells nothing of the others.
 """
 
-import heapq
 import math
 from collections import defaultdict
-from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
+from operator import itemgetter
 
 from toolhub.core import limits
-from toolhub.core.search.terms import squeezed, terms
+from toolhub.core.search.names import Names
+from toolhub.core.search.terms import terms
 from toolhub.core.search.texts import Text
 
 _K1 = 1.2
@@ -20,11 +20,9 @@ _B = 0.75
 _USUAL_LENGTH = 30
 _MOST_TERMS_OF_A_TOOL = 400
 _MOST_TERMS_OF_A_QUERY = 64
-# Past this many matches of its rarer terms, a query's commoner ones only reorder the best so far.
+# Terms count from the rarest. Past this many matches, or if most tools have it, one only reorders the best.
 _MOST_MATCHES = 20_000
 _REORDERED = 200
-_MOST_WORDS_OF_A_NAME = 6
-_EXACT = 10_000.0  # more than any sum of terms
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +36,7 @@ class Index:
 
     def __init__(self) -> None:
         self._tools: dict[str, _Indexed] = {}
-        self._squeezed_names: dict[str, str] = {}
+        self._names = Names()
         self._weights: dict[str, dict[str, float]] = {}  # by term, then by tool
 
     def put(self, name: str, texts: tuple[Text, ...]) -> None:
@@ -49,11 +47,11 @@ class Index:
         for term, weight in weights.items():
             self._weights.setdefault(term, {})[name] = weight
         self._tools[name] = _Indexed(texts, tuple(weights))
-        self._squeezed_names[name] = squeezed(name)
+        self._names.add(name)
 
     def remove(self, name: str) -> None:
         if indexed := self._tools.pop(name, None):
-            del self._squeezed_names[name]
+            self._names.remove(name)
             for term in indexed.terms:
                 del self._weights[term][name]
                 if not self._weights[term]:
@@ -63,46 +61,41 @@ class Index:
         """The names that match any word, best first. Equals are in alphabetical order."""
         query = query[: limits.QUERY_LENGTH].strip()
         scores = self._scores(_query_terms(query), among)
-        for name, score in self._name_scores(query, among).items():
-            scores[name] += score
-        least = min(heapq.nlargest(limit, scores.values()), default=0)
-        best = sorted(name for name, score in scores.items() if score >= least)
-        return sorted(best, key=scores.__getitem__, reverse=True)[:limit]
+        for name, score in self._names.scores(query, among, limit).items():
+            scores[name] = scores.get(name, 0) + score
+        return _best(scores, limit)
 
     def with_every_term(self, query: str, among: frozenset[str]) -> frozenset[str]:
-        wanted = _query_terms(query)
-        return among.intersection(*(self._weights.get(term, ()) for term in wanted or [""]))
+        """Or with the whole query in their names."""
+        holders = [self._weights.get(term, {}) for term in _query_terms(query)]
+        named = frozenset(self._names.scores(query, among, len(among)))
+        return named | among.intersection(*holders) if holders else named
 
-    def _scores(self, wanted: list[str], among: frozenset[str]) -> defaultdict[str, float]:
-        matches: list[tuple[Collection[str], dict[str, float]]] = [
-            (among.intersection(weights), weights) for term in wanted if (weights := self._weights.get(term))
-        ]
-        scores, seen, best = defaultdict[str, float](float), 0, None
-        for names, weights in sorted(matches, key=lambda each: len(each[0])):
-            rarity = math.log(1 + (len(among) - len(names) + 0.5) / (len(names) + 0.5))
-            if (seen := seen + len(names)) > _MOST_MATCHES and scores:
-                best = best or heapq.nlargest(_REORDERED, sorted(scores), key=scores.__getitem__)
-                names = [name for name in best if name in weights]
-            for name in names:
-                scores[name] += rarity * weights[name]
+    def _scores(self, wanted: list[str], among: frozenset[str]) -> dict[str, float]:
+        known = [self._weights[term] for term in wanted if term in self._weights]
+        counted = sorted(((len(among.intersection(each)), each) for each in known), key=itemgetter(0))
+        scores: dict[str, float] = {}
+        best: list[str] = []
+        matches = 0
+        for count, weights in counted:
+            rarity = math.log(1 + (len(among) - count + 0.5) / (count + 0.5))
+            matches += count
+            says_little = matches > _MOST_MATCHES or count > max(len(among) / 2, _MOST_MATCHES / 10)
+            if says_little and len(scores) >= _REORDERED:
+                best = best or _best(scores, _REORDERED)
+                scores.update({name: scores[name] + rarity * weights.get(name, 0) for name in best})
+            else:
+                so_far = scores.get
+                scores.update(
+                    {name: so_far(name, 0) + rarity * each for name, each in weights.items() if name in among}
+                )
         return scores
 
-    def _name_scores(self, query: str, among: frozenset[str]) -> dict[str, float]:
-        """A whole name comes first. A part of one counts for less than a word does, but is found."""
-        words, whole = query.split(), squeezed(query)
-        if not whole or len(words) > _MOST_WORDS_OF_A_NAME:
-            return {}
-        parts = sorted(map(squeezed, words), key=len, reverse=True)
-        longest = parts[0]
-        found = {name: own for name, own in self._squeezed_names.items() if longest in own and name in among}
-        for part in parts[1:]:
-            found = {name: own for name, own in found.items() if part in own}
-        scores = {name: min(len(whole) / len(own), 1) for name, own in found.items()}
-        for name in [name for name, own in found.items() if own.endswith(whole)]:
-            without_provider = squeezed(name.partition("__")[2])
-            scores[name] += _EXACT * (4 * (name == query) + 2 * (found[name] == whole))
-            scores[name] += _EXACT * (without_provider == whole)
-        return scores
+
+def _best(scores: dict[str, float], count: int) -> list[str]:
+    least = min(sorted(scores.values())[-count:], default=0)
+    names = sorted([name for name, score in scores.items() if score >= least])
+    return sorted(names, key=scores.__getitem__, reverse=True)[:count]
 
 
 def _query_terms(query: str) -> list[str]:

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _BYTES_FOR_A_TOOL = 120  # in an offer's list, dict and set
 _LONGEST_BUILD_SECONDS = 30.0
+_SENT_BYTES_A_SECOND = 200 * limits.MIB
 
 _of_hubs: dict[Hub, "Offers"] = {}
 _lock = threading.Lock()
@@ -63,6 +64,7 @@ class Offers:
         self._failed_tests = Memo[frozenset[int]](4 * limits.MIB, lambda failed: 60 * len(failed))
         self._offers = Memo[Offer](16 * limits.MIB, lambda offer: _BYTES_FOR_A_TOOL * len(offer.governed))
         self.bodies = Memo[bytes](limits.CACHED_LISTS_BYTES, len)  # lists as the doors have encoded them
+        self.items = Memo[list[bytes]](limits.CACHED_LISTS_BYTES // 2, lambda items: sum(map(len, items)))
         self.aliases = Memo[dict[str, str]](8 * limits.MIB, lambda names: 2 * _BYTES_FOR_A_TOOL * len(names))
         self._declared = Memo[Declared](8 * limits.MIB, lambda each: _BYTES_FOR_A_TOOL * len(each.in_order))
 
@@ -88,7 +90,11 @@ class Offers:
                 await turn.take(_LONGEST_BUILD_SECONDS)
                 await self.on_thread(self.finder.catch_up)
             await turn.begin_work()
-            return await self.on_thread(work)
+            result = await self.on_thread(work)
+            if isinstance(result, bytes) and len(result) > limits.MIB:
+                # Sending it costs the loop time too, but outside the turn: the client sets that pace.
+                await asyncio.sleep(len(result) / _SENT_BYTES_A_SECOND)
+            return result
 
     def current_lineup(self) -> Lineup | None:
         """None when it must be worked out again. The event loop may ask."""

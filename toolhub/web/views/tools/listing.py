@@ -80,6 +80,7 @@ def table(hub: Hub, viewer: Caller, *, query: dict[str, str], number: str) -> di
         "never_used": never_called([name for name in names if name not in used]),
         "page": shown,
         "matching": " ".join(tool.name for tool in found),
+        "is_partial": "q" in query and not search.with_every_word(hub, found[:1], query["q"]),
         "filter": urlencode(query),
         "any_tools": bool(every),
         "period": period,

@@ -37,7 +37,7 @@ CHOICES: dict[str, tuple[str, Mapping[str, str]]] = {
     "state": ("State", {value: label for value, (label, _) in STATES.items()}),
 }
 SORTS = {
-    "": "By namespace",
+    "": "Default order",
     "name": "By name",
     "priority": "By priority",
     "calls": "Most called",
@@ -93,13 +93,18 @@ def _unused(tools: list[ToolStatus], span: str) -> list[ToolStatus]:
 
 def _found(hub: Hub, tools: list[ToolStatus], text: str) -> list[ToolStatus]:
     """Best first. More words narrow the list, so those with only some are shown only if none has all."""
-    finder, by_name = offers_of(hub).finder, {tool.name: tool for tool in tools}
-    names, words = frozenset(by_name), text.casefold().split()
-    ranked = finder.ranked(text, names, len(names))
-    whole = finder.with_every_term(text, names) | {tool.name for tool in tools if _mentions(tool, words)}
-    if whole:
+    by_name = {tool.name: tool for tool in tools}
+    ranked = offers_of(hub).finder.ranked(text, frozenset(by_name), len(by_name))
+    if whole := with_every_word(hub, tools, text):
         ranked = [name for name in ranked if name in whole] + sorted(whole.difference(ranked))
     return [by_name[name] for name in ranked]
+
+
+def with_every_word(hub: Hub, tools: list[ToolStatus], text: str) -> frozenset[str]:
+    """Each word may be in any of its forms or, as while someone types, a part of a longer one."""
+    names, words = frozenset(tool.name for tool in tools), text.casefold().split()
+    in_part = {tool.name for tool in tools if _mentions(tool, words)}
+    return offers_of(hub).finder.with_every_term(text, names) | in_part
 
 
 def _mentions(tool: ToolStatus, words: list[str]) -> bool:
