@@ -105,7 +105,7 @@ async def test_a_result_past_the_limit_is_cut_and_says_so(shop):
         result = await client.call_tool("letters", {"length": limits.RESULT_BYTES + 1})
     start, note = result.content
     assert (len(start.text), meta(result, "truncated")) == (limits.RESULT_BYTES, True)
-    assert "cut at 8 MiB" in note.text
+    assert "its result was cut" in note.text
 
 
 async def test_a_rules_denial_tells_the_model_not_to_resend(shop, client, order):
