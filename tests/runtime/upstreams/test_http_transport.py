@@ -11,8 +11,10 @@ import pytest
 
 from tests.support.servers import free_port
 from tests.support.tls import trusted_tls
+from tests.support.waiting import eventually
 from toolhub.runtime.upstreams import failures, http_transport
 from toolhub.runtime.upstreams.http_client import UpstreamClient
+from toolhub.runtime.upstreams.http_shortcut import ShortcutTransport
 
 pytestmark = pytest.mark.usefixtures("_lazy_certificates")
 
@@ -22,6 +24,19 @@ EVENTS = (
     b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
     b"31\r\ndata: " + ANSWER + b"\n\n\r\n"
 )
+
+
+def client_with(headers):
+    return UpstreamClient(headers, ShortcutTransport())
+
+
+def open_streams(client):
+    return [response for response in client._direct._responses if response.connection]
+
+
+async def end_stream(server, client):
+    server.connections[0].write(b"0\r\n\r\n")
+    await eventually(lambda: not open_streams(client))
 
 
 class Server:
@@ -63,19 +78,47 @@ def patient(monkeypatch):
 
 
 async def test_one_connection_carries_call_after_call_even_if_a_stream_ends_after_its_answer():
-    async with serving(JSON, EVENTS, JSON) as server, UpstreamClient({}) as client:
+    async with serving(JSON, EVENTS, JSON) as server, client_with({}) as client:
         await client.post(server.url, json={})
         async with client.stream("POST", server.url, json={}) as response:
             events = aiter(httpx2.EventSource(response))
             assert (await anext(events)).data.encode() == ANSWER
-            asyncio.get_running_loop().call_soon(server.connections[0].write, b"0\r\n\r\n")
         await events.aclose()
+        await end_stream(server, client)
         await client.post(server.url, json={})
     assert len(server.connections) == 1
 
 
+async def test_the_shortcut_reuses_its_connection_too():
+    async with serving(JSON, JSON, EVENTS, JSON) as server, client_with({}) as client:
+        await client.post(server.url, json={})
+        for reply in (JSON, EVENTS, JSON):
+            assert await client._direct.post({"id": 1}, {}) == {}
+            if reply == EVENTS:
+                await end_stream(server, client)
+    assert len(server.connections) == 1
+
+
+@pytest.mark.parametrize("begun", [b"", EVENTS.partition(b"31")[0]])
+async def test_closing_the_client_ends_a_call_that_waits_in_the_shortcut(begun):
+    async with serving(JSON, begun) as server:
+        async with client_with({}) as client:
+            await client.post(server.url, json={})
+            call = asyncio.create_task(client._direct.post({"id": 1}, {}))
+            await eventually(lambda: open_streams(client) if begun else not server.replies)
+        with pytest.raises(httpx2.ReadError):
+            await (await call).read_ahead()
+
+
+async def test_a_stream_that_cannot_be_resumed_does_not_pass_for_a_call_never_sent():
+    async with client_with({}) as client:
+        with pytest.raises(httpx2.TransportError) as failed:
+            await client.get(f"http://127.0.0.1:{free_port()}", headers={"Last-Event-ID": "1"})
+    assert not failures.can_be_resent(failed.value)
+
+
 async def test_a_cancelled_call_closes_its_stream_which_is_how_a_2026_server_hears_of_it():
-    async with serving(EVENTS) as server, UpstreamClient({}) as client:
+    async with serving(EVENTS) as server, client_with({}) as client:
         with anyio.CancelScope() as scope:
             async with client.stream("POST", server.url, json={}):
                 scope.cancel()
@@ -84,7 +127,7 @@ async def test_a_cancelled_call_closes_its_stream_which_is_how_a_2026_server_hea
 
 @pytest.mark.parametrize("reply", [None, b"secret nonsense\r\n\r\n"])
 async def test_a_request_that_fails_on_a_reused_connection_is_not_repeated(reply):
-    async with serving(JSON, reply, JSON) as server, UpstreamClient({}) as client:
+    async with serving(JSON, reply, JSON) as server, client_with({}) as client:
         await client.post(server.url, json={})
         with pytest.raises(httpx2.TransportError) as failed:
             await client.post(f"{server.url}/?key=secret", json={})
@@ -94,7 +137,7 @@ async def test_a_request_that_fails_on_a_reused_connection_is_not_repeated(reply
 
 async def test_the_address_credentials_and_cookies_arrive_as_given_and_no_redirect_is_followed():
     moved = b"HTTP/1.1 307 Moved\r\nLocation: /other\r\nSet-Cookie: node=2\r\nContent-Length: 0\r\n\r\n"
-    async with serving(moved, JSON) as server, UpstreamClient({"X-Key": "k"}) as client:
+    async with serving(moved, JSON) as server, client_with({"X-Key": "k"}) as client:
         url = server.url.replace("//", "//me:p%40ss@") + "/a%2Fb?c=%7e+d"
         assert (await client.post(url, json={})).status_code == 307
         await client.post(url, json={})
@@ -105,10 +148,10 @@ async def test_the_address_credentials_and_cookies_arrive_as_given_and_no_redire
 
 async def test_a_certificate_is_checked_against_the_authorities_of_the_environment(tmp_path, monkeypatch):
     async with serving(JSON, tls=trusted_tls(tmp_path, monkeypatch)) as server:
-        async with UpstreamClient({}) as client:
+        async with client_with({}) as client:
             assert (await client.post(server.url, json={})).is_success
         trusted_tls(tmp_path, monkeypatch)  # another authority
-        async with UpstreamClient({}) as client:
+        async with client_with({}) as client:
             with pytest.raises(httpx2.ConnectError, match="CERTIFICATE_VERIFY_FAILED"):
                 await client.post(server.url, json={})
     assert len(server.heads) == 1
@@ -119,14 +162,14 @@ async def test_the_proxy_variables_are_honoured(monkeypatch):
         monkeypatch.setenv("http_proxy", proxy.url)
         for excepted in ("other.test", "127.0.0.1"):
             monkeypatch.setenv("no_proxy", excepted)
-            async with UpstreamClient({}) as client:
+            async with client_with({}) as client:
                 await client.post(server.url, json={})
     assert proxy.heads[0].startswith(f"POST {server.url}/ ")
     assert server.heads[0].startswith("POST / ")
 
 
 async def test_a_refused_connection_is_known_to_have_carried_nothing():
-    async with UpstreamClient({}) as client:
+    async with client_with({}) as client:
         with pytest.raises(httpx2.TransportError) as failed:
             await client.post(f"http://127.0.0.1:{free_port()}", json={})
     assert failures.can_be_resent(failed.value)

@@ -2,14 +2,17 @@ import sys
 import threading
 from contextlib import contextmanager
 
+import anyio
 import pytest
 import uvicorn
+from mcp.server.mcpserver import Context
 
 from tests.support.servers import free_port
 from tests.support.upstreams import sdk_server
 from tests.support.waiting import wait_until
-from toolhub import ToolFailedError
+from toolhub import ToolFailedError, ToolhubError
 from toolhub.core.upstreams.targets import Target
+from toolhub.runtime.controls.tools import change_tools
 from toolhub.runtime.upstreams import link
 
 
@@ -59,6 +62,32 @@ def test_a_2026_server_works_over_http_and_its_death_is_noticed_without_a_call(d
 
     with serving(sdk_server.make_server().streamable_http_app(), port):
         assert desk.call("up__add", a=2, b=2)["structuredContent"] == {"result": 4}
+        desk.hub.close()
+
+
+@pytest.mark.parametrize("tool", ["quiet", "talkative"])
+def test_a_call_that_times_out_is_cancelled_at_a_2026_server(desk, tool):
+    server, port, cancelled = sdk_server.make_server(), free_port(), threading.Event()
+
+    @server.tool(name=tool)
+    async def hang(ctx: Context) -> None:
+        try:
+            if tool == "talkative":
+                await ctx.report_progress(1, 2)
+            await anyio.sleep_forever()
+        finally:
+            cancelled.set()
+
+    with serving(server.streamable_http_app(), port):
+        desk.add(Target(url=f"http://127.0.0.1:{port}/mcp"))
+        change_tools(desk.hub.database, desk.admin, {f"up__{tool}": {"timeout": 0.2}})
+
+        def is_heard():  # on a slow machine the call may time out before it is sent
+            with pytest.raises(ToolhubError):
+                desk.call(f"up__{tool}")
+            return cancelled.wait(5)
+
+        wait_until(is_heard)
         desk.hub.close()
 
 

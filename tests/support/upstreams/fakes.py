@@ -67,6 +67,7 @@ class HttpFake(Fake):
         super().__init__(folder, *tools, **setup)
         self.answers = answers
         self.standing = queue.Queue()
+        self.posts = []
         self.token = token
         self.port = 0
         self.lost_session_status = 404
@@ -109,6 +110,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(401, {"error": "invalid_token"})
         if self.headers.get("Mcp-Session-Id", fake.session) != fake.session:
             return self._send(fake.lost_session_status, {"error": "no such session"})
+        fake.posts.append((self.path, self.headers, message))
         if "id" not in message:
             return self._send(202, None)
         if fake.answers == "sse" and message.get("params", {}).get("arguments", {}).get("do") == "wait":

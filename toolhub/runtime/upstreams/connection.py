@@ -17,17 +17,17 @@ from toolhub.core.tools.context import ToolContext
 from toolhub.core.tools.results import ToolResult
 from toolhub.core.upstreams.definitions import Json, Listing, read_listing
 from toolhub.core.upstreams.targets import Target
-from toolhub.core.values.jsonvalues import compact, shorten
+from toolhub.core.values.jsonvalues import shorten
 from toolhub.runtime.upstreams import failures
 from toolhub.runtime.upstreams.answers import error_answer, read_answer
 from toolhub.runtime.upstreams.messages import is_about_the_request
+from toolhub.runtime.upstreams.sending import CallSender
 from toolhub.runtime.upstreams.transports import Stderr, transport_to
 
 CONNECT_SECONDS = 60  # `npx` and `uvx` may have to install the server first
 _MOST_PAGES = 1000
 _RELISTEN_SECONDS = 1
 _GRACE_SECONDS = 5
-_AS_ANSWERED = "dev.toolhub/as-answered"
 
 
 class NotSentError(ConnectionError):
@@ -45,13 +45,14 @@ class Connection:
         self._on_stale = on_stale
         self._stderr = Stderr()
         self._page: Any = None
+        transport, shortcut = transport_to(target, self._stderr, self._end)
+        self._sender = CallSender(shortcut)
         self._client = Client(
-            transport_to(target, self._stderr, self._end),
+            transport,
             mode="legacy" if legacy else "auto",
             client_info=types.Implementation(name="toolhub", version=version("toolhub")),
             message_handler=self._hear,
             middleware=[self._intercept],
-            validate_tool_results=False,
             cache=None,
         )
 
@@ -91,14 +92,15 @@ class Connection:
 
         if self.ended:
             raise NotSentError("The connection closed.")
+        schema = self.listing.offers[name].definition.get("inputSchema")
         self.in_flight += 1
         try:
-            wrapped = await self._client.session.call_tool(name, arguments, progress_callback=progress)
+            result = await self._sender.send(self._client.session, name, arguments, schema, progress)
         except Exception as error:
             return self._failed(error)
         finally:
             self.in_flight -= 1
-        if answer := read_answer((wrapped.meta or {})[_AS_ANSWERED]):
+        if answer := read_answer(result):
             return answer
         raise _unknown_outcome("Its answer is not valid MCP: it has no content.")
 
@@ -144,14 +146,13 @@ class Connection:
         return entries, f"Its list may be incomplete: it did not end within {_MOST_PAGES:,} pages."
 
     async def _intercept(self, message: Any, call_next: Any) -> Any:
-        """Keep results and tools from the SDK, which would reject the whole for one odd part."""
+        """Keep the tools from the SDK, which would reject the whole list for one odd part."""
         result = await call_next(message)
-        if message.method == "tools/call":
-            return {"content": [], "resultType": "complete", "_meta": {_AS_ANSWERED: result}}
         if message.method != "tools/list" or not isinstance(result.get("tools"), list):
             return result
+        self._sender.note_greeting((message.params or {}).get("_meta", {}))
         self._page = result["tools"]
-        return result | {"tools": [stand_in for entry in self._page if (stand_in := _for_headers(entry))]}
+        return result | {"tools": []}
 
     async def _hear(self, message: object) -> None:
         if isinstance(message, types.ToolListChangedNotification):
@@ -177,17 +178,6 @@ class Connection:
     def _end(self) -> None:
         self.ended = True
         self._on_stale()
-
-
-def _for_headers(entry: Any) -> Json | None:
-    """The SDK must see the schemas that ask for an argument to be repeated in an HTTP header."""
-    match entry:
-        case {"name": str(name), "inputSchema": {"properties": dict(parts)}} if "x-mcp-header" in compact(
-            parts
-        ):
-            properties = {key: part for key, part in parts.items() if isinstance(part, dict)}
-            return {"name": name, "inputSchema": {"type": "object", "properties": properties}}
-    return None
 
 
 def _unknown_outcome(cause: str) -> errors.InterruptedError:

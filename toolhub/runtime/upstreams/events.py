@@ -43,7 +43,7 @@ class MendedEvents(httpx2.AsyncByteStream):
             for message in self._shared.in_place_of(ends) if self._shared else [too_large(None)]:
                 yield _event([], message)
             return
-        kind, data, resuming = _fields_of(event)
+        kind, data, resuming = fields_of(event)
         if kind == "endpoint":
             if not self._shared:
                 raise OnlySseError
@@ -56,7 +56,7 @@ class MendedEvents(httpx2.AsyncByteStream):
             yield _event(resuming, message)
 
 
-def _fields_of(event: bytearray) -> tuple[str, str, list[str]]:
+def fields_of(event: bytearray) -> tuple[str, str, list[str]]:
     """Its kind, its data, and the lines that say how to resume the stream."""
     kind, data, resuming = "", [], []
     for line in (each.decode("utf-8-sig", "replace") for each in event.splitlines()):

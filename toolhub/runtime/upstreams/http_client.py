@@ -3,19 +3,19 @@
 import json
 import time
 import uuid
-from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from email.utils import parsedate_to_datetime
-from typing import Any, cast
+from typing import Any
 
 import httpx2
 from mcp.types import JSONRPCResponse, jsonrpc_message_adapter
 
 from toolhub.core import limits
 from toolhub.runtime.upstreams.events import MendedEvents, OnlySseError
-from toolhub.runtime.upstreams.http_transport import CONNECT_SECONDS, KEEP_ALIVE_SECONDS, AiohttpTransport
 from toolhub.runtime.upstreams.messages import mend, too_large
 
+CONNECT_SECONDS = 10
+KEEP_ALIVE_SECONDS = 2  # less than servers wait: a call sent as one hangs up has an unknown outcome
 _LONGEST_RETRY_AFTER_SECONDS = 3600
 _NO_SESSION = (400, 404)  # the protocol says 404 for a session that is gone; many servers say 400
 # After any other status the request may have been carried out.
@@ -40,7 +40,8 @@ class StatusError(httpx2.RequestError):
 
 
 class UpstreamClient(httpx2.AsyncClient):
-    def __init__(self, headers: dict[str, str]) -> None:
+    def __init__(self, headers: dict[str, str], direct: httpx2.AsyncBaseTransport) -> None:
+        self._direct = direct
         super().__init__(
             headers=headers,
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),  # each tool has a timeout of its own
@@ -51,10 +52,15 @@ class UpstreamClient(httpx2.AsyncClient):
 
     def _init_transport(self, *given: Any, **named: Any) -> httpx2.AsyncBaseTransport:
         """For all that goes through no proxy. Given `transport=`, httpx2 would ignore the proxy variables."""
-        return AiohttpTransport()
+        return self._direct
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        response = await super().send(request, **options)
+        try:
+            response = await super().send(request, **options)
+        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
+            if "last-event-id" in request.headers:  # it resumes a call that has been sent, and may have run
+                raise httpx2.ReadError("The stream could not be resumed.") from error
+            raise
         try:
             return await self._checked(request, await _mended(response))
         except BaseException:
@@ -154,7 +160,7 @@ async def _mended(response: httpx2.Response) -> httpx2.Response:
 async def _text_within_limit(response: httpx2.Response) -> str | None:
     """The limit is on what a compressed body becomes."""
     body = bytearray()
-    async with aclosing(response), aclosing(cast(AsyncGenerator[bytes], response.aiter_bytes())) as chunks:
+    async with aclosing(response), aclosing(response.aiter_bytes()) as chunks:
         async for chunk in chunks:
             body += chunk
             if len(body) > limits.UPSTREAM_MESSAGE_BYTES:

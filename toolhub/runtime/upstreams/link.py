@@ -113,6 +113,8 @@ class Link:
             self.credentials = Secrets(target.credentials)
             self.private = Secrets(target.private_values)
             current_secrets.set(self.private)  # for what the SDK logs
+            if target.url:  # aiohttp is slow to import, and a program needs none
+                await asyncio.to_thread(import_module, "toolhub.runtime.upstreams.http_shortcut")
             connection = Connection(target, self.mark_stale, legacy=legacy)
             first = "its program to start and answer" if target.command else "a first answer from its address"
             self._wait_for(f"{first}, for up to {CONNECT_SECONDS:g} seconds")

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from functools import partial
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import anyio
 import httpx2
@@ -23,6 +23,9 @@ from toolhub.core.upstreams.targets import Target
 from toolhub.runtime.upstreams import watchdog
 from toolhub.runtime.upstreams.http_client import StatusError, UpstreamClient
 from toolhub.runtime.upstreams.stdout import MENDING_CODEC
+
+if TYPE_CHECKING:
+    from toolhub.runtime.upstreams.http_shortcut import ShortcutTransport
 
 Streams = tuple[Any, Any]
 Deliver = Callable[[SessionMessage], Awaitable[None]]
@@ -58,27 +61,32 @@ class Stderr:
 
 def transport_to(
     target: Target, stderr: Stderr, on_end: Callable[[], None]
-) -> AbstractAsyncContextManager[Streams]:
-    """`on_end` hears that the other side has closed, where the transport can tell."""
-    if target.transport == "http":
-        return _http(target)
+) -> tuple[AbstractAsyncContextManager[Streams], "ShortcutTransport | None"]:
+    """The SDK's transport, and a shortcut if it has one. `on_end` hears of a close, where it can be told."""
     if target.transport == "stdio":
-        return _watched(lambda _: _child(target, stderr), on_end)
-    return _watched(partial(_sse, target), on_end)
+        return _watched(lambda _: _child(target, stderr), on_end), None
+    from toolhub.runtime.upstreams.http_shortcut import ShortcutTransport
+
+    direct = ShortcutTransport()
+    if target.transport == "http":
+        return _http(target, direct), direct
+    return _watched(partial(_sse, target, direct), on_end), None
 
 
 @asynccontextmanager
-async def _http(target: Target) -> AsyncIterator[Streams]:
+async def _http(target: Target, direct: httpx2.AsyncBaseTransport) -> AsyncIterator[Streams]:
     options: dict[str, Any] = {"max_sse_event_size": None, "keep_open_on_network_error": True}
     async with (
-        UpstreamClient(target.headers) as client,
+        UpstreamClient(target.headers, direct) as client,
         streamable_http_client(str(target.url), http_client=client, **options) as streams,
     ):
         yield streams
 
 
-def _sse(target: Target, deliver: Deliver) -> AbstractAsyncContextManager[Streams]:
-    client = _SseClient(target.headers, deliver)
+def _sse(
+    target: Target, direct: httpx2.AsyncBaseTransport, deliver: Deliver
+) -> AbstractAsyncContextManager[Streams]:
+    client = _SseClient(target.headers, direct, deliver)
     options: dict[str, Any] = {"httpx_client_factory": lambda **_: client, "max_sse_event_size": None}
     return sse_client(str(target.url), **options)
 
@@ -86,8 +94,8 @@ def _sse(target: Target, deliver: Deliver) -> AbstractAsyncContextManager[Stream
 class _SseClient(UpstreamClient):
     """Fails just the request whose POST failed. The SDK would stop sending, and tell nobody."""
 
-    def __init__(self, headers: dict[str, str], deliver: Deliver) -> None:
-        super().__init__(headers)
+    def __init__(self, headers: dict[str, str], direct: httpx2.AsyncBaseTransport, deliver: Deliver) -> None:
+        super().__init__(headers, direct)
         self._deliver = deliver
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
