@@ -138,6 +138,20 @@ async def test_a_fault_in_the_hub_is_told_alike(door, compare, monkeypatch):
             assert await compare(client, call(revision))
 
 
+async def test_only_arguments_may_hold_very_many_values(door):
+    many = [{}] * 10_000
+    async with door() as client:
+        for request in [
+            call(None, meta={"dev.toolhub/custom": {"a": many}}),
+            call(None, arguments={"a": many}, method="ping"),
+            call(None) | {"content": json.dumps([{"a": many}])},
+        ]:
+            response = await client.post("/mcp", **request)
+            assert (response.status_code, "limit of 10,000 values" in response.text) == (413, True)
+        long_text = call(None, meta={"dev.toolhub/input": "a, " * 100_000})
+        assert not (await client.post("/mcp", **long_text)).json()["result"]["isError"]
+
+
 @pytest.mark.parametrize("way", ["plain", "progress", "progress in 2026", "batch"])
 async def test_arguments_are_parsed_once_and_freed_without_the_collector(door, runs, monkeypatch, way):
     meta = {"progressToken": 1} if "progress" in way else None

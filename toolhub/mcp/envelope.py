@@ -1,10 +1,14 @@
 """A POST's body, parsed once, and what the door needs of it to choose how to answer."""
 
 import json
+from itertools import islice
 from typing import Any, Self
 
 from pydantic_core import from_json
 from starlette.types import Message, Receive
+
+from toolhub.core import limits
+from toolhub.core.errors import TooLargeError
 
 
 class Envelope:
@@ -21,9 +25,12 @@ class Envelope:
     @classmethod
     def parse(cls, body: bytes, receive: Receive) -> Self:
         try:
-            return cls(from_json(body), receive, body)
+            sent = from_json(body)
         except ValueError:
             return cls(None, receive, body)  # the SDK says what is wrong with it
+        if len(body) > limits.MCP_ENVELOPE_VALUES:
+            _check_count(sent)
+        return cls(sent, receive, body)
 
     @property
     def wants_progress(self) -> bool:
@@ -43,6 +50,26 @@ class Envelope:
             return {"type": "http.request", "body": unread.pop()} if unread else await later_messages()
 
         return receive
+
+
+def _check_count(sent: Any) -> None:
+    """All but a call's arguments is checked and copied several times, on the loop."""
+    most = limits.MCP_ENVELOPE_VALUES
+    values = [_without_arguments(each) for each in (sent[: most + 1] if isinstance(sent, list) else [sent])]
+    for value in values:
+        if isinstance(value, dict | list):
+            values += islice(value.values() if isinstance(value, dict) else value, most)
+        if len(values) > most:
+            raise TooLargeError(
+                f"Besides its arguments, the request has more than the limit of {most:,} values."
+            )
+
+
+def _without_arguments(message: Any) -> Any:
+    match message:
+        case {"method": "tools/call", "params": dict(params)}:
+            return message | {"params": params | {"arguments": None}}
+    return message
 
 
 def _object(value: Any) -> dict[str, Any]:
