@@ -47,4 +47,20 @@ class Migration(migrations.Migration):
                 name="call_repeated",
             ),
         ),
+        migrations.AddIndex(
+            model_name="call",
+            index=models.Index(
+                condition=models.Q(("expires_at__isnull", False)),
+                fields=["status", "expires_at", "id", "namespace", "created_at", "awaited_until", "owner"],
+                name="call_deadlines",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="call",
+            index=models.Index(
+                condition=models.Q(("sign_offs__isnull", False)),
+                fields=["status", "expires_at"],
+                name="call_signed",
+            ),
+        ),
     ]

@@ -120,6 +120,16 @@ class Call(models.Model):
                 name="call_repeated",
                 condition=Q(repeat_cause__isnull=False),
             ),
+            # All that pages and housekeeping ask of waiting calls, over and over. To reach these columns in
+            # the row, SQLite would read through the arguments.
+            models.Index(
+                fields=["status", "expires_at", "id", "namespace", "created_at", "awaited_until", "owner"],
+                name="call_deadlines",
+                condition=Q(expires_at__isnull=False),
+            ),
+            models.Index(
+                fields=["status", "expires_at"], name="call_signed", condition=Q(sign_offs__isnull=False)
+            ),
             # For suggestions: whose calls people approve or deny, and which tools each caller uses.
             models.Index(
                 fields=["tool", "caller_id", "id"],

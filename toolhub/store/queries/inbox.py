@@ -52,7 +52,7 @@ def pending(reader: Caller, wanted: CallFilter, now: datetime) -> QuerySet[Call]
 def by_who_can_approve(calls: QuerySet[Call], person: Caller) -> list[tuple[Call, list[str]]]:
     """Of those with sign-offs, the ids of each set that looks the same to this person, after a stand-in."""
     alike = defaultdict(list)
-    rows = calls.exclude(sign_offs=None).values_list(
+    rows = calls.filter(sign_offs__isnull=False).values_list(
         "id", "tool", "namespace", "user", "user_id", Cast("sign_offs", TextField())
     )
     for call_id, tool, namespace, name, user_id, sign_offs in rows:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from toolhub.core.history.kinds import EventKind
@@ -26,9 +26,11 @@ def pending_count(reader: Caller, now: datetime) -> int:
 
 def call_activity() -> object:
     """A value that changes whenever a call starts, moves on or ends, or its caller comes or goes."""
-    awaited = Count("id", filter=Q(awaited_until__gt=timezone.now()))
+    # Apart, so that each is answered from an index.
+    now = timezone.now()
+    awaited = pending_calls(now).filter(awaited_until__gt=now).count()
     open_calls = Call.objects.filter(status__in=OPEN).values_list("status")
-    return ended_count(), sorted(open_calls.annotate(all=Count("id"), awaited=awaited))
+    return ended_count(), sorted(open_calls.annotate(Count("id"))), awaited
 
 
 def live_sessions(keys: Collection[str], now: datetime) -> set[str]:

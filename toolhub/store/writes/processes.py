@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from toolhub.core import limits
 from toolhub.core.errors import SetupFailedError
 from toolhub.core.history.kinds import EventKind
-from toolhub.core.history.status import OPEN
+from toolhub.core.history.status import WAITING, Status
 from toolhub.core.policy.apps import app_id
 from toolhub.store.models import Call, Process, Provision
 from toolhub.store.transaction import Transaction
@@ -45,5 +45,8 @@ def remove(tx: Transaction, gone: Collection[str], lapsed: Collection[str] = ())
 
 
 def orphaned_calls() -> QuerySet[Call]:
-    owned = Call.objects.filter(status__in=OPEN, owner__isnull=False).exclude(owner__startswith=app_id())
-    return owned.exclude(owner__in=Process.objects.values("id"))
+    owned = Call.objects.filter(owner__isnull=False).exclude(owner__startswith=app_id())
+    orphans = owned.exclude(owner__in=Process.objects.values("id"))
+    # Every waiting call has a deadline, and saying so lets an index answer for them.
+    waiting = orphans.filter(status__in=WAITING, expires_at__isnull=False).values("id")
+    return Call.objects.filter(id__in=waiting.union(orphans.filter(status=Status.RUNNING).values("id")))

@@ -2,8 +2,28 @@
 
 import json
 
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from toolhub.core.policy.callers import SYSTEM
 from toolhub.store.models import Call
+from toolhub.store.queries import overview, shell
+from toolhub.store.writes.processes import orphaned_calls
 from toolhub.web.views.approvals import cards
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL keeps long values apart from a row.")
+def test_what_is_asked_over_and_over_reads_no_waiting_calls_row(hub):
+    with CaptureQueriesContext(connection) as asked:
+        shell.pending_count(SYSTEM, timezone.now())
+        shell.call_activity()
+        overview.waiting(SYSTEM, timezone.now())
+        orphaned_calls().exists()
+    with connection.cursor() as cursor:
+        plans = [str(cursor.execute(f"EXPLAIN QUERY PLAN {each['sql']}").fetchall()) for each in asked]
+    assert sum("COVERING INDEX call_deadlines" in plan for plan in plans) == 4
 
 
 def test_a_card_works_through_only_what_it_shows_and_says_that_there_is_more(send, read, monkeypatch):
