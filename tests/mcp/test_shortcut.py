@@ -13,7 +13,7 @@ from mcp.types.version import KNOWN_PROTOCOL_VERSIONS
 
 from toolhub import BreakerConfig, Tool
 from toolhub.core.tools.results import ToolResult
-from toolhub.mcp import answers, app, envelope
+from toolhub.mcp import answers, app, batches, envelope
 from toolhub.mcp.shortcut import Shortcut
 from toolhub.runtime.controls import keys
 
@@ -136,6 +136,13 @@ async def test_a_fault_in_the_hub_is_told_alike(door, compare, monkeypatch):
     async with door() as client:
         for revision in ("2025-11-25", MODERN):
             assert await compare(client, call(revision))
+
+
+async def test_a_batch_passes_its_replies_on_unparsed(door, monkeypatch):
+    monkeypatch.setattr(batches, "json", None)
+    async with door() as client:
+        response = await client.post("/mcp", json=[{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}])
+    assert response.json()[0]["result"]["tools"]
 
 
 async def test_only_arguments_may_hold_very_many_values(door):

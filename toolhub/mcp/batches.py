@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from mcp.types import INVALID_REQUEST
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 from starlette.types import Message, Receive, Send
 
 from toolhub.core.errors import TooLargeError
@@ -31,28 +31,34 @@ async def answer_batch(
     envelopes = [Envelope(message, lambda: asyncio.shield(disconnect)) for message in messages]
     lists = [envelope for envelope in envelopes if envelope.method == "tools/list"]
 
-    async def reply_to(envelope: Envelope) -> Any:
-        body = bytearray()
+    async def reply_to(envelope: Envelope) -> bytes:
+        parts: list[Message] = []
         if envelope.method == "initialize":
             return _refusal(envelope, "A batch must not hold `initialize`.")
         if envelope in lists[1:]:  # each may be megabytes long
             return _refusal(envelope, "A batch may hold `tools/list` only once.")
 
         async def keep(part: Message) -> None:
-            body.extend(part.get("body", b""))
+            parts.append(part)
 
         await answer_one(envelope, keep)
-        return json.loads(body) | {"id": envelope.id} if body else None
+        body = b"".join(part.get("body", b"") for part in parts)
+        if body and parts[0]["status"] != 200:  # the refusal of a malformed message may not name it
+            return json.dumps(json.loads(body) | {"id": envelope.id}).encode()
+        return body  # unparsed, since it may be megabytes long
 
     try:
         replies = [reply for reply in await asyncio.gather(*map(reply_to, envelopes)) if reply]
     finally:
         disconnect.cancel()
-    return JSONResponse(replies) if replies else Response(status_code=202)
+    if not replies:
+        return Response(status_code=202)
+    return Response(b"[%b]" % b",".join(replies), media_type="application/json")
 
 
-def _refusal(envelope: Envelope, message: str) -> dict[str, Any]:
-    return {"jsonrpc": "2.0", "id": envelope.id, "error": {"code": INVALID_REQUEST, "message": message}}
+def _refusal(envelope: Envelope, message: str) -> bytes:
+    fault = {"code": INVALID_REQUEST, "message": message}
+    return json.dumps({"jsonrpc": "2.0", "id": envelope.id, "error": fault}).encode()
 
 
 async def one_to_a_line(lines: AsyncIterator[str]) -> AsyncIterator[str]:
