@@ -10,7 +10,7 @@ from tests.support.waiting import wait_until
 from toolhub.runtime.plugins import loader as loader_module
 from toolhub.runtime.plugins import loading
 from toolhub.runtime.plugins.service import loader_of
-from toolhub.store.models import Plugin, PluginSync
+from toolhub.store.models import Event, Plugin, PluginSync
 
 AT_IMPORT = "import latch; latch.go.wait()"
 IN_A_HOOK = "import latch; plugin.on_init(lambda: latch.go.wait())"
@@ -109,3 +109,18 @@ def test_a_start_waits_only_for_plugins_that_ran_before(hub, go, loader, save, s
     threading.Timer(0.2, go.set).start()
     loader.sync_at_start()
     assert hub.tools.execute_sync("ask", {}) == "new"
+
+
+@either_way
+@pytest.mark.parametrize("how", ["sync", "sync_at_start"])
+def test_a_slow_plugin_lends_no_name_to_a_later_one(hub, go, loader, save, shop_source, hang, how):
+    go.set()
+    save("plugins/a.py", shop_source("first", name="a") + hang)
+    save("plugins/b.py", shop_source("second", name="b"))
+    loader.sync()
+    loader.slots = {}  # as in a new process
+    go.clear()
+    threading.Timer(0.2, go.set).start()
+    getattr(loader, how)()
+    assert hub.tools.execute_sync("ask", {}) == "first"
+    assert not Event.objects.filter(kind="tool:redeclared").exists()

@@ -5,6 +5,7 @@ import logging
 import os
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import suppress
 from pathlib import Path
@@ -26,6 +27,10 @@ from toolhub.store.writes.plugin_findings import Finding, follow_renames, report
 
 logger = logging.getLogger(__name__)
 IDLE_START_SECONDS = 3.0
+
+
+def _none(loading: Loading) -> bool:
+    return False
 
 
 class Loader:
@@ -51,6 +56,7 @@ class Loader:
         self._started: dict[Code, str] = {}
         self._gone: set[str] = set()
         self._earlier: PluginRequests | None = None  # as the last pass read them
+        self._waits_for: Callable[[Loading], bool] = _none  # in this pass
         self._served = 0
         self._lock = threading.RLock()
         self._closed = False
@@ -63,21 +69,16 @@ class Loader:
         if guarded.stage.get() or self._on_hub_loop():
             threading.Thread(target=self.sync, name="toolhub-plugins", daemon=True).start()
             return
-        self.sync_once()
-        while slow := self._slow():
-            wait([each.step for each in slow], return_when=FIRST_COMPLETED)
-            self.sync_once()
+        self.sync_once(waits_for=lambda loading: True)
 
     def sync_at_start(self) -> None:
         """As `sync`, but a server does not sit idle for a plugin that nobody can be counting on yet."""
-        self.sync_once()
+        self.sync_once(waits_for=lambda loading: loading.has_run_before)
         while slow := self._slow():
             worked = time.process_time()
             if wait([each.step for each in slow], IDLE_START_SECONDS, FIRST_COMPLETED).done:
                 self.sync_once()
-            elif time.process_time() - worked < IDLE_START_SECONDS / 10 and not any(
-                each.has_run_before for each in slow
-            ):
+            elif time.process_time() - worked < IDLE_START_SECONDS / 10:
                 return
 
     @property
@@ -85,11 +86,12 @@ class Loader:
         """A slow plugin has got through a step, and needs another pass."""
         return any(each.step.done() for each in self._slow())
 
-    def sync_once(self) -> None:
-        """One pass, which leaves slow plugins loading."""
+    def sync_once(self, waits_for: Callable[[Loading], bool] = _none) -> None:
+        """One pass. It leaves the other slow plugins loading, and later ones have their names meanwhile."""
         with self._lock:
             if self._closed:
                 return
+            self._waits_for = waits_for
             asked = self._database.read(plugin_requests)
             sources = self._sources(asked)
             vacated = _vacated(asked, sources)
@@ -177,8 +179,11 @@ class Loader:
                 has_run_before=any(row.file == source.file and row.digest for row in asked.rows),
             )
 
+    def _is_through_step(self, loading: Loading) -> bool:
+        return bool(wait([loading.step], None if self._waits_for(loading) else 0).done)
+
     def _advance(self, slot: Slot, names: Names, asked: PluginRequests) -> None:
-        if not ((loading := slot.loading) and loading.step.done()):
+        if not ((loading := slot.loading) and self._is_through_step(loading)):
             return
         try:
             code = loading.importing.result()
@@ -197,7 +202,7 @@ class Loader:
                     self._lifecycle.stop(slot.code, self._started.pop(slot.code))
                     slot.code = None
                 loading.start(lambda: self._lifecycle.start(code, slot.file))
-            if not loading.step.done():
+            if not self._is_through_step(loading):
                 return
             loading.step.result()
         except guarded.PluginFault as fault:
