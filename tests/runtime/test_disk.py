@@ -117,8 +117,16 @@ def test_operators_can_act_while_calls_are_refused(hub, disk, register, key, cal
     assert admin.post("/login/", {"username": "admin", "password": PASSWORD}).status_code == 302
     hub.approvals.approve(SYSTEM, waiting.id)
     assert ended(waiting).status == "succeeded"
+    assert not Call.objects.get(id=waiting.id).truncated  # it cannot be had again, so it may pass the floor
     keys.revoke_key(hub.database, SYSTEM, "bot")
     groups.pause(hub.database, SYSTEM, "")
+
+
+def test_operators_are_promised_no_room_that_another_program_has_taken(disk, read):
+    disk.leave(7 * MIB)
+    assert "kept for you" in read("/")
+    disk.leave(0)
+    assert "Changes may fail too" in read("/")
 
 
 def test_large_calls_cannot_pass_the_floor_between_two_looks(hub, disk, call, call_all):
@@ -133,10 +141,10 @@ def test_a_result_that_does_not_fit_is_delivered_whole_and_stored_cut(hub, disk)
     disk.free = 9 * MIB
 
     def huge() -> str:
-        return "x" * MIB
+        return "x" * 2 * MIB
 
     hub.tools.register(huge)
-    assert hub.tools.execute_sync("huge", {}) == "x" * MIB
+    assert hub.tools.execute_sync("huge", {}) == "x" * 2 * MIB
     row = Call.objects.get()
     assert (row.status, row.truncated, len(row.result)) == ("succeeded", True, 4000)
     assert "no room" in row.note

@@ -39,8 +39,16 @@ class Space(NamedTuple):
 
     @property
     def largest_write(self) -> int:
-        """It takes its size twice: in the log, and then in the file."""
-        return min((self.room - self.floor) // 2, self.free - self.floor // 2)
+        return self._largest_above(self.floor)
+
+    @property
+    def largest_result(self) -> int:
+        """A result cannot be had again, so the calls that were under way share a quarter of the floor."""
+        return self._largest_above(self.floor * 3 // 4)
+
+    def _largest_above(self, mark: int) -> int:
+        """A write takes its size twice: in the log, and then in the file."""
+        return min((self.room - mark) // 2, self.free - self.floor // 2)
 
 
 def database_file() -> str | None:

@@ -35,6 +35,11 @@ class DiskState(NamedTuple):
         return self.level != Level.OK
 
     @property
+    def changes_may_fail(self) -> bool:
+        """Calls never take the room this low, but another program can."""
+        return self.writes_fail or bool(self.space and self.space.room < self.space.floor // 4)
+
+    @property
     def cause(self) -> str:
         """In words for anyone: it has no path and no figure."""
         if self.space and self.space.is_file_limit and self.space.is_low:
@@ -52,7 +57,7 @@ class DiskWatch:
         self.state = DiskState()
         self.failures = 0
         self._lock = threading.Lock()
-        self._largest_write = float("inf")
+        self._largest_write = self._largest_result = float("inf")
         # Only the writer's thread uses these two.
         self._unseen = _LOOK_EVERY_BYTES
         self._in_batch = 0
@@ -66,13 +71,13 @@ class DiskWatch:
     def begin_batch(self) -> None:
         self._in_batch = 0
 
-    def take(self, size: int) -> bool:
+    def take(self, size: int, *, has_run: bool = False) -> bool:
         """Whether the writer's batch has room for `size` more bytes. If so, they are counted."""
         self._unseen += size + _ROW_BYTES
         if self._unseen > _LOOK_EVERY_BYTES:
             self._unseen = 0
             self.look()
-        if self._in_batch + size >= self._largest_write:
+        if self._in_batch + size >= (self._largest_result if has_run else self._largest_write):
             return False
         self._in_batch += size
         return True
@@ -117,6 +122,7 @@ class DiskWatch:
         else:
             level = Level.LOW if space and space.is_low else Level.OK
         self._largest_write = largest
+        self._largest_result = space.largest_result if space and not writes_fail else largest
         self.state = state = DiskState(level, space, writes_fail)
         if level != before:
             _log(state, before)

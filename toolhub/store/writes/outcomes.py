@@ -85,7 +85,7 @@ def report(
 def _finish(tx: Transaction, outcome: Outcome) -> dict[str, Any] | None:
     call, stored = outcome.call, outcome.result
     result = None if stored.value is None else compact(stored.value)
-    if result and not tx.disk.take(len(result)) and len(result) > _KEPT_WITHOUT_ROOM:
+    if result and not tx.disk.take(len(result), has_run=True) and len(result) > _KEPT_WITHOUT_ROOM:
         # A caller that is waiting still gets it whole.
         stored = StoredResult(as_text(stored.value)[:_KEPT_WITHOUT_ROOM], truncated=True)
         result = compact(stored.value)
