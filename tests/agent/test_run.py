@@ -122,6 +122,19 @@ async def test_equal_calls_all_run_but_a_repeated_run_replays(create, model):
     assert [seen.results for seen in model.seen[:3]] == [seen.results for seen in model.seen[3:]]
 
 
+@on_one_connector
+async def test_the_model_hears_that_a_replayed_result_is_only_its_start(hub, create, model, monkeypatch):
+    monkeypatch.setattr(hub.database.disk, "take", lambda size, has_run=False: not has_run)
+    agent = create(Tool("read", execute=lambda arguments: "x" * 5000))
+    model.says(*[[("read", {})], "Read."] * 2)
+
+    await agent.run("Read", run_id="job-7")
+    await agent.run("Read", run_id="job-7")
+
+    assert model.seen[1].results == ["x" * 5000]
+    assert model.seen[3].results == ["x" * 4000 + "\n\nThe result was cut, and this is only its start."]
+
+
 async def test_the_run_waits_and_the_model_hears_of_an_edit_and_its_reason(hub, create, model, operator):
     model.says([("email", {"text": "all"})], "Sent.")
     run = asyncio.create_task(create(tool(email, requires_approval=True)).run("Mail"))

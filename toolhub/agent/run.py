@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolhub.agent.connectors.base import Conversation, Outcome, ToolCall
-from toolhub.core import limits
 from toolhub.core.errors import StepLimitError, ToolhubError
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.tools.formats import Format, ToolDefinitions
 from toolhub.core.tools.results import (
+    CutResult,
     ToolResult,
     as_text,
     own_error,
@@ -76,9 +76,9 @@ def _readable(value: Any) -> str:
     plain = to_json(value)
     if isinstance(value, ToolResult) and isinstance(plain, dict):
         plain = "\n".join(map(_block_text, plain["content"])) or plain.get("structuredContent", "")
-    if (start := start_if_too_large(plain)) is None:
+    if (start := value if isinstance(value, CutResult) else start_if_too_large(plain)) is None:
         return as_text(plain)
-    return f"{start}\n\nThe result was cut at {limits.RESULT_BYTES // limits.MIB} MiB."
+    return f"{start}\n\nThe result was cut, and this is only its start."
 
 
 def _block_text(block: dict[str, Any]) -> str:

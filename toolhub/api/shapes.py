@@ -61,7 +61,9 @@ class Call(BaseModel):
     error: Error | None
     replayed: bool = Field(description="The answer is that of an earlier call, which this one repeated")
     original_arguments: Any = Field(description="What the caller sent, when an approver edited it")
-    truncated: bool = Field(description="The result was past the size limit, and is the start of its text")
+    truncated: bool = Field(
+        description="The result was too large to store, and this is the start of its text"
+    )
     namespace: str
     caller: str
     caller_id: str = Field(description="Tells apart callers that share a name")

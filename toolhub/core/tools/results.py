@@ -57,6 +57,10 @@ class StoredResult:
     truncated: bool = False
 
 
+class CutResult(str):
+    """What a retry from Python gets when only the start of a result's text was stored."""
+
+
 def own_error(value: Any) -> str | None:
     """The message, when a returned value is the tool's own error answer."""
     if isinstance(value, ToolResult):

@@ -8,7 +8,7 @@ from typing import Any
 from toolhub.core.errors import RefusalError
 from toolhub.core.policy.callers import Caller
 from toolhub.core.tools.conditions import SelectionContext
-from toolhub.core.tools.results import ToolResult
+from toolhub.core.tools.results import CutResult, ToolResult
 from toolhub.runtime.calls.running import RunningCall
 from toolhub.runtime.toolsets import Toolset
 from toolhub.store.models import Call
@@ -60,4 +60,6 @@ class Ticket:
             raise error from self.cause
         if self.returned:
             return self.returned[0]
+        if call.truncated:
+            return CutResult(call.result)
         return ToolResult.from_json(call.result) if call.rich else call.result
