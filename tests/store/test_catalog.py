@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from toolhub.core.history.kinds import EventKind, EventTopic
 from toolhub.core.policy.callers import SYSTEM
 from toolhub.core.policy.catalog import Catalog
@@ -18,7 +20,7 @@ def test_an_event_of_an_unknown_topic_has_everything_read_again(hub):
     def as_a_newer_peer(tx):
         Namespace.objects.create(name="shop", enabled=False)
         tx.record(EventKind.NAMESPACE_DISABLED, "shop")
-        tx.events[-1].kind = "region:disabled"
+        tx.events[-1] = replace(tx.events[-1], kind="region:disabled")
 
     hub.commit(SYSTEM, as_a_newer_peer)
 

@@ -8,17 +8,23 @@ from typing import Any
 from django.db import connections, transaction
 from django.utils import timezone
 
+from toolhub.core.history.events import Event
 from toolhub.core.history.kinds import EventKind, EventTopic, kinds_about
 from toolhub.core.history.latency import UNTIMED, bucket_of, fine_bucket_of
 from toolhub.core.policy.callers import SYSTEM, Caller
+from toolhub.core.values.jsonvalues import compact, storable
 from toolhub.store.disk.watch import DiskWatch
-from toolhub.store.many_rows import insert_all
-from toolhub.store.models import CallTotal, Event, Revision
+from toolhub.store.models import CallTotal, Revision
 
 # No verdict depends on these, so they make nobody decide again.
 _UNGATED = frozenset(
     kinds_about(EventTopic.APPROVAL, EventTopic.PROCESS, EventTopic.NOTIFICATION, EventTopic.SUGGESTION)
 )
+# A restore records thousands, and Django would spend longer on models of them than the database does.
+_ADD_EVENT = """
+    INSERT INTO toolhub_event (revision, at, kind, name, actor, actor_id, "before", "after", data, process)
+    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
+"""
 _ADD_TOTALS = """
     INSERT INTO toolhub_calltotal (span, tool, start, status, bucket, count, seconds, fastest, slowest)
     VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)
@@ -93,11 +99,25 @@ class Transaction:
 
     def flush(self) -> None:
         if self.events:
-            insert_all(self.cursor, self.events)
+            self.cursor.executemany(_ADD_EVENT, self._event_rows())
             Revision.objects.update(current=self.revision, gate=self.gate)
         if self._ended:
             self.cursor.executemany(_ADD_TOTALS, self._totals())
         self.cursor.close()
+
+    def _event_rows(self) -> list[tuple[Any, ...]]:
+        at = self.connection.ops.adapt_datetimefield_value(self.now)
+        return [
+            (
+                *(each.revision, at, each.kind, storable(each.name), storable(each.actor)),
+                each.actor_id and storable(each.actor_id),
+                None if each.before is None else compact(each.before),
+                None if each.after is None else compact(each.after),
+                compact(each.data) if each.data else "{}",
+                self.process,
+            )
+            for each in self.events
+        ]
 
     def _totals(self) -> list[tuple[Any, ...]]:
         """Those of all time feed /metrics, and have its buckets. The others feed percentiles."""

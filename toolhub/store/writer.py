@@ -182,7 +182,7 @@ def _apply_bulk(tx: Transaction, bulk: _BulkWrite, items: list[tuple[Job[Any], A
     seen = len(tx.events)
     for (job, _), value in zip(items, bulk(tx, [item for _, item in items]), strict=True):
         job.value = value
-        job.events = [event.as_event() for event in tx.events[seen:]]
+        job.events = tx.events[seen:]
         seen = len(tx.events)
 
 
@@ -196,7 +196,7 @@ def _apply(tx: Transaction, job: Job[T], write: Write[T]) -> None:
         raise
     except Exception as error:
         job.error = error
-    job.events = [event.as_event() for event in tx.events[seen:]]
+    job.events = tx.events[seen:]
 
 
 def _notify(jobs: list[Job[Any]]) -> None:

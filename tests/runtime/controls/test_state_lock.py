@@ -58,3 +58,17 @@ def test_a_restore_that_fails_halfway_leaves_nothing(hub, operator, plans, monke
     with pytest.raises(ZeroDivisionError):
         states.restore_state(hub.database, operator, "calm")
     assert (hub.tools.get_state(), Event.objects.count(), SavedState.objects.count()) == before
+
+
+def test_the_writer_builds_no_model_for_an_event(hub, operator, plans, monkeypatch):
+    threads, build = [], Event.__init__
+
+    def noted(*arguments, **options):
+        threads.append(threading.current_thread().name)
+        build(*arguments, **options)
+
+    monkeypatch.setattr(Event, "__init__", noted)
+    states.restore_state(hub.database, operator, "calm")
+    assert "toolhub-writer" not in threads
+    changed = Event.objects.filter(kind="tool:changed").last()
+    assert (changed.name, changed.actor_id, changed.before) == ("refund", operator.id, {"priority": 9})

@@ -1,6 +1,7 @@
 """Calls that wait for approval: holding, expiring and cancelling them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -23,8 +24,7 @@ def hold(tx: Transaction, call: Call, seconds: float, *, joinable: bool) -> None
     """Make a new, unsaved call pending."""
     wait_for(tx, call, seconds, joinable=joinable)
     record(tx, EventKind.APPROVAL_REQUESTED, call, reason=call.hold_reason)
-    tx.events[-1].actor = call.caller
-    tx.events[-1].actor_id = call.caller_id
+    tx.events[-1] = replace(tx.events[-1], actor=call.caller, actor_id=call.caller_id)
     for waiter in calls_above(call):  # they now wait for a person, which tests no breaker
         breakers.release_probe(waiter)
 
