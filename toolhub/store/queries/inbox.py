@@ -69,27 +69,28 @@ def backlog(calls: QuerySet[Call]) -> dict[str, Any]:
 
 
 def held_calls(reader: Caller, calls: QuerySet[Call], limit: int, length: int) -> Page[HeldCall]:
-    """The oldest of `calls`, each with at most `length` characters of its arguments. Two queries."""
+    """The oldest of `calls`, each with at most `length` characters of its arguments. Three queries."""
     run = Call.objects.filter(run_id=OuterRef("run_id"), id__lt=OuterRef("id")).order_by("-id").values("id")
     latest = {name: Subquery(run[index : index + 1]) for index, name in enumerate(_EARLIER)}
     first = Call.objects.filter(id__in=calls.order_by("id").values("id")[: limit + 1]).order_by("id")
     rows: list[Any] = list(
-        first.defer("arguments", "sealed").annotate(
-            text=start_of("arguments", length), seal=start_of("sealed", 2 * length), **latest
-        )
+        first.defer("arguments", "sealed").annotate(text=start_of("arguments", length), **latest)
     )
+    # SQLite loads all of a text to give its start, and a seal is longer than its arguments.
+    small = Call.objects.filter(id__in=[row.id for row in rows if len(row.text or "") < length])
+    seals = dict(small.values_list("id", start_of("sealed", 2 * length)))
     ids = {getattr(row, name) for row in rows for name in ("parent_id", "caused_by", *_EARLIER)} - {None}
     around = {
         each.id: each for each in briefs(calls_in_scope(Call.objects.filter(id__in=ids), reader), len(ids))
     }
-    return Page.of([_held(row, around, length) for row in rows], limit, "id")
+    return Page.of([_held(row, seals.get(row.id), around, length) for row in rows], limit, "id")
 
 
-def _held(row: Any, around: dict[str, Brief], length: int) -> HeldCall:
+def _held(row: Any, seal: str | None, around: dict[str, Brief], length: int) -> HeldCall:
     earlier = (around.get(getattr(row, name)) for name in reversed(_EARLIER))
     # A run's id is the caller's word, so another caller's calls under it say nothing about this one.
     own = [each for each in earlier if each and each.caller_id == row.caller_id and each.id != row.parent_id]
-    seal = row.seal if len(row.seal or "") < 2 * length else None
+    seal = seal if len(seal or "") < 2 * length else None
     parent, cause = around.get(row.parent_id), around.get(row.caused_by)
     text = row.text or ""
     return HeldCall(row, partial_json(text), len(text) < length, MASK in text, seal, parent, own, cause)

@@ -10,6 +10,7 @@ from django.utils import timezone
 from toolhub.core.policy.callers import SYSTEM
 from toolhub.store.models import Call
 from toolhub.store.queries import overview, shell
+from toolhub.store.queries.inbox import held_calls
 from toolhub.store.writes.processes import orphaned_calls
 from toolhub.web.views.approvals import cards
 
@@ -43,3 +44,11 @@ def test_a_card_works_through_only_what_it_shows_and_says_that_there_is_more(sen
     assert "Only the start" in page
     assert "last word Part of the arguments is not shown here" in page
     assert '"id": 4999' in read(f"/calls/{Call.objects.get().id}/")
+
+
+def test_the_inbox_does_not_load_the_seal_of_huge_arguments(send):
+    send("held", {"text": "x" * 400_000})
+    with CaptureQueriesContext(connection) as queries:
+        found = held_calls(SYSTEM, Call.objects.all(), 20, 200_000).items
+    assert [(each.is_whole, each.seal) for each in found] == [(False, None)]
+    assert not any('"sealed"' in each["sql"] for each in queries)
