@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft7Validator, Draft202012Validator, FormatChecker
 
 from toolhub import tool
+from toolhub.core.schemas import schema as schemas
 from toolhub.core.schemas.metaschemas import is_surely_valid
 
 FORMATS = FormatChecker(formats=())
@@ -41,3 +42,10 @@ def test_like_tools_share_the_checks_of_their_schemas(monkeypatch):
     monkeypatch.setattr(Draft202012Validator, "check_schema", lambda schema, **_: checked.append(schema))
     assert all(define(number).parameters for number in range(1, 6))
     assert checked == []
+
+
+def test_a_schema_without_references_is_resolved_once(monkeypatch):
+    resolved, parts_of = [], schemas.parts_of
+    monkeypatch.setattr(schemas, "parts_of", lambda root: resolved.append(root) or parts_of(root))
+    schemas.Schema({"properties": {"city": {"type": "string"}}})
+    assert len(resolved) == 1

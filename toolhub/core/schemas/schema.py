@@ -154,7 +154,9 @@ def _needs_respelling(document: Json) -> bool:
     dialect = _dialect(document)
     if _fault_in(document, dialect):
         return True
-    inside = set(map(id, subschemas(document)))
+    inside = {id(each): each for each in subschemas(document)}
+    if not any("$ref" in each for each in inside.values()):
+        return False
     elsewhere = {id(each): each for each in parts_of(document).targets.values() if id(each) not in inside}
     return any(_fault_in(each, dialect) for each in elsewhere.values())
 

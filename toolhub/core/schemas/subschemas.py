@@ -23,6 +23,7 @@ _NAME_SCHEMAS = (
     "$defs",
     "definitions",
 )
+_NESTING = frozenset((*_CONTAIN_SCHEMAS, *_NAME_SCHEMAS))
 
 
 class Parts(NamedTuple):
@@ -58,7 +59,9 @@ def parts_of(root: Json) -> Parts:
 
 
 def _children(part: Json) -> Iterator[Json]:
-    nested = [part.get(keyword) for keyword in _CONTAIN_SCHEMAS]
+    if _NESTING.isdisjoint(part):
+        return
+    nested = [part[keyword] for keyword in _CONTAIN_SCHEMAS if keyword in part]
     nested += [
         list(named.values()) for keyword in _NAME_SCHEMAS if isinstance(named := part.get(keyword), dict)
     ]
