@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import threading
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
@@ -12,7 +14,10 @@ from toolhub.api.app import application
 from toolhub.core import limits
 from toolhub.core.policy.callers import SYSTEM
 from toolhub.runtime import turns
+from toolhub.runtime.calls.admission import judge_new
+from toolhub.runtime.calls.request import CallRequest
 from toolhub.runtime.controls.keys import create_key
+from toolhub.runtime.offers.service import offers_of
 from toolhub.store.models import Call
 
 pytestmark = pytest.mark.anyio
@@ -24,15 +29,17 @@ def post(hub):
     """Start a REST call, whose body comes in pieces. Its last waits for `upload`."""
     keys = {}
 
-    def post(name, tool, arguments, upload=None):
+    def post(name, tool, arguments, upload=None, headers=()):
         if name not in keys:
             keys[name] = create_key(hub.database, SYSTEM, {"name": name, "role": "agent"})[1]
         body = json.dumps({"tool": tool, "arguments": arguments}).encode()
         sent = SimpleNamespace(unread=[body[at : at + 70_000] for at in range(0, len(body), 70_000)])
+        sent.left = asyncio.Event()
 
         async def receive():
             if not sent.unread:
-                await asyncio.Future()
+                await sent.left.wait()
+                return {"type": "http.disconnect"}
             piece = sent.unread.pop(0)
             if upload and not sent.unread:
                 await upload.wait()
@@ -42,7 +49,7 @@ def post(hub):
             vars(sent).update(message)
 
         scope = {"type": "http", "method": "POST", "path": "/api/v1/calls", "query_string": b""}
-        scope["headers"] = [(b"authorization", f"Bearer {keys[name]}".encode())]
+        scope["headers"] = [(b"authorization", f"Bearer {keys[name]}".encode()), *headers]
         sent.done = asyncio.create_task(application(scope, receive, send))
         return sent
 
@@ -59,11 +66,12 @@ async def test_a_large_request_stays_unread_until_its_callers_last_is_admitted(r
     register()
     upload = asyncio.Event()
     first, second = post("bot", "work", LARGE, upload), post("bot", "work", LARGE)
+    measured = post("bot", "work", LARGE, headers=[(b"content-length", b"200000")])
     assert await status(post("other", "work", LARGE)) == 200
     assert await status(post("bot", "work", {})) == 200
-    assert (len(first.unread), len(second.unread)) == (0, 2)
+    assert (len(first.unread), len(second.unread), len(measured.unread)) == (0, 2, 3)
     upload.set()
-    assert (await status(first), await status(second)) == (200, 200)
+    assert [await status(each) for each in (first, second, measured)] == [200] * 3
 
 
 async def test_a_stalled_upload_gives_up_its_turn(register, post, monkeypatch):
@@ -74,6 +82,27 @@ async def test_a_stalled_upload_gives_up_its_turn(register, post, monkeypatch):
     assert await status(post("bot", "work", LARGE)) == 200
     upload.set()
     assert await status(stalled) == 200
+
+
+async def test_a_client_that_times_out_and_retries_is_still_judged_one_at_a_time(hub, post, monkeypatch):
+    judging, go_on = [], threading.Event()
+
+    def judge(attempt, catalog):
+        judging.append(attempt.request.arguments["try"])
+        go_on.wait(30)
+        return judge_new(attempt, catalog)
+
+    monkeypatch.setattr("toolhub.runtime.calls.pipeline.judge_new", judge)
+    first = post("bot", "nothing", LARGE | {"try": 1})
+    await eventually(lambda: judging)
+    first.left.set()
+    await first.done
+    second, third = (post("bot", "nothing", LARGE | {"try": number}) for number in (2, 3))
+    second.left.set()
+    await eventually(lambda: len(third.unread) < 3)
+    unread = len(second.unread)
+    go_on.set()
+    assert (unread, await status(third), judging) == (2, 404, [1, 3])
 
 
 async def test_a_turn_does_not_last_while_the_tool_runs(hub, post, monkeypatch):
@@ -99,6 +128,56 @@ async def test_a_caller_past_its_burst_of_refusals_takes_turns_with_small_calls_
     assert not hub.turns.turn(key("other").id, may_call=True).is_due
     clock.now += 60
     assert not hub.turns.turn(bot.id, may_call=True).is_due
+
+
+async def test_so_does_an_app_that_keeps_making_up_names(hub, key, clock):
+    app = key("shop", app="shop")
+    await hub.apps.ask(CallRequest("new", {}, app, idempotency_key="1"), 0)
+    assert hub.turns.turn(app.id, may_call=True).is_due
+    clock.now += 2
+    await hub.apps.ask(CallRequest("new", {}, app, idempotency_key="2"), 0)
+    assert not hub.turns.turn(app.id, may_call=True).is_due
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "takes_one"),
+    [
+        ("GET", "calls", True),
+        ("GET", "tools/wrk", True),
+        ("POST", "tools/wrk/why", True),
+        ("POST", "tools/preview", True),
+        ("GET", "calls/some-id", False),
+        ("POST", "pause", False),
+    ],
+)
+def test_a_crowd_of_reads_takes_turns_but_no_stop_or_wait_does(
+    hub, api, monkeypatch, method, path, takes_one
+):
+    client, taken = api(), []
+    (caller,) = hub.catalog.keys.values()
+
+    async def begin_work(turn):
+        taken.append(turn)
+
+    monkeypatch.setattr(turns.Turn, "begin_work", begin_work)
+    with ExitStack() as others:
+        for _ in range(3):
+            others.enter_context(hub.turns.turn(caller.id, reads=True))
+        client.request(method, f"/api/v1/{path}")
+    client.request(method, f"/api/v1/{path}")
+    assert len(taken) == takes_one
+
+
+async def test_a_list_that_is_ready_is_not_charged_for_waiting_on_a_busy_server(hub, key, clock):
+    caller, began = key(), clock.now
+
+    def waited():
+        clock.now += 1
+        hub.turns.note_request("other")
+
+    for _ in range(5):
+        await offers_of(hub).in_turn(caller, waited)
+    assert clock.now - began == 5
 
 
 @pytest.fixture

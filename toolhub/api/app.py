@@ -4,6 +4,7 @@ Django's own handler starts a thread for each request to send its signals, which
 """
 
 import asyncio
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -24,6 +25,8 @@ from toolhub.runtime.hub import Hub
 
 _APP_CALLS = (f"{PREFIX}app/calls", f"{PREFIX}hooks/")
 _WITH_RESULTS = (f"{PREFIX}app/calls/", f"{PREFIX}hooks/")
+# All that only looks, but for a wait on one call, and the lists of tools, which take their own turns.
+_READS = re.compile(rf"GET {PREFIX}(?!calls/|tools$|tools/formats/)|POST {PREFIX}tools/(.+/why|preview)$")
 _sender = ASGIHandler()  # for `send_response` alone: no request passes through its middleware
 
 
@@ -62,7 +65,8 @@ async def _respond(hub: Hub, scope: Any, receive: Any) -> HttpResponseBase | Non
         return await hub.aread(lambda: monitoring.metrics(hub, actor))
     if "\0" in path or b"%00" in scope["query_string"]:
         raise InvalidInputError("An address cannot hold a NUL character.")
-    with hub.turns.turn(actor.id, may_call=is_call) as turn:
+    reads = bool(_READS.match(f"{scope['method']} {path}"))
+    with hub.turns.turn(actor.id, may_call=is_call, reads=reads) as turn:
         body = await read_body(headers, receive, turn, _largest_body(path))
         if body is None:
             return None

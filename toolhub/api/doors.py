@@ -1,17 +1,19 @@
 """How a route is declared: `auth=needs(permission)`, a `Request`, an `Input` body, and `Page` for a list."""
 
 from io import BytesIO
+from itertools import islice
 from typing import Any, Generic, TypeVar
 
 from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest
 from ninja.security.http import HttpAuthBase
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.runtime.hub import Hub
 
 T = TypeVar("T")
+_MOST_FIELDS = 100  # more than any body has
 
 
 class Request(ASGIRequest):
@@ -33,6 +35,15 @@ class Input(BaseModel):
     """A misspelt field is an error: it must not pass for a change."""
 
     model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_most_strays(cls, given: Any) -> Any:
+        """Only the first faults are told, but pydantic would build one for each of a million fields."""
+        if not (isinstance(given, dict) and len(given) > _MOST_FIELDS):
+            return given
+        known = {name: given[name] for name in cls.model_fields if name in given}
+        return dict(islice(given.items(), _MOST_FIELDS)) | known
 
 
 class Page(BaseModel, Generic[T]):

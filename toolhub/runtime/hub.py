@@ -51,7 +51,7 @@ class Hub:
         self.authenticator = Authenticator(database)
         self.membership = Membership(database, on_join=lambda: self.housekeeper.start())
         self.calls = Calls(database, self.registry, self.membership, self.announcer, self.home, self.turns)
-        self.apps = Apps(database, self.calls, self.authenticator)
+        self.apps = Apps(database, self.calls, self.authenticator, self.turns)
         self.approvals = Approvals(database, self.registry)
         self.housekeeper: Housekeeper = Housekeeper(
             database,

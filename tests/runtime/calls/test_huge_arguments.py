@@ -5,11 +5,14 @@ import json
 from datetime import date
 
 import pytest
+from pydantic import ValidationError
 
 from tests.support.waiting import wait_until
+from toolhub.api.calls import NewCall
 from toolhub.core import limits
 from toolhub.core.errors import InvalidArgumentsError
 from toolhub.core.schemas.schema import schema_for
+from toolhub.core.tools.conditions import SelectionContext
 from toolhub.runtime.controls import groups
 
 
@@ -35,6 +38,12 @@ def test_a_call_that_a_cheap_gate_refuses_is_not_read(hub, operator, register, k
     paused = call(huge)
     assert [*codes, paused.error_code] == ["disabled", "unknown_tool", "forbidden", "disabled"]
     assert (huge["last"].reads, paused.arguments) == (0, None)
+
+
+def test_nor_is_its_huge_context(register, call, huge):
+    register(enabled=False)
+    assert call(context=SelectionContext(custom=huge)).error_code == "disabled"
+    assert huge["last"].reads == 0
 
 
 def test_one_that_they_let_by_runs_whole(register, call, runs, huge):
@@ -84,6 +93,13 @@ def test_a_functions_own_types_stop_at_the_first_wrong_item_too(hub, call):
     refused = call({"days": ["2026-12-31", *["soon"] * 1000]}, "book")
     assert "'days[1]'" in refused.error_message
     assert "'days[2]'" not in refused.error_message
+
+
+def test_a_body_of_stray_fields_stops_at_the_first():
+    with pytest.raises(ValidationError) as raised:
+        NewCall.model_validate({f"field_{n}": 1 for n in range(1000)} | {"tool": "work"})
+    assert {each["type"] for each in raised.value.errors()} == {"extra_forbidden"}
+    assert raised.value.error_count() <= 100
 
 
 @pytest.mark.parametrize("mistake", [{"tool": "closed"}, {"tool": "tag"}, {"tool": "tag", "stray": 1}])

@@ -33,6 +33,7 @@ from toolhub.runtime.calls.redaction import Redaction
 from toolhub.runtime.calls.request import CallRequest, Ticket
 from toolhub.runtime.calls.service import Calls
 from toolhub.runtime.database import Database
+from toolhub.runtime.turns import Turns
 from toolhub.store.models import Call
 from toolhub.store.queries.calls import readable_call
 from toolhub.store.writes import declarations
@@ -40,10 +41,11 @@ from toolhub.store.writes.outcomes import Outcome
 
 
 class Apps:
-    def __init__(self, database: Database, calls: Calls, authenticator: Authenticator) -> None:
+    def __init__(self, database: Database, calls: Calls, authenticator: Authenticator, turns: Turns) -> None:
         self._database = database
         self._calls = calls
         self._authenticator = authenticator
+        self._turns = turns
 
     async def app_of(self, caller: Caller) -> str:
         """The app that this key is for. Any other caller is refused."""
@@ -86,6 +88,7 @@ class Apps:
         request = replace(request, tool=app_tool_name(app, tool.name), app=app)
         entry = self._database.catalog.tools.get(request.tool)
         if not (entry and entry.app == app) or entry.declared.access == "unknown" != tool.usual_access:
+            self._turns.note_costly(request.caller.id, 1)  # each new name has every process read its tools
             await self._store(request.caller, app, {request.tool: tool})
         try:
             ticket = await self._calls.submit(request)

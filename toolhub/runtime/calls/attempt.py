@@ -46,9 +46,10 @@ class Attempt:
         self.arguments: dict[str, Any] = {}
         self.secrets = NO_SECRETS
         self.key_hash: str | None = None
-        self.is_large = is_large(call.sealed or request.arguments)
+        sent = [request.arguments, vars(request.context)] if request.context else request.arguments
+        self.is_large = is_large(call.sealed or sent)
         self.is_read = False  # the arguments have been copied and hashed, or found wanting
-        self.may_stay_unread = self.is_large and has_values(request.arguments, limits.REFUSED_VALUES)
+        self.may_stay_unread = self.is_large and has_values(sent, limits.REFUSED_VALUES)
         self.size = 0  # about how many bytes its row takes, once it is read
         self.is_probe = False
         self.awaits_decision = False

@@ -27,7 +27,7 @@ from toolhub.runtime.database import Database
 from toolhub.runtime.membership import Membership
 from toolhub.runtime.threads import HomeLoop
 from toolhub.runtime.toolsets import Toolset
-from toolhub.runtime.turns import Turns, end_turn
+from toolhub.runtime.turns import Turns, end_turn, keep_turn
 from toolhub.store.models import Call
 from toolhub.store.queries.calls import readable_call
 from toolhub.store.writes import retries, rules, waiting
@@ -66,8 +66,10 @@ class Calls:
         attempt = Attempt.new(request, toolset, self._database.vault, self._owner(request))
         ticket = Ticket(attempt.call, on_progress=request.on_progress, wants_go=bool(request.app))
         admitted: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        let_turn_go = keep_turn()
 
         def on_admitted(carried_here: bool) -> None:
+            let_turn_go()
             ticket.task = task if carried_here else None
             if admitted.cancelled():
                 self._note_left(ticket)
@@ -78,8 +80,8 @@ class Calls:
         task = self.active.carry(
             attempt.call.id, lambda: self._pipeline.conduct(attempt, ticket, on_admitted), admitted
         )
+        task.add_done_callback(lambda _: let_turn_go())  # for one that is never admitted
         await admitted
-        end_turn()
         return ticket
 
     async def attach(self, caller: Caller, call_id: str) -> Ticket:

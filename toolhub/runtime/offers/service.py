@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import threading
+import time
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
@@ -84,16 +85,18 @@ class Offers:
     async def in_turn(self, caller: Caller, work: Callable[[], T], *, searches: bool = False) -> T:
         """On a thread, one at a time for each caller, and within that caller's share of the time."""
         end_turn()
-        with self._turns.turn(caller.id, may_call=False) as turn:
+        with self._turns.turn(caller.id) as turn:
             if searches and not self.finder.is_current:
                 # The index serves everyone, so whoever happens to come first is not charged for it.
                 await turn.take(_LONGEST_BUILD_SECONDS)
                 await self.on_thread(self.finder.catch_up)
             await turn.begin_work()
-            result = await self.on_thread(work)
+            # By the clock, a list that is ready would be charged for the wait behind other callers' work.
+            result, turn.cost = await self.on_thread(lambda: _with_cost(work))
             if isinstance(result, bytes) and len(result) > limits.MIB:
                 # Sending it costs the loop time too, but outside the turn: the client sets that pace.
-                await asyncio.sleep(len(result) / _SENT_BYTES_A_SECOND)
+                turn.cost += (sending := len(result) / _SENT_BYTES_A_SECOND)
+                await asyncio.sleep(sending)
             return result
 
     def current_lineup(self) -> Lineup | None:
@@ -161,6 +164,11 @@ class Offers:
         asker = (caller.namespaces, _digest(context))
         known = self._failed_tests.get(asker, lineup.number, lambda: among(lineup.without_predicates))
         return known | among(lineup.with_predicates)
+
+
+def _with_cost(work: Callable[[], T]) -> tuple[T, float]:
+    began = time.thread_time()
+    return work(), time.thread_time() - began
 
 
 def _digest(value: object) -> Hashable:
