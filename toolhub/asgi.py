@@ -8,6 +8,7 @@ from typing import Any
 
 from toolhub.core.errors import ToolhubError
 from toolhub.runtime import opening
+from toolhub.runtime.allocator import tune_allocator
 
 opening.configure_django()
 
@@ -34,6 +35,7 @@ async def application(scope: Any, receive: Any, send: Any) -> None:
 @asynccontextmanager
 async def _running() -> AsyncIterator[None]:
     opening.ease_collector()
+    tune_allocator()
     hub = await asyncio.to_thread(opening.open)
     try:
         async with serving(hub), mcp.lifespan(hub):
