@@ -38,7 +38,7 @@ def test_exports_and_the_audit_trail_have_the_user_and_all_who_approved(ask, rul
     assert held.ending == "succeeded"
 
     rows = csv.reader(io.StringIO(root.get("/api/v1/exports/calls.csv").text))
-    assert [row[-5:-2] for row in rows] == [
+    assert [row[-7:-4] for row in rows] == [
         ["user", "user_verified", "approved_by"],
         ["'=cy()", "false", '["ann", "bob"]'],
         ["olga", "true", ""],
