@@ -114,6 +114,7 @@ async def test_anything_unusual_goes_to_the_sdk(door, compare):
             {"params": {"task": {}}},
             {"params": {"_meta": 1}},
             {"meta": {"progressToken": 1}, "arguments": {"a": 1}},
+            {"meta": {"progressToken": 1}, "headers": {"Accept": "application/json"}},
             {"headers": {"Content-Type": "text/plain"}},
             {"headers": {"Accept": "text/html"}},
             {"headers": {"Mcp-Protocol-Version": "2030-01-01"}},

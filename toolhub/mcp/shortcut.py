@@ -56,6 +56,8 @@ class Shortcut:
             params = types.CallToolRequestParams.model_validate(bare, by_name=False)
         except ValidationError:
             return None
+        if params.meta and "progress_token" in params.meta:
+            return None
         if revision in MODERN_PROTOCOL_VERSIONS and not self._agrees_with(named, envelope):
             return None
         context = Context(
@@ -86,9 +88,9 @@ class Shortcut:
         if not isinstance(classify_inbound_request(envelope.message, headers=headers), InboundModernRoute):
             return False
         schema = self._input_schema(envelope.params["name"])
-        return not (
-            schema and validate_mcp_param_headers(schema, envelope.params.get("arguments") or {}, headers)
-        )
+        if b"x-mcp-header" not in to_json(schema):  # far quicker than the SDK's walks over the schema
+            return True
+        return not validate_mcp_param_headers(schema, envelope.params.get("arguments") or {}, headers)
 
     async def _result(self, call: PlainCall) -> Json:
         revision = call.context.protocol_version
@@ -110,5 +112,4 @@ def _has_plain_shape(envelope: Envelope) -> bool:
         and type(envelope.id) in (int, str)
         and envelope.params.keys() <= {"name", "arguments", "_meta"}
         and isinstance(envelope.params.get("arguments"), dict | None)
-        and not envelope.wants_progress
     )
