@@ -4,6 +4,7 @@ The checks, the handler and the form of the result are the SDK path's own. This 
 that is unusual in any way goes to the SDK. `tests/mcp/test_shortcut.py` compares the two.
 """
 
+from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
 from mcp import types
@@ -13,7 +14,7 @@ from mcp.shared.inbound import InboundModernRoute, classify_inbound_request, val
 from mcp.types.methods import serialize_server_result, validate_client_request
 from mcp.types.version import KNOWN_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 from starlette.requests import Request
 from starlette.types import Scope, Send
 
@@ -22,6 +23,7 @@ from toolhub.mcp.envelope import Envelope
 from toolhub.mcp.wire import Context, Json
 
 _METHOD = "tools/call"
+_REMEMBERED_BYTES = 2048
 
 
 class PlainCall(NamedTuple):
@@ -50,11 +52,8 @@ class Shortcut:
         revision = named.get("mcp-protocol-version", types.DEFAULT_NEGOTIATED_VERSION)
         if revision not in KNOWN_PROTOCOL_VERSIONS:
             return None
-        bare = envelope.params | {"arguments": None}  # the pipeline checks them
-        try:
-            validate_client_request(_METHOD, revision, bare)
-            params = types.CallToolRequestParams.model_validate(bare, by_name=False)
-        except ValidationError:
+        bare = to_json(envelope.params | {"arguments": None})  # the pipeline checks them
+        if not (params := (_remembered if len(bare) < _REMEMBERED_BYTES else _checked)(revision, bare)):
             return None
         if params.meta and "progress_token" in params.meta:
             return None
@@ -102,6 +101,17 @@ class Shortcut:
         if revision in MODERN_PROTOCOL_VERSIONS:
             result["_meta"] = result.get("_meta", {}) | self._stamp
         return result
+
+
+def _checked(revision: str, params: bytes) -> types.CallToolRequestParams | None:
+    try:
+        validate_client_request(_METHOD, revision, parsed := from_json(params))
+        return types.CallToolRequestParams.model_validate(parsed, by_name=False)
+    except ValidationError:
+        return None
+
+
+_remembered = lru_cache(1024)(_checked)  # but for its arguments, a client's call is mostly like its last
 
 
 def _has_plain_shape(envelope: Envelope) -> bool:

@@ -1,7 +1,6 @@
 """Committing a verdict. Under the revision lock, the gates that need the database have the last word."""
 
 from collections.abc import Iterator, Sequence
-from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -159,7 +158,7 @@ def _admit(tx: Transaction, admission: Admission, retries: Retries, runs: Runs) 
     settings = question.tool.settings
     joins_waiting = attempt.request.joins_waiting
     # A copy, since a batch that is rolled back is tried again, and may then end otherwise.
-    call = copy(attempt.call)
+    call = attempt.call.unsaved_copy()
     question.now = tx.now
     question.starts_now = not admission.verdict.hold
     question.find_earlier_call = partial(

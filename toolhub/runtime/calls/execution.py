@@ -93,6 +93,7 @@ class Execution:
         else:
             work = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._invoke(), home))
         try:
+            await asyncio.sleep(0)  # a tool that waits for nothing has ended by then, and needs no timer
             while not work.done() and (left := self.running.clock.remaining()) > 0:
                 await asyncio.wait((work,), timeout=left)
         except asyncio.CancelledError:

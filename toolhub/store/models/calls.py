@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db import models
 from django.db.models import Q
+from django.db.models.base import ModelState
 
 from toolhub.core.errors import DeniedError, ToolhubError, error_class, with_advice
 from toolhub.core.history.status import OPEN, WAITING, Status
@@ -164,9 +165,17 @@ class Call(models.Model):
 
     @classmethod
     def new(cls, **fields: Any) -> "Call":
-        """As `Call(**fields)`, which takes twice as long, since it asks forty fields for their defaults."""
-        values: Any = (_call_defaults() | {"id": new_call_id()} | fields).values()
-        return cls(*values)
+        """As `Call(**fields)`, which is slow, since it visits each of fifty fields."""
+        return cls._holding(_call_defaults() | {"id": new_call_id()} | fields)
+
+    @classmethod
+    def _holding(cls, values: dict[str, Any]) -> "Call":
+        call = cls.__new__(cls)
+        vars(call).update(values, _state=ModelState())
+        return call
+
+    def unsaved_copy(self) -> "Call":
+        return self._holding(vars(self))
 
     @property
     def caller_kind(self) -> CallerKind | None:

@@ -5,14 +5,11 @@ from datetime import timedelta
 from toolhub.core.errors import ToolhubError
 from toolhub.core.history.status import Status
 from toolhub.core.secrets.abridging import abridge
+from toolhub.store.many_rows import insert_all
 from toolhub.store.models import Call
 from toolhub.store.transaction import Transaction
 
 STARTED = ("status", "owner", "revision", "started_at", "sealed", "expires_at", "sealed_secrets")
-_FIELDS = Call._meta.concrete_fields
-_INSERT = "INSERT INTO toolhub_call ({}) VALUES ({})".format(
-    ", ".join(f'"{field.column}"' for field in _FIELDS), ", ".join(["%s"] * len(_FIELDS))
-)
 
 
 def start(tx: Transaction, call: Call) -> None:
@@ -51,17 +48,5 @@ def _keep_the_start(call: Call) -> None:
 
 def insert(tx: Transaction, calls: list[Call]) -> None:
     """Save the rows, and empty the list."""
-    # By hand, because `bulk_create` spends longer on building its SQL than the database does on running it.
-    # The defaults ("", 0 and False) need no converting.
-    rows = [
-        [
-            value
-            if (value := call.__dict__[field.attname]) is None or value is field.default
-            else field.get_db_prep_value(value, tx.connection)
-            for field in _FIELDS
-        ]
-        for call in calls
-    ]
-    if rows:
-        tx.cursor.executemany(_INSERT, rows)
+    insert_all(tx.cursor, calls)
     calls.clear()
