@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -36,6 +37,8 @@ async def application(scope: Any, receive: Any, send: Any) -> None:
 async def _running() -> AsyncIterator[None]:
     opening.ease_collector()
     tune_allocator()
+    # While a thread checks large arguments, an operator's click waits this long at each of its many steps.
+    sys.setswitchinterval(0.001)
     hub = await asyncio.to_thread(opening.open)
     try:
         async with serving(hub), mcp.lifespan(hub):

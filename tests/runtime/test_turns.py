@@ -180,6 +180,12 @@ async def test_a_list_that_is_ready_is_not_charged_for_waiting_on_a_busy_server(
     assert clock.now - began == 5
 
 
+def test_a_caller_that_waits_for_a_call_that_is_not_there_takes_turns(hub, api, clock):
+    assert api("agent").get("/api/v1/calls/made-up").status_code == 404
+    (bot,) = hub.catalog.keys.values()
+    assert hub.turns.turn(bot.id, may_call=True).is_due
+
+
 @pytest.fixture
 def clock(monkeypatch):
     """Time passes only when the test says so, or when a caller rests."""

@@ -66,7 +66,8 @@ async def _respond(hub: Hub, scope: Any, receive: Any) -> HttpResponseBase | Non
     if "\0" in path or b"%00" in scope["query_string"]:
         raise InvalidInputError("An address cannot hold a NUL character.")
     reads = bool(_READS.match(f"{scope['method']} {path}"))
-    with hub.turns.turn(actor.id, may_call=is_call, reads=reads) as turn:
+    is_wait = scope["method"] == "GET" and path.startswith(f"{PREFIX}calls/")
+    with hub.turns.turn(actor.id, may_call=is_call or is_wait, reads=reads) as turn:
         body = await read_body(headers, receive, turn, _largest_body(path))
         if body is None:
             return None

@@ -8,7 +8,7 @@ from functools import partial
 
 from django.utils import timezone
 
-from toolhub.core.errors import UnavailableError
+from toolhub.core.errors import NotFoundError, UnavailableError
 from toolhub.core.history.status import RAN, Status
 from toolhub.core.policy.apps import app_id
 from toolhub.core.policy.callers import SYSTEM, Caller, CallerKind
@@ -46,6 +46,7 @@ class Calls:
         self._database = database
         self._registry = registry
         self._membership = membership
+        self._turns = turns
         self._draining = False
         self._scripts: set[str] = set()
         self._progress = Progress()
@@ -86,7 +87,11 @@ class Calls:
 
     async def attach(self, caller: Caller, call_id: str) -> Ticket:
         """A ticket for an earlier call: the caller's own, or any that its role may read."""
-        call = await self._database.aread(lambda: readable_call(caller, call_id))
+        try:
+            call = await self._database.aread(lambda: readable_call(caller, call_id))
+        except NotFoundError:
+            self._turns.note_costly(caller.id, 1)  # it leaves no row, by which a loop would be noticed
+            raise
         return Ticket(call, for_caller=call.caller_id == caller.id)
 
     async def wait(self, ticket: Ticket, seconds: float | None) -> Call:
