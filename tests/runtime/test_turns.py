@@ -160,6 +160,7 @@ def test_a_crowd_of_reads_takes_turns_but_no_stop_or_wait_does(
         taken.append(turn)
 
     monkeypatch.setattr(turns.Turn, "begin_work", begin_work)
+    monkeypatch.setattr(hub.turns, "note_costly", lambda *given: None)  # the call that it waits on is made up
     with ExitStack() as others:
         for _ in range(3):
             others.enter_context(hub.turns.turn(caller.id, reads=True))
