@@ -2,7 +2,10 @@
 
 import asyncio
 import base64
+import gzip
 import re
+import socket
+import tracemalloc
 from contextlib import asynccontextmanager
 
 import anyio
@@ -12,6 +15,7 @@ import pytest
 from tests.support.servers import free_port
 from tests.support.tls import trusted_tls
 from tests.support.waiting import eventually
+from toolhub.core import limits
 from toolhub.runtime.upstreams import failures, http_transport
 from toolhub.runtime.upstreams.http_client import UpstreamClient
 from toolhub.runtime.upstreams.http_shortcut import ShortcutTransport
@@ -133,6 +137,44 @@ async def test_a_request_that_fails_on_a_reused_connection_is_not_repeated(reply
             await client.post(f"{server.url}/?key=secret", json={})
     assert (len(server.heads), failures.can_be_resent(failed.value)) == (2, False)
     assert "secret" not in str(failed.value)
+
+
+async def test_a_connection_that_was_closed_while_the_loop_was_busy_is_not_used_again():
+    async with serving(JSON, JSON) as server, client_with({}) as client:
+        await client.post(server.url, json={})
+        server.connections[0].get_extra_info("socket").shutdown(socket.SHUT_RDWR)
+        assert await client._direct.post({"id": 1}, {}) == {}
+
+
+async def test_a_large_request_is_sent_without_a_warning():
+    large = {"id": 1, "text": "x" * 2 * limits.MIB}
+    async with serving(JSON, JSON) as server, client_with({}) as client:
+        assert (await client.post(server.url, json=large)).is_success
+        assert await client._direct.post(large, {}) == {}
+
+
+async def test_a_cookie_that_cannot_be_sent_back_is_left_out():
+    cookies = "OK\r\nSet-Cookie: name=Zoë\r\nSet-Cookie: node=2\r\n".encode()
+    async with serving(JSON.replace(b"OK\r\n", cookies), JSON) as server, client_with({}) as client:
+        await client.post(server.url, json={})
+        await client.post(server.url, json={})
+    assert "Cookie: node=2" in server.heads[1].split("\r\n")
+
+
+@pytest.mark.parametrize("content_type", ["application/json", "text/event-stream"])
+async def test_a_compressed_answer_is_unpacked_little_further_than_the_limit(monkeypatch, content_type):
+    monkeypatch.setattr(limits, "UPSTREAM_MESSAGE_BYTES", limits.MIB)
+    packed = gzip.compress(b" " * 20 * limits.MIB)
+    head = f"Content-Type: {content_type}\r\nContent-Encoding: gzip\r\nContent-Length: {len(packed)}"
+    reply = f"HTTP/1.1 200 OK\r\n{head}\r\n\r\n".encode() + packed
+    async with serving(reply) as server, client_with({}) as client:
+        tracemalloc.start()
+        try:
+            async with client.stream("POST", server.url, json={}) as response:
+                assert b"larger than the limit" in await response.aread()
+            assert tracemalloc.get_traced_memory()[1] < 10 * limits.MIB
+        finally:
+            tracemalloc.stop()
 
 
 async def test_the_address_credentials_and_cookies_arrive_as_given_and_no_redirect_is_followed():

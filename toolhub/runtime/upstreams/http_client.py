@@ -5,6 +5,7 @@ import time
 import uuid
 from contextlib import aclosing, suppress
 from email.utils import parsedate_to_datetime
+from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
 from typing import Any
 
 import httpx2
@@ -39,11 +40,20 @@ class StatusError(httpx2.RequestError):
         super().__init__(f"It answered HTTP {self.status} {phrase}.{advice}")
 
 
+class _PlainCookies(DefaultCookiePolicy):
+    """Any other cookie would make each later request fail before it is sent."""
+
+    def set_ok(self, cookie: Cookie, request: Any) -> bool:
+        text = f"{cookie.name}={cookie.value}"
+        return text.isascii() and text.isprintable() and super().set_ok(cookie, request)
+
+
 class UpstreamClient(httpx2.AsyncClient):
     def __init__(self, headers: dict[str, str], direct: httpx2.AsyncBaseTransport) -> None:
         self._direct = direct
         super().__init__(
             headers=headers,
+            cookies=CookieJar(_PlainCookies()),
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),  # each tool has a timeout of its own
             limits=httpx2.Limits(
                 max_connections=None, max_keepalive_connections=32, keepalive_expiry=KEEP_ALIVE_SECONDS

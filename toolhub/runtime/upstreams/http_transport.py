@@ -4,15 +4,18 @@ httpx2 still builds each request, and keeps cookies, redirects and decompression
 """
 
 import asyncio
+import io
+import selectors
 import ssl
 from collections.abc import AsyncIterator
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 from weakref import WeakSet
 
 import aiohttp
 import anyio
 import httpx2
+from aiohttp.connector import Connection
 from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import LooseHeaders
 from yarl import URL
@@ -21,6 +24,8 @@ from toolhub.runtime.upstreams.http_client import CONNECT_SECONDS, KEEP_ALIVE_SE
 
 _LAST_CHUNK_SECONDS = 0.25
 _HEADER_BYTES = 100 * 1024
+_ONE_WRITE_BYTES = 1024 * 1024  # aiohttp warns of more, unless it comes as a file
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
 class AiohttpTransport(httpx2.AsyncBaseTransport):
@@ -31,7 +36,7 @@ class AiohttpTransport(httpx2.AsyncBaseTransport):
         self._responses: WeakSet[aiohttp.ClientResponse] = WeakSet()
 
     async def __aenter__(self) -> Self:
-        connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEP_ALIVE_SECONDS, use_dns_cache=False)
+        connector = _Connector(limit=0, keepalive_timeout=KEEP_ALIVE_SECONDS, use_dns_cache=False)
         self._session = aiohttp.ClientSession(
             connector=connector,
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -67,7 +72,7 @@ class AiohttpTransport(httpx2.AsyncBaseTransport):
                 method,
                 url,
                 headers=headers,
-                data=content or None,
+                data=io.BytesIO(content) if len(content) > _ONE_WRITE_BYTES else content or None,
                 allow_redirects=False,
                 ssl=self._tls if url.scheme == "https" else True,
                 timeout=aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=read_seconds),
@@ -81,6 +86,22 @@ class AiohttpTransport(httpx2.AsyncBaseTransport):
     @cached_property
     def _tls(self) -> ssl.SSLContext:
         return httpx2.create_ssl_context()
+
+
+class _Connector(aiohttp.TCPConnector):
+    async def _get(self, *given: Any, **named: Any) -> Connection | None:
+        """An idle connection. A busy loop hears late of a close, and a call sent on it would be in doubt."""
+        while (connection := await super()._get(*given, **named)) and _has_hung_up(connection):
+            connection.close()
+        return connection
+
+
+def _has_hung_up(idle: Connection) -> bool:
+    """Nothing else makes an idle socket readable."""
+    assert idle.transport
+    with _Selector() as selector:
+        selector.register(idle.transport.get_extra_info("socket").fileno(), selectors.EVENT_READ)
+        return bool(selector.select(0))
 
 
 class Body(httpx2.AsyncByteStream):
