@@ -14,7 +14,7 @@ def insert_all(cursor: Any, rows: Sequence[Model]) -> None:
         meta = rows[0]._meta
         columns = zip(meta.concrete_fields, zip(*map(_values(type(rows[0])), rows), strict=True), strict=True)
         given = {
-            field.column: _prepared(cursor, field, values)
+            str(field.column): _prepared(cursor, field, values)
             for field, values in columns
             if values.count(None) < len(rows)
         }
