@@ -90,3 +90,11 @@ def test_a_removed_tool_leaves_nothing_behind():
     for name in TOOLS:
         made.remove(name)
     assert made._weights == made._names._by_short_name == made._names._squeezed == {}
+
+
+def test_a_tag_finds_a_tool_and_does_not_push_it_down():
+    made = indexed({"first": "An item.", "second": "An item."})
+    declaration = {"description": "An item.", "settings": {"tags": ["urgent"]}}
+    made.put("first", texts_of(ToolEntry("first", declaration=declaration)))
+    both = frozenset({"first", "second"})
+    assert (made.ranked("item", both, 5), made.ranked("urgent", both, 5)) == (["first", "second"], ["first"])

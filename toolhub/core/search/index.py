@@ -104,10 +104,12 @@ def _query_terms(query: str) -> list[str]:
 
 def _weights_of(texts: tuple[Text, ...]) -> dict[str, float]:
     counts = defaultdict[str, float](float)
-    for words, weight in texts:
+    length = 0.0
+    for words, weight, lengthens in texts:
         for term in terms(words):
             counts[term] += weight
-    damping = _K1 * (1 - _B + _B * sum(counts.values()) / _USUAL_LENGTH)
+            length += weight if lengthens else 0
+    damping = _K1 * (1 - _B + _B * length / _USUAL_LENGTH)
     # Terms with the same count share one float, to save memory.
     weights = {count: count * (_K1 + 1) / (count + damping) for count in set(counts.values())}
     return {term: weights[count] for term, count in islice(counts.items(), _MOST_TERMS_OF_A_TOOL)}
