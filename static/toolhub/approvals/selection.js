@@ -16,9 +16,9 @@ function show() {
   if (page) Object.assign(page, { checked: shown > 0 && shown === all.length, indeterminate: shown > 0 && shown < all.length });
 }
 
-function forget(ids) {
+function forget(ids, isTyping = false) {
   for (const id of ids) selected.delete(id);
-  if (bar.contains(document.activeElement)) document.activeElement.blur();
+  if (!isTyping && bar.contains(document.activeElement)) document.activeElement.blur();
   show();
 }
 
@@ -38,12 +38,15 @@ if (bar) {
     if (requestConfig.verb !== "post") return;
     const isOurs = bar.contains(target);
     const ids = isOurs ? requestConfig.formData.getAll("call") : [decidedCard(target)?.querySelector("[name=call]").value];
+    const sentFrom = document.activeElement;
     xhr.addEventListener("load", () => {
       // A call that someone else had decided is settled too. A warning is markup, and settles nothing.
       const wasLate = xhr.status === 409 && xhr.getResponseHeader("Content-Type").startsWith("text/plain");
       if (xhr.status !== 200 && !wasLate) return;
-      if (isOurs) bar.reset();
-      forget(ids);
+      // A push can come before the answer, and they may have begun on the next reason. Its letters must not become shortcuts.
+      const isTyping = document.activeElement === bar.elements.reason && document.activeElement !== sentFrom;
+      if (isOurs && !isTyping) bar.reset();
+      forget(ids, isTyping);
     });
   });
 }

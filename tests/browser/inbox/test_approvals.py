@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.buttons import button
+from tests.support.waiting import wait_until
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 
@@ -100,11 +101,18 @@ def test_the_inbox_is_cleared_by_keyboard_alone(page, agent):
     expect(cards[3]).to_be_focused()
     keys.type("xjx")
     expect(page.locator("#selection")).to_contain_text("2 selected")
+    late = []  # the answer comes after the push, while the next reason is being typed
+    approving = page.locator("#approve-selected").get_attribute("hx-post")
+    page.route(f"**{approving}", lambda route: late.append((route, route.fetch())))
     keys.press("Shift+A")
-    expect(page.get_by_role("article")).to_have_count(1)
+    wait_until(lambda: page.get_by_role("article").count() == 1 and late)
     keys.press("Shift+X")
     keys.press("Shift+D")
-    keys.type("The rest\n")
+    keys.type("The ")
+    route, answer = late.pop()
+    route.fulfill(response=answer)
+    expect(page.locator("#selected-count")).to_have_text("1 selected")
+    keys.type("rest\n")
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
     expect(page.locator("#selection")).to_be_hidden()
     outcomes = [call["result"] or call["error"]["message"].partition(": ")[2] for call in map(agent.get, ids)]
