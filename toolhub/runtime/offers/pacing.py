@@ -10,7 +10,7 @@ _PAUSE_SECONDS = 0.00001
 
 
 def paced(items: Iterable[T]) -> Iterator[T]:
-    """Hand the GIL over often. Python does so every 5 ms, and a call needs it back dozens of times."""
+    """Hand the GIL over often. Python waits milliseconds, and a call needs it back dozens of times."""
     until = time.perf_counter() + _SLICE_SECONDS
     for item in items:
         yield item
