@@ -122,6 +122,7 @@ SECTIONS_OF: dict[str, list[str]] = {
     EventTopic.PLUGIN: ["providers"],
     EventTopic.PROCESS: ["tools"],
     EventTopic.RULE: ["rules", "namesakes", "people", "keys"],
+    EventTopic.RUN: [],
     EventTopic.STATE: [_EVERYTHING],
     EventTopic.SUGGESTION: [],
     EventTopic.TOOL: ["tools"],

@@ -18,6 +18,7 @@ class EventTopic(StrEnum):
     PLUGIN = "plugin"
     PROCESS = "process"
     RULE = "rule"
+    RUN = "run"
     STATE = "state"
     SUGGESTION = "suggestion"
     TOOL = "tool"
@@ -53,6 +54,8 @@ class EventKind(StrEnum):
     HUB_RESUMED = "hub:resumed"
 
     KEY_CREATED = "key:created"
+    KEY_ENABLED = "key:enabled"
+    KEY_DISABLED = "key:disabled"
     KEY_CHANGED = "key:changed"
     KEY_REVOKED = "key:revoked"
 
@@ -101,6 +104,9 @@ class EventKind(StrEnum):
     RULE_REMOVED = "rule:removed"
     RULE_EXPIRED = "rule:expired"
     RULE_SCRIPT_SEEN = "rule:script_seen"  # a script has first called by the name in an `allow` rule
+
+    RUN_STOPPED = "run:stopped"  # named for its `run_id`
+    RUN_RESUMED = "run:resumed"
 
     STATE_SAVED = "state:saved"
     STATE_RESTORED = "state:restored"
