@@ -17,13 +17,13 @@ from toolhub.runtime.gates.order import GATES, cheap_gates
 from toolhub.runtime.gates.question import Question
 from toolhub.runtime.gates.walk import Refusal, Verdict, conclude, judge
 from toolhub.store.models import Call
-from toolhub.store.queries.runs import Run
+from toolhub.store.queries.started_tools import RunKey
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import admission as rows
 from toolhub.store.writes import decisions, repeated_refusals, waiting
 from toolhub.store.writes.decisions import Required
 from toolhub.store.writes.retries import Retries, note_key_of_go
-from toolhub.store.writes.runs import Runs
+from toolhub.store.writes.started_tools import Starts
 
 
 @dataclass(slots=True)
@@ -43,14 +43,14 @@ class Admission:
         size = self.attempt.size
         return min(size, limits.REFUSED_LENGTH) if self.verdict.refusal else size + len(self.sealed or "")
 
-    def is_void(self, tx: Transaction, runs: Runs) -> bool:
+    def is_void(self, tx: Transaction, starts: Starts) -> bool:
         """A change or a call of its run has overtaken it, or the app that it would tell to go has left."""
         attempt, question = self.attempt, self.question
         if question.catalog.revision < tx.gate or attempt.request.has_left:
             return True
         if not question.has_read_the_run:
             return False
-        attempt.started = runs.started(Run.of(attempt.call))
+        attempt.started = starts.started(RunKey.of(attempt.call))
         return not question.holds_after(attempt.started)
 
 
@@ -93,15 +93,15 @@ def _admission(attempt: Attempt, question: Question, verdict: Verdict) -> Admiss
 def admit(tx: Transaction, admissions: list[Admission]) -> Iterator[Admitted | RefusalError | None]:
     """Yields None for a verdict that is void, and the error of a refusal that leaves no row."""
     retries = Retries(tx, [(each.attempt.call.fingerprint, each.attempt.key_hash) for each in admissions])
-    runs = Runs(tx)
+    starts = Starts(tx)
     unsaved: list[Call] = []
     for admission in admissions:
-        if admission.is_void(tx, runs) or _must_be_read(admission.attempt, retries):
+        if admission.is_void(tx, starts) or _must_be_read(admission.attempt, retries):
             yield None
             continue
         if any(gate.reads_calls for gate in admission.verdict.database_gates):
             rows.insert(tx, unsaved)
-        admitted = _admit(tx, admission, retries, runs)
+        admitted = _admit(tx, admission, retries, starts)
         if isinstance(admitted, RefusalError) or admitted.replayed:
             pass
         elif admission.is_past_burst and admitted.call.status == Status.REFUSED:
@@ -110,7 +110,7 @@ def admit(tx: Transaction, admissions: list[Admission]) -> Iterator[Admitted | R
             unsaved.append(admitted.call)
         yield admitted
     rows.insert(tx, unsaved)
-    runs.save()
+    starts.save()
 
 
 def claim(tx: Transaction, admission: Admission) -> Admitted | None:
@@ -118,8 +118,8 @@ def claim(tx: Transaction, admission: Admission) -> Admitted | None:
 
     `replayed` means that the call has moved on since it was judged.
     """
-    question, runs = admission.question, Runs(tx)
-    if admission.is_void(tx, runs):
+    question, starts = admission.question, Starts(tx)
+    if admission.is_void(tx, starts):
         return None
     call = Call.objects.get(id=admission.attempt.call.id)
     if call.status != Status.APPROVED or call.edits != admission.attempt.call.edits:
@@ -138,9 +138,9 @@ def claim(tx: Transaction, admission: Admission) -> Admitted | None:
             _note_rule(call, admission, question.rule)
         waiting.end_waiting(tx, call, Status.REFUSED, _refusal(tx, admission, call, verdict.refusal))
     else:
-        _start(tx, admission, call, runs)
+        _start(tx, admission, call, starts)
         call.save(update_fields=rows.STARTED)
-        runs.save()
+        starts.save()
         if call.app:
             note_key_of_go(call, admission.attempt.key_hash)
     return Admitted(call)
@@ -153,7 +153,9 @@ def _must_be_read(attempt: Attempt, retries: Retries) -> bool:
     return not (attempt.is_read or attempt.may_stay_unread)
 
 
-def _admit(tx: Transaction, admission: Admission, retries: Retries, runs: Runs) -> Admitted | RefusalError:
+def _admit(
+    tx: Transaction, admission: Admission, retries: Retries, starts: Starts
+) -> Admitted | RefusalError:
     attempt, question = admission.attempt, admission.question
     settings = question.tool.settings
     joins_waiting = attempt.request.joins_waiting
@@ -175,7 +177,7 @@ def _admit(tx: Transaction, admission: Admission, retries: Retries, runs: Runs) 
         return verdict.refusal.error
     if verdict.same_as:
         if question.catalog.remembers_runs and verdict.same_as.started_at:  # perhaps in another run
-            runs.note_start(Run.of(call), verdict.same_as)
+            starts.note_start(RunKey.of(call), verdict.same_as)
         return Admitted(verdict.same_as, replayed=True)
     if question.rule and not (question.rule.effect == Effect.ALLOW and admission.sign_offs):
         _note_rule(call, admission, question.rule)
@@ -190,17 +192,17 @@ def _admit(tx: Transaction, admission: Admission, retries: Retries, runs: Runs) 
         call.sealed = admission.sealed or attempt.seal()
         waiting.hold(tx, call, settings.approval_timeout, joinable=settings.idempotent or joins_waiting)
     else:
-        _start(tx, admission, call, runs)
+        _start(tx, admission, call, starts)
     retries.remember(call, attempt.key_hash)
     return Admitted(call)
 
 
-def _start(tx: Transaction, admission: Admission, call: Call, runs: Runs) -> None:
+def _start(tx: Transaction, admission: Admission, call: Call, starts: Starts) -> None:
     for gate in admission.verdict.database_gates:
         gate.on_start(tx, admission.question, call.id)
     rows.start(tx, call)
     if admission.question.catalog.remembers_runs:
-        runs.note_start(Run.of(call), call)
+        starts.note_start(RunKey.of(call), call)
     if call.app:
         rows.await_outcome(tx, call, admission.question.tool.settings.timeout, admission.sealed_secrets)
 

@@ -24,7 +24,7 @@ from toolhub.runtime.database import Database
 from toolhub.runtime.toolsets import Toolset
 from toolhub.runtime.turns import COSTLY_SECONDS, Turns
 from toolhub.store.models import Call
-from toolhub.store.queries.runs import Run
+from toolhub.store.queries.started_tools import RunKey
 from toolhub.store.transaction import Transaction
 from toolhub.store.writer import Bulk, Job, Write
 from toolhub.store.writes import outcomes, waiting
@@ -43,7 +43,7 @@ class Pipeline:
     turns: Turns
     refusals: RefusalBursts = field(default_factory=RefusalBursts)
     # What each run had started when this process last looked. It is a guess, which the lock checks.
-    runs: dict[Run, Started] = field(default_factory=dict)
+    runs: dict[RunKey, Started] = field(default_factory=dict)
 
     async def conduct(self, attempt: Attempt, ticket: Ticket, on_admitted: Callable[[bool], None]) -> None:
         """Carry a new call. `on_admitted` hears whether this process carries it on from there."""
@@ -101,7 +101,7 @@ class Pipeline:
     ) -> bool:
         """Decide, and commit if nothing has changed since. True when the call is now this task's to run."""
         catalog = await self.database.catalog_for(attempt.request.caller)
-        run = Run.of(attempt.call)
+        run = RunKey.of(attempt.call)
         attempt.started = self.runs.get(run, {})
         for _ in range(limits.MOST_VERDICTS):
             admission = await self._judge(attempt, partial(judge, attempt, catalog))

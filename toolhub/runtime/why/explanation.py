@@ -18,7 +18,7 @@ from toolhub.runtime.gates.question import Question
 from toolhub.runtime.gates.walk import survey
 from toolhub.runtime.toolsets import Toolset
 from toolhub.runtime.why.callers import caller_named
-from toolhub.store.queries.runs import Run, started_tools
+from toolhub.store.queries.started_tools import RunKey, started_tools
 
 Outcome = Literal["runs", "waits", "refused", "depends"]
 # The first verdict here that any gate gives decides the outcome.
@@ -71,7 +71,7 @@ def explain(
     if tool not in visible:
         raise unknown_tool(tool, visible)
     who = caller_named(catalog, actor, caller)
-    run = Run(who.id, who.name, storable(run_id) if run_id else None)
+    run = RunKey(who.id, who.name, storable(run_id) if run_id else None)
     question = Question(
         catalog=catalog,
         caller=who,

@@ -18,7 +18,7 @@ from toolhub.runtime.gates.question import Question
 from toolhub.runtime.gates.walk import conclude, judge
 from toolhub.runtime.toolsets import Toolset
 from toolhub.store.models import Call
-from toolhub.store.queries.runs import Run, started_tools
+from toolhub.store.queries.started_tools import RunKey, started_tools
 
 
 def question_about(
@@ -40,7 +40,7 @@ def question_about(
         run_id=call.run_id,
         budget_id=call.budget_id,
         user=call.made_for,
-        find_started=lambda: database.read(lambda: started_tools(Run.of(call), timezone.now())),
+        find_started=lambda: database.read(lambda: started_tools(RunKey.of(call), timezone.now())),
         has_arguments=sealed is not None,
         toolset=registry if loaded else None,
         app=call.app,

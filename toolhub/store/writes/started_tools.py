@@ -4,7 +4,7 @@ import json
 
 from toolhub.core.policy.earlier import Start, Started
 from toolhub.store.models import Call, Rule, StartedTools
-from toolhub.store.queries.runs import Run, kept_tools, recorded_tools
+from toolhub.store.queries.started_tools import RunKey, kept_tools, recorded_tools
 from toolhub.store.transaction import Transaction
 
 _SAVE = """
@@ -13,15 +13,15 @@ _SAVE = """
 """
 
 
-class Runs:
+class Starts:
     """The runs that one batch touches. It reads each of them once, and `save` writes those that changed."""
 
     def __init__(self, tx: Transaction) -> None:
         self._tx = tx
-        self._started: dict[Run, Started] = {}
-        self._changed: set[Run] = set()
+        self._started: dict[RunKey, Started] = {}
+        self._changed: set[RunKey] = set()
 
-    def started(self, run: Run) -> Started:
+    def started(self, run: RunKey) -> Started:
         if run not in self._started:
             started = kept_tools(self._tx.cursor, run, self._tx.now)
             if started is None:
@@ -30,7 +30,7 @@ class Runs:
             self._started[run] = started
         return self._started[run]
 
-    def note_start(self, run: Run, call: Call) -> None:
+    def note_start(self, run: RunKey, call: Call) -> None:
         """The call has started in this run, or its outcome is given to it again."""
         started = self.started(run)
         # Only an unnamed run forgets, and so needs each tool's latest start.

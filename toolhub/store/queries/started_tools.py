@@ -13,13 +13,13 @@ from toolhub.store.models import Call, Decision
 from toolhub.store.models.calls import first_id_at
 
 
-class Run(NamedTuple):
+class RunKey(NamedTuple):
     caller_id: str
     caller: str
     run_id: str | None
 
     @classmethod
-    def of(cls, call: Call) -> "Run":
+    def of(cls, call: Call) -> "RunKey":
         return cls(call.caller_id, call.caller, call.run_id)
 
     @property
@@ -27,13 +27,13 @@ class Run(NamedTuple):
         return json.dumps([self.caller_id, self.run_id])
 
 
-def started_tools(run: Run, now: datetime) -> Started:
+def started_tools(run: RunKey, now: datetime) -> Started:
     with connection.cursor() as cursor:
         kept = kept_tools(cursor, run, now)
     return recorded_tools(run, now) if kept is None else kept
 
 
-def kept_tools(cursor: CursorWrapper, run: Run, now: datetime) -> dict[str, Start] | None:
+def kept_tools(cursor: CursorWrapper, run: RunKey, now: datetime) -> dict[str, Start] | None:
     # By hand, since each call of a run asks this under the lock.
     cursor.execute("SELECT tools FROM toolhub_startedtools WHERE run = %s", [run.key])
     if (row := cursor.fetchone()) is None:
@@ -42,12 +42,12 @@ def kept_tools(cursor: CursorWrapper, run: Run, now: datetime) -> dict[str, Star
     return {tool: Start(*start) for tool, start in json.loads(row[0]).items() if start[0] >= began}
 
 
-def recorded_tools(run: Run, now: datetime) -> dict[str, Start]:
+def recorded_tools(run: RunKey, now: datetime) -> dict[str, Start]:
     """As `kept_tools`, from the calls themselves."""
     return dict(starts_since(run, run_began(run.run_id, now)))
 
 
-def starts_since(run: Run, since: float) -> list[tuple[str, Start]]:
+def starts_since(run: RunKey, since: float) -> list[tuple[str, Start]]:
     """Every start, oldest first."""
     if run.run_id:
         sources = [Call.objects.filter(run_id=run.run_id)]
