@@ -10,6 +10,7 @@ from django.templatetags.static import static
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from toolhub.core.text.labels import label as label_of
 from toolhub.runtime import opening
 from toolhub.web.live.regions import View
 from toolhub.web.live.viewers import Viewer
@@ -48,6 +49,36 @@ def badge(word: str, tone: str = "") -> SafeString:
     """A state in words. Known states choose their tone: good, warn, bad, info or plain."""
     tone = tone or _TONE_OF.get(word, "plain")
     return format_html('<span class="badge {}">{}</span>', tone, str(word).replace("_", " "))
+
+
+@register.simple_tag
+def badge_of(table: str, precise: str, tone: str = "") -> SafeString:
+    """A term of one of the tables in `core/text/labels.py`, as a badge in plain words."""
+    return _labelled(table, precise, f"badge {tone or label_of(table, precise).tone}")
+
+
+@register.simple_tag
+def term(table: str, precise: str, style: str = "term") -> SafeString:
+    """The same, as running text, or with `style` as its class."""
+    return _labelled(table, precise, style)
+
+
+@register.filter
+def words(precise: str, table: str) -> str:
+    """The plain words alone, for where nothing can be hovered over."""
+    return label_of(table, precise).words
+
+
+@register.simple_tag
+def breaker_badge(state: str) -> SafeString:
+    """Healthy, tripped or recovering, with closed, open or half-open beside it."""
+    return format_html('<span class="nowrap">{} <small>{}</small></span>', badge_of("breaker", state), state)
+
+
+def _labelled(table: str, precise: str, style: str) -> SafeString:
+    plain, meaning, _ = label_of(table, precise)
+    hover = f"{precise}: {meaning}" if meaning else precise
+    return format_html('<span class="{}" title="{}">{}</span>', style, hover, plain)
 
 
 @register.simple_tag
