@@ -16,6 +16,7 @@ from toolhub.store import models
 from toolhub.store.queries.keys import keys_in_use
 from toolhub.store.queries.people import everyone
 from toolhub.store.queries.rules import namesakes_among
+from toolhub.store.queries.runs import stopped_runs
 
 _MOST_NAMED = 500
 _EVERYTHING = "everything"
@@ -107,6 +108,7 @@ _SECTIONS: dict[str, Callable[[], Any]] = {
         row.tool: row.circuit for row in models.Breaker.objects.exclude(state=BreakerState.CLOSED)
     },
     "pause": _pause,
+    "stopped_runs": stopped_runs,
 }
 # The parts of the catalog that each topic's events change.
 SECTIONS_OF: dict[str, list[str]] = {
@@ -122,7 +124,7 @@ SECTIONS_OF: dict[str, list[str]] = {
     EventTopic.PLUGIN: ["providers"],
     EventTopic.PROCESS: ["tools"],
     EventTopic.RULE: ["rules", "namesakes", "people", "keys"],
-    EventTopic.RUN: [],
+    EventTopic.RUN: ["stopped_runs"],
     EventTopic.STATE: [_EVERYTHING],
     EventTopic.SUGGESTION: [],
     EventTopic.TOOL: ["tools"],

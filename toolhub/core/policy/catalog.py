@@ -118,6 +118,19 @@ class Pause:
 
 
 @dataclass(frozen=True)
+class Stop:
+    """Of one run."""
+
+    by: str
+    at: datetime
+    reason: str = ""
+
+    @property
+    def told(self) -> str:
+        return f"This run was stopped by {self.by}" + (f": {self.reason}" if self.reason else ".")
+
+
+@dataclass(frozen=True)
 class Catalog:
     revision: int = -1
     tools: Mapping[str, ToolEntry] = field(default_factory=dict)
@@ -131,6 +144,7 @@ class Catalog:
     namesakes: tuple[Caller, ...] = ()  # scripts, revoked keys and removed people that an `allow` rule fits
     tripped: Mapping[str, Circuit] = field(default_factory=dict)  # the breakers that are not closed
     pause: Pause | None = None
+    stopped_runs: Mapping[tuple[str, str | None], Stop] = field(default_factory=dict)  # by caller and run id
 
     @cached_property
     def keys_by_id(self) -> dict[str, Caller]:
@@ -167,10 +181,10 @@ class Catalog:
             return local_caller(caller_id, name)
         return without_rights(caller_id, name)
 
-    def key_refusal(self, key: Caller, now: datetime) -> ToolhubError | None:
+    def key_refusal(self, key: Caller, now: datetime, *, even_if_off: bool = False) -> ToolhubError | None:
         """Why a key that was let in earlier must go now."""
         if current := self.keys_by_id.get(key.id):
-            return current.refusal(now)
+            return current.refusal(now, even_if_off=even_if_off)
         return UnauthorizedError(f"The key {key.name!r} has been revoked.")
 
     def current(self, caller: Caller) -> Caller:

@@ -17,12 +17,14 @@ from toolhub.runtime.gates.order import GATES, cheap_gates
 from toolhub.runtime.gates.question import Question
 from toolhub.runtime.gates.walk import Refusal, Verdict, conclude, judge
 from toolhub.store.models import Call
+from toolhub.store.models.runs import Counts
 from toolhub.store.queries.started_tools import RunKey
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import admission as rows
 from toolhub.store.writes import decisions, repeated_refusals, waiting
 from toolhub.store.writes.decisions import Required
 from toolhub.store.writes.retries import Retries, note_key_of_go
+from toolhub.store.writes.run_counts import Counted, count_in_runs
 from toolhub.store.writes.started_tools import Starts
 
 
@@ -95,6 +97,7 @@ def admit(tx: Transaction, admissions: list[Admission]) -> Iterator[Admitted | R
     retries = Retries(tx, [(each.attempt.call.fingerprint, each.attempt.key_hash) for each in admissions])
     starts = Starts(tx)
     unsaved: list[Call] = []
+    counted: list[Counted] = []
     for admission in admissions:
         if admission.is_void(tx, starts) or _must_be_read(admission.attempt, retries):
             yield None
@@ -105,11 +108,15 @@ def admit(tx: Transaction, admissions: list[Admission]) -> Iterator[Admitted | R
         if isinstance(admitted, RefusalError) or admitted.replayed:
             pass
         elif admission.is_past_burst and admitted.call.status == Status.REFUSED:
-            repeated_refusals.save(tx, admitted.call)
+            # With a new run id each time, an agent in a loop would fill the disk with runs.
+            has_a_row = repeated_refusals.save(tx, admitted.call)
+            counted.append(Counted(admitted.call, Counts(calls=1, refused=1), may_begin_a_run=has_a_row))
         else:
             unsaved.append(admitted.call)
+            counted.append(Counted(admitted.call, _counts(admission, admitted.call)))
         yield admitted
     rows.insert(tx, unsaved)
+    count_in_runs(tx, counted)
     starts.save()
 
 
@@ -141,9 +148,17 @@ def claim(tx: Transaction, admission: Admission) -> Admitted | None:
         _start(tx, admission, call, starts)
         call.save(update_fields=rows.STARTED)
         starts.save()
+        if cost := question.tool.settings.cost:
+            count_in_runs(tx, [Counted(call, Counts(cost=float(cost)))])
         if call.app:
             note_key_of_go(call, admission.attempt.key_hash)
     return Admitted(call)
+
+
+def _counts(admission: Admission, call: Call) -> Counts:
+    if call.status == Status.RUNNING:
+        return Counts(calls=1, cost=float(admission.question.tool.settings.cost))
+    return Counts(calls=1, refused=1) if call.status == Status.REFUSED else Counts(calls=1, approvals=1)
 
 
 def _must_be_read(attempt: Attempt, retries: Retries) -> bool:

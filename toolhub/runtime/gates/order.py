@@ -18,6 +18,7 @@ from toolhub.runtime.gates.request import RequestGate
 from toolhub.runtime.gates.retry import RetryGate
 from toolhub.runtime.gates.rules import RulesGate
 from toolhub.runtime.gates.scope import ScopeGate
+from toolhub.runtime.gates.stopped_run import StoppedRunGate
 from toolhub.runtime.gates.switches import SwitchesGate
 
 GATES: list[Gate] = [
@@ -28,6 +29,7 @@ GATES: list[Gate] = [
     RetryGate(),
     DiskGate(),
     PauseGate(),
+    StoppedRunGate(),
     SwitchesGate(),
     DefinitionGate(),
     ConditionsGate(),

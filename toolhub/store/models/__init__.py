@@ -8,7 +8,7 @@ from toolhub.store.models.notifications import Destination
 from toolhub.store.models.plugins import Plugin, PluginPath, PluginSync
 from toolhub.store.models.processes import Process, Provision
 from toolhub.store.models.rules import Pause, Rule
-from toolhub.store.models.runs import StartedTools
+from toolhub.store.models.runs import Run, StartedTools
 from toolhub.store.models.states import SavedState
 from toolhub.store.models.suggestions import AppliedSuggestion, DismissedSuggestion
 from toolhub.store.models.tools import Condition, Namespace, Tool
@@ -41,6 +41,7 @@ __all__ = [
     "Provision",
     "Revision",
     "Rule",
+    "Run",
     "SavedState",
     "Spend",
     "StartedTools",

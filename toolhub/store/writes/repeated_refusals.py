@@ -17,21 +17,22 @@ _ADD = f"""
 _COUNT_CAUSES = f"SELECT COUNT(*) FROM toolhub_call WHERE {_RECENT}"
 
 
-def save(tx: Transaction, call: Call) -> None:
-    """The refused call takes the id of the row that counts it, or becomes the row for its cause."""
+def save(tx: Transaction, call: Call) -> bool:
+    """The refused call takes the id of the row that counts it. True if it becomes that row itself."""
     recent = [first_id_at(tx.now - timedelta(seconds=limits.REPEATS_SECONDS)), call.caller_id]
     tool = call.tool if call.namespace else ""  # every made-up name is the same mistake
     call.repeat_cause = digest([call.error_code, call.refused_by, tool, call.rule_id, call.user])[:32]
     if _add(tx, call, recent):
-        return
+        return False
     tx.cursor.execute(_COUNT_CAUSES, recent)
     if tx.cursor.fetchone()[0] < limits.REPEAT_CAUSES:
         call.repeats = 0
         insert(tx, [call])
-        return
+        return True
     call.repeat_cause = call.error_code
     if not _add(tx, call, recent):
         insert(tx, [_for_any_cause(call)])
+    return False
 
 
 def _add(tx: Transaction, call: Call, recent: list[str]) -> bool:

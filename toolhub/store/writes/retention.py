@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from toolhub.core.history.kinds import EventKind
 from toolhub.core.history.status import OPEN
-from toolhub.store.models import Call, CallTotal, Charge, Event, OnceRecord, Spend, StartedTools
+from toolhub.store.models import Call, CallTotal, Charge, Event, OnceRecord, Run, Spend, StartedTools
 from toolhub.store.models.calls import first_id_at
 from toolhub.store.transaction import Transaction
 
@@ -21,6 +21,7 @@ def delete_old(tx: Transaction, days: int) -> bool:
     moment = int(tx.now.timestamp())
     history: list[QuerySet[Any]] = [
         Call.objects.filter(id__lt=first_id_at(cutoff), ended_at__lt=cutoff).exclude(status__in=OPEN),
+        Run.objects.filter(last_at__lt=cutoff, stopped_at=None),  # a stop holds until it is lifted
         OnceRecord.objects.filter(created_at__lt=cutoff),
         Spend.objects.filter(updated_at__lt=cutoff),
         CallTotal.objects.filter(span__in=(3600, 14_400), start__lt=moment - max(days, 8) * 86_400),
@@ -39,4 +40,8 @@ def delete_old(tx: Transaction, days: int) -> bool:
         if ids := list(rows.values_list("pk", flat=True)[:BATCH]):
             rows.model.objects.filter(pk__in=ids).only("pk").delete()
             return True
+    if days:
+        Run.objects.filter(stopped_at__isnull=False, last_at__lt=cutoff).exclude(asked=None).update(
+            asked=None
+        )
     return False

@@ -9,9 +9,11 @@ from toolhub.core.errors import AlreadyDecidedError, CancelledError, ExpiredErro
 from toolhub.core.history.kinds import EventKind
 from toolhub.core.history.status import WAITING, Status
 from toolhub.store.models import Call
+from toolhub.store.models.runs import Counts
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import breakers
 from toolhub.store.writes.retries import UNCOLLECTED
+from toolhub.store.writes.run_counts import Counted, count_in_runs
 
 _ENDINGS = {
     Status.EXPIRED: EventKind.APPROVAL_EXPIRED,
@@ -41,6 +43,7 @@ def hold_request(tx: Transaction, request: Call, seconds: float) -> Call:
         raise CancelledError("The call that asks for this approval has already ended.")
     hold(tx, request, seconds, joinable=False)
     request.save(force_insert=True)
+    count_in_runs(tx, [Counted(request, Counts(approvals=1))])
     return request
 
 
@@ -55,10 +58,12 @@ def cancel(tx: Transaction, call_id: str, reason: str) -> Call | AlreadyDecidedE
     return call
 
 
-def cancel_all(tx: Transaction, why: str, **filters: Any) -> None:
-    for call in Call.objects.filter(status__in=WAITING, **filters):
+def cancel_all(tx: Transaction, why: str, **filters: Any) -> int:
+    calls = Call.objects.filter(status__in=WAITING, **filters)
+    for call in calls:
         call.join_until = None  # nobody is left to collect it
         end_waiting(tx, call, Status.CANCELLED, CancelledError(why))
+    return len(calls)
 
 
 def expire_overdue(tx: Transaction) -> None:
@@ -121,6 +126,8 @@ def end(tx: Transaction, call: Call, status: Status, error: ToolhubError | None)
     if call.join_until:
         call.join_until = tx.now + UNCOLLECTED
     call.save()
+    if status in (Status.REFUSED, Status.DENIED):
+        count_in_runs(tx, [Counted(call, Counts(refused=1))])
     if not call.action:
         tx.count(call.tool, status)
 
