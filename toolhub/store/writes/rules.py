@@ -15,7 +15,7 @@ from toolhub.core.policy.sign_offs import refuse_loosening
 from toolhub.store.models import CallerName, Rule
 from toolhub.store.queries.rules import rule_row
 from toolhub.store.transaction import Transaction
-from toolhub.store.writes import runs
+from toolhub.store.writes import started_tools
 
 _IDENTITY = ("effect", "tool", "namespace", "caller", "run_id", "test")
 _LISTS = ("approvers", "hide", "fields")
@@ -63,7 +63,7 @@ def add(tx: Transaction, fields: Mapping[str, Any]) -> Rule:
     _check_parts(row)
     _refuse_twin(tx, row)
     _make_room(tx)
-    runs.forget_unless_kept(row)
+    started_tools.forget_unless_kept(row)
     row.save()
     _record(tx, EventKind.RULE_ADDED, row, after=_stated(row))
     return row
@@ -86,7 +86,7 @@ def change(tx: Transaction, rule_id: int, fields: Mapping[str, Any]) -> Rule:
     after = _described(row)
     if changed := changed_fields(before, after):
         _refuse_twin(tx, row)
-        runs.forget_unless_kept(row)
+        started_tools.forget_unless_kept(row)
         row.save()
         _record(tx, EventKind.RULE_CHANGED, row, *sides_of(changed, before, after))
     return row
