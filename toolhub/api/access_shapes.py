@@ -32,6 +32,10 @@ class Key(BaseModel):
     expires_at: datetime | None
     last_used_at: datetime | None
     revoked_at: datetime | None
+    enabled: bool = Field(description="Its switch. A revoked or expired key does not work, whatever this is")
+    disabled_at: datetime | None
+    disabled_by: str | None
+    disabled_reason: str | None
 
 
 class NewKey(Key):
@@ -48,6 +52,7 @@ def keys(only: list[models.ApiKey] | None = None) -> list[Key]:
         Key.model_validate(
             vars(row)
             | {
+                "enabled": row.enabled,
                 "owner": caller.owner,
                 "effective_role": caller.role,
                 "effective_namespaces": None if caller.namespaces is None else sorted(caller.namespaces),

@@ -58,8 +58,9 @@ async def _respond(hub: Hub, scope: Any, receive: Any) -> HttpResponseBase | Non
         return await monitoring.health(hub)
     # The pipeline checks a call's key again, under the revision lock.
     is_call = scope["method"] == "POST" and (path == f"{PREFIX}calls" or path.startswith(_APP_CALLS))
+    # So a key that is off has its calls refused on the record, and an app can report what it ran before.
     actor = await hub.authenticator.authenticate(
-        bearer_key(headers.get(b"authorization", b"")), fresh=not is_call
+        bearer_key(headers.get(b"authorization", b"")), fresh=not is_call, even_if_off=is_call
     )
     if path == "/metrics":
         return await hub.aread(lambda: monitoring.metrics(hub, actor))

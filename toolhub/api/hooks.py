@@ -45,7 +45,8 @@ async def hook(
     if event.hook_event_name != speaker.before:
         answer = await _after(request, speaker, event)
     elif is_hubs_own(speaker, event, request.META.get("HTTP_HOST", ""), request.hub.registry.loaded):
-        answer = speaker.allow(_NO_OPINION)
+        off = request.actor.switched_off
+        answer = speaker.deny(off) if off else speaker.allow(_NO_OPINION)
     else:
         answer = await _before(request, speaker, event, request.actor.hold_seconds if wait is None else wait)
     return HttpResponse(compact(answer), MEDIA_TYPE)

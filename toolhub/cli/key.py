@@ -85,6 +85,7 @@ def list_keys(as_json: AsJson = False) -> None:
             "SEARCH": lambda key: "yes" if key.search else None,
             "LAST USED": lambda key: key.last_used_at,
             "EXPIRES": lambda key: key.expires_at,
+            "SWITCHED OFF": lambda key: None if key.enabled else f"by {key.disabled_by}",
             "REVOKED": lambda key: key.revoked_at,
         },
         "There are no keys. Make one with `toolhub key create NAME --role agent`.",
@@ -103,6 +104,24 @@ def change(
         changes["owner"] = str(changes["owner"])
     row = keys.change_key(*database_session(), name, changes)
     _show(access_shapes.keys([row])[0], as_json, f"Changed the key {name!r}.")
+
+
+@app.command()
+def disable(
+    name: str,
+    reason: Annotated[str, typer.Option(help="The agent is told this with each refusal.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Switch a key off until it is enabled again. Its waiting calls are cancelled."""
+    row = keys.switch_key(*database_session(), name, {"enabled": False, "reason": reason})
+    _show(access_shapes.keys([row])[0], as_json, row.switched_off)
+
+
+@app.command()
+def enable(name: str, as_json: AsJson = False) -> None:
+    """Switch a key on again."""
+    row = keys.switch_key(*database_session(), name, {"enabled": True})
+    _show(access_shapes.keys([row])[0], as_json, f"The key {name!r} is on.")
 
 
 @app.command()

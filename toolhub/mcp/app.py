@@ -77,13 +77,14 @@ class Door:
         headers: entry.Headers = dict(scope["headers"])
         entry.check_address(headers)
         key = bearer_key(headers.get(b"authorization", b""))
-        caller = await self._hub.authenticator.authenticate(key, fresh=False)
+        # A key that is off is refused method by method: after an HTTP error, a client gives up the server.
+        caller = await self._hub.authenticator.authenticate(key, fresh=False, even_if_off=True)
         with self._hub.turns.turn(caller.id, may_call=scope["method"] == "POST") as turn:
             if (body := await read_body(headers, receive, turn)) is None:
                 raise ClientDisconnect
             envelope = Envelope.parse(body, receive)
             if envelope.method != "tools/call":  # the pipeline checks a call's key again by itself
-                caller = await self._hub.authenticator.authenticate(key)
+                caller = await self._hub.authenticator.authenticate(key, even_if_off=True)
             if scope["method"] != "POST" or envelope.method == "subscriptions/listen":
                 turn.end()  # a stream has no end
             await self._answer(caller, key, headers, envelope, scope, receive, send)

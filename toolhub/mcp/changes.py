@@ -30,7 +30,7 @@ class ListChanges:
         self._inputs: tuple[object, ...] = ()
 
     async def digest(self, caller: Caller, context: SelectionContext | None) -> str | None:
-        """The same in every process that would list the same tools. None once the key has ended."""
+        """The same in every process that would list the same tools. None for an ended or off key."""
         return await self._offers.in_turn(caller, partial(self._digest, caller.id, context))
 
     @asynccontextmanager
@@ -66,7 +66,9 @@ class ListChanges:
 
     def _digest(self, caller_id: str, context: SelectionContext | None) -> str | None:
         caller = self._hub.catalog.keys_by_id.get(caller_id)
-        return list_digest(self._hub, caller, context) if caller and caller.role else None
+        if not (caller and caller.role) or caller.switched_off:
+            return None
+        return list_digest(self._hub, caller, context)
 
     async def _nothing_changed(self) -> bool:
         lineup = self._offers.current_lineup() or await self._offers.on_thread(self._offers.lineup)

@@ -55,6 +55,10 @@ class McpRequest:
             raise MCPError(CONNECTION_CLOSED, "The request ended before its call began.")
         return self._withheld[0] if self._withheld else None
 
+    @property
+    def awaits_call(self) -> bool:
+        return self._wait is not None and self._outlasts_shutdown
+
     def leave(self) -> None:
         self.left = True
         self.interrupt_if_due()
@@ -95,7 +99,8 @@ class OpenRequests:
         """Polled, unlike `Authenticator.while_valid`, so that it adds nothing to each call."""
         now = timezone.now()
         for request in self.open:
-            if refusal := catalog.key_refusal(request.caller, now):
+            # A key that is off keeps its streams, since few clients would open them again.
+            if refusal := catalog.key_refusal(request.caller, now, even_if_off=not request.awaits_call):
                 request.key_refusal = refusal
                 request.interrupt_if_due()
 

@@ -8,7 +8,13 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.models import InitializationOptions
 
-from toolhub.core.errors import InvalidArgumentsError, NotFoundError, ToolhubError, UnknownToolError
+from toolhub.core.errors import (
+    ForbiddenError,
+    InvalidArgumentsError,
+    NotFoundError,
+    ToolhubError,
+    UnknownToolError,
+)
 from toolhub.core.history.status import Status
 from toolhub.core.policy.users import user_for
 from toolhub.core.values.jsonvalues import checked_copy, storable
@@ -50,6 +56,8 @@ class HubServer(Server[Any]):
 
     async def _list(self, context: Context, params: types.PaginatedRequestParams) -> Json:
         caller, claims, revision = _request_of(context).caller, _claims(context), context.protocol_version
+        if caller.switched_off:
+            raise MCPError(types.INVALID_REQUEST, caller.switched_off, {"code": ForbiddenError.code})
         build = partial(encoded_list, self._hub, caller, claims.context, claims.longest_name, revision)
         assert context.request
         list_bytes.put_in(context.request.scope, await offers_of(self._hub).in_turn(caller, build))

@@ -36,22 +36,25 @@ class Authenticator:
         self._endings: WeakKeyDictionary[asyncio.Timeout, ToolhubError] = WeakKeyDictionary()
         database.feed.subscribe(self._hear)
 
-    async def authenticate(self, key: str, *, fresh: bool = True) -> Caller:
-        """The key's Caller. Only a tool call may pass `fresh=False`: the pipeline checks its key again."""
+    async def authenticate(self, key: str, *, fresh: bool = True, even_if_off: bool = False) -> Caller:
+        """The key's Caller. Only a tool call may pass `fresh=False`: the pipeline checks its key again.
+
+        With `even_if_off` the door itself must refuse a key that is switched off, or leave it to the gates.
+        """
         key_hash, now = hash_of(key), timezone.now()
         caller = None if fresh else self._database.catalog.keys.get(key_hash)
         if caller is None or caller.refusal(now):
             caller = (await self._database.fresh()).keys.get(key_hash)
         if caller is None:
             raise UnauthorizedError("This key is unknown, or has been revoked.")
-        if refusal := caller.refusal(now):
+        if refusal := caller.refusal(now, even_if_off=even_if_off):
             raise refusal
         self._uses[key_hash] = now
         return caller
 
     @asynccontextmanager
     async def while_valid(self, key: Caller, call_id: str) -> AsyncIterator[None]:
-        """Cancel the wait for a call, and say why, once the key is revoked, has expired or is stopped."""
+        """Cancel the wait for a call, and say why, once the key is revoked, expired, stopped or off."""
         try:
             async with asyncio.timeout(None) as life:
                 self._waits[life] = (key, asyncio.get_running_loop())

@@ -92,6 +92,7 @@ class Caller:
     owner_id: str | None = None
     owner_note: str = ""  # how its owner narrows or stops this key, in sentences
     stopped: bool = False  # its owner is suspended, has no role or is gone
+    switched_off: str = ""  # for a key that is off, the sentence that says by whom
 
     @property
     def person_id(self) -> str | None:
@@ -119,12 +120,14 @@ class Caller:
     def has_expired(self, now: datetime) -> bool:
         return self.expires_at is not None and now >= self.expires_at
 
-    def refusal(self, now: datetime) -> ToolhubError | None:
-        """Why a key that is not revoked may make no request at all."""
+    def refusal(self, now: datetime, *, even_if_off: bool = False) -> ToolhubError | None:
+        """Why a key that is not revoked may make no request at all. `even_if_off` overlooks its switch."""
         if self.has_expired(now):
             return UnauthorizedError(f"The key {self.name!r} has expired.")
         if self.role is None:
             return (UnauthorizedError if self.stopped else ForbiddenError)(self.owner_note)
+        if self.switched_off and not even_if_off:
+            return ForbiddenError(self.switched_off)
         return None
 
     def may(self, permission: Permission) -> bool:
@@ -153,7 +156,12 @@ class Caller:
     def _forbidden(self, message: str) -> ForbiddenError:
         return ForbiddenError(f"{message} {self.owner_note}".rstrip())
 
+    def require_on(self) -> None:
+        if self.switched_off:
+            raise ForbiddenError(self.switched_off)
+
     def require_able_to_call(self, now: datetime) -> None:
+        self.require_on()
         if self.has_expired(now):
             raise ForbiddenError(f"The key {self.name!r} has expired.")
         self.require(Permission.CALL)

@@ -148,7 +148,9 @@ class Apps:
         return outcome
 
     async def _store(self, caller: Caller, app: str, tools: dict[str, AppTool]) -> None:
-        (await self._database.fresh()).current(caller).require_over(Permission.CALL, app)
+        current = (await self._database.fresh()).current(caller)
+        current.require_on()
+        current.require_over(Permission.CALL, app)
         await self._database.acommit(caller, lambda tx: declarations.declare_for_app(tx, app, tools))
         await self._database.fresh()  # a peer may have been first, so that this commit changed nothing
 

@@ -20,7 +20,9 @@ def commit_as_admin(database: Database, actor: Caller, write: Write[T]) -> T:
     require_admin(actor)
 
     def checked(tx: Transaction) -> T:
-        require_admin(as_stored(actor))
+        stored = as_stored(actor)
+        stored.require_on()
+        require_admin(stored)
         return write(tx)
 
     return database.commit(actor, checked)

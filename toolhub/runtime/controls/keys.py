@@ -10,10 +10,10 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from toolhub.core import limits
 from toolhub.core.errors import InvalidInputError, NotFoundError, suggestion
 from toolhub.core.policy.apps import AppName
-from toolhub.core.policy.callers import Caller, Role
+from toolhub.core.policy.callers import Caller, Permission, Role
 from toolhub.core.tools.access import Ask
 from toolhub.core.tools.rates import RateText
-from toolhub.core.values.fields import Flag, Name, checking
+from toolhub.core.values.fields import Flag, Name, Prose, checking
 from toolhub.core.values.jsonvalues import checked_copy
 from toolhub.runtime.authentication import hash_of
 from toolhub.runtime.controls.admins import commit_as_admin, require_admin
@@ -39,10 +39,19 @@ class KeySpec(BaseModel):
     ask: Ask | None = Field(None, description="With `app`: for its namespace, which otherwise stays as it is")
     owner: Name | None = Field(None, description="The person for whom it acts, whose rights it never exceeds")
     expires_at: AwareDatetime | None = None
+    enabled: Flag = Field(True, description="Its switch. Unlike revoking, switching it off can be undone")
+
+
+class KeySwitch(BaseModel):
+    enabled: Flag
+    reason: Prose | None = None
+
+    def write(self, tx: Transaction, name: str) -> ApiKey:
+        return access.switch_key(tx, name, self.enabled, (self.reason or "").strip())
 
 
 def _columns(database: Database, spec: KeySpec, names: set[str] | None = None) -> dict[str, Any]:
-    columns = spec.model_dump(include=names, exclude={"ask"})
+    columns = spec.model_dump(include=names, exclude={"ask", "enabled"})
     if columns.get("expires_at") and columns["expires_at"] <= timezone.now():
         raise InvalidInputError("The key's expiry is in the past.")
     if (budget := columns.get("budget")) and budget not in (budgets := database.refresh().budgets):
@@ -70,23 +79,41 @@ def create_key(
         columns = _columns(database, checked)
     key = f"thk_{secrets.token_hex(24)}"
     columns |= {"hash": hash_of(key), "prefix": key[:10]}
-    row = commit_as_admin(
-        database, actor, lambda tx: _with_ask(tx, access.create_key(tx, columns), checked.ask, at_least)
-    )
-    return row, key
+
+    def write(tx: Transaction) -> ApiKey:
+        row = _with_ask(tx, access.create_key(tx, columns), checked.ask, at_least)
+        return row if checked.enabled else access.switch_key(tx, row.name, False)
+
+    return commit_as_admin(database, actor, write), key
 
 
 def change_key(
     database: Database, actor: Caller, name: str, changes: Mapping[str, Any], *, at_least: bool = False
 ) -> ApiKey:
-    """Change any of a key's settings but its name."""
+    """Change any of a key's settings but its name. `enabled` may come with a `reason`."""
+    position = {field: changes[field] for field in KeySwitch.model_fields if field in changes}
+    settings = {field: value for field, value in changes.items() if field not in position}
+    if position and not settings:
+        return switch_key(database, actor, name, position)
     require_admin(actor)
     with checking("The key"):
-        spec = KeySpec.model_validate({"role": Role.AGENT, **changes, "name": name})
-    columns = _columns(database, spec, set(changes))
-    return commit_as_admin(
-        database, actor, lambda tx: _with_ask(tx, access.change_key(tx, name, columns), spec.ask, at_least)
-    )
+        spec = KeySpec.model_validate({"role": Role.AGENT, **settings, "name": name})
+        switch = KeySwitch.model_validate(position) if position else None
+    columns = _columns(database, spec, set(settings))
+
+    def write(tx: Transaction) -> ApiKey:
+        row = _with_ask(tx, access.change_key(tx, name, columns), spec.ask, at_least)
+        return switch.write(tx, name) if switch else row
+
+    return commit_as_admin(database, actor, write)
+
+
+def switch_key(database: Database, actor: Caller, name: str, position: Mapping[str, Any]) -> ApiKey:
+    """An operator over the whole hub may switch an agent's key, and an admin any."""
+    actor.require_over(Permission.OPERATE)
+    with checking("The key"):
+        switch = KeySwitch.model_validate(position)
+    return database.commit(actor, lambda tx: switch.write(tx, name))
 
 
 def revoke_key(database: Database, actor: Caller, name: str) -> ApiKey:

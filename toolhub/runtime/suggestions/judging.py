@@ -1,7 +1,7 @@
 """Asking today's rules about the calls of one tool that one caller made."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -33,7 +33,7 @@ class Judge:
         may_call = caller.may(Permission.CALL) and caller.reaches(governed.namespace)
         is_visible = all(map(survey.reader.reaches, {call.namespace for call in calls}))
         return (
-            cls(survey, governed, caller)
+            cls(survey, governed, replace(caller, switched_off=""))  # it may be on again tomorrow
             if may_call and is_visible and not caller.has_expired(survey.now)
             else None
         )

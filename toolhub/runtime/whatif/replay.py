@@ -68,7 +68,7 @@ def _recorded(call: Call, catalog: Catalog, runs: RunHistories) -> Recorded:
     if not caller.may(Permission.CALL):  # it still stands for the traffic that it sent
         caller = replace(caller, role=Role.AGENT, namespaces=None, trusted=True)
     # Masked, or a reader's draft could ask about a secret attribute letter by letter.
-    caller = replace(caller, expires_at=None, attributes=mask(dict(caller.attributes)))
+    caller = replace(caller, expires_at=None, switched_off="", attributes=mask(dict(caller.attributes)))
     arguments = call.arguments if call.original_arguments is None else call.original_arguments
     context = SelectionContext(**call.context or {})
     passed = {gate.name: _passed(call, gate.name) for gate in GATES if gate.needs_code}

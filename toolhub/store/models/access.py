@@ -31,6 +31,10 @@ class ApiKey(models.Model):
     created_at = models.DateTimeField()
     last_used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
+    # Set while it is switched off.
+    disabled_at = models.DateTimeField(null=True)
+    disabled_by = optional_text()
+    disabled_reason = optional_text()
 
     class Meta:
         constraints = [
@@ -41,6 +45,18 @@ class ApiKey(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def enabled(self) -> bool:
+        return self.disabled_at is None
+
+    @property
+    def switched_off(self) -> str:
+        """What its holder is told while it is off."""
+        if self.enabled:
+            return ""
+        reason = f": {self.disabled_reason}" if self.disabled_reason else "."
+        return f"The key {self.name!r} was switched off by {self.disabled_by}{reason}"
 
     def as_caller(self) -> Caller:
         """By its own settings alone. `key_callers` also applies its owner's."""
@@ -60,6 +76,7 @@ class ApiKey(models.Model):
             search=self.search,
             owner=self.owner,
             owner_id=self.owner_id,
+            switched_off=self.switched_off,
         )
 
 

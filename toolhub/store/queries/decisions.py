@@ -35,7 +35,7 @@ def approver_now(decision: Decision) -> Caller | str:
     if user is None:
         return f"{decision.person} has been removed"
     if decision.by_kind == CallerKind.KEY:
-        live = ApiKey.objects.filter(revoked_at=None, owner_id=decision.person_id)
+        live = ApiKey.objects.filter(revoked_at=None, disabled_at=None, owner_id=decision.person_id)
         key = live.filter(pk=_number(decision.by_id)).first()
         if not (key and Role(key.role).may(Permission.DECIDE)):
             return f"the key {decision.by} no longer approves for {decision.person}"

@@ -9,9 +9,11 @@ from django.db.models import Q
 from toolhub.core.errors import ForbiddenError, InvalidInputError, NotFoundError, suggestion
 from toolhub.core.history.differences import sides_of
 from toolhub.core.history.kinds import EventKind
+from toolhub.core.policy.callers import Permission, Role
 from toolhub.core.secrets.masking import mask
 from toolhub.store.models import ApiKey
 from toolhub.store.queries.accounts import account_named
+from toolhub.store.queries.keys import as_stored
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes.rules import note_departure
 from toolhub.store.writes.switches import namespace_row
@@ -88,6 +90,39 @@ def change_key(tx: Transaction, name: str, fields: Mapping[str, Any]) -> ApiKey:
     if "app" in changed:
         _make_namespace_of_app(tx, key)
     return key
+
+
+def switch_key(tx: Transaction, name: str, enabled: bool, reason: str = "") -> ApiKey:
+    """A key that is in that position already stays as it is, with the name of whoever put it there."""
+    key = _live_key(name)
+    _require_may_switch(tx, key, enabled)
+    if key.enabled == enabled:
+        return key
+    key.disabled_at = None if enabled else tx.now
+    key.disabled_by = None if enabled else tx.actor.name
+    key.disabled_reason = None if enabled else reason or None
+    key.save(update_fields=["disabled_at", "disabled_by", "disabled_reason"])
+    kind = EventKind.KEY_ENABLED if enabled else EventKind.KEY_DISABLED
+    tx.record(kind, name, {"enabled": not enabled}, {"enabled": enabled}, reason=reason)
+    if not enabled:
+        cancel_all(tx, key.switched_off, caller_id=key.as_caller().id)
+    return key
+
+
+def _require_may_switch(tx: Transaction, key: ApiKey, enabled: bool) -> None:
+    """By the actor's rights under the lock, or a request that was under way could undo its sender's stop."""
+    actor = as_stored(tx.actor)
+    actor.require_on()
+    actor.require_over(Permission.OPERATE)
+    if not enabled and actor.id == key.as_caller().id:
+        raise InvalidInputError(
+            "A key cannot switch itself off, since it could not switch itself on again. "
+            "Use another key, the Keys page or `toolhub key disable`."
+        )
+    if key.role != Role.AGENT:
+        if not actor.may(Permission.ADMINISTER):
+            raise ForbiddenError(f"Only an admin can switch {key.name!r}, since its role is not agent.")
+        _require_same_owner(tx, key)
 
 
 def revoke_key(tx: Transaction, name: str) -> ApiKey:

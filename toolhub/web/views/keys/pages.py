@@ -1,4 +1,4 @@
-"""Listing, creating, changing and revoking keys, and connecting a client with one."""
+"""Listing, creating, changing, switching and revoking keys, and connecting a client with one."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ from toolhub.store.models import ApiKey
 from toolhub.store.queries.accounts import all_accounts
 from toolhub.store.queries.keys import has_waiting_calls, key_by_id, key_callers, owner_of, page_of_keys
 from toolhub.web.choices import PROPOSED_ASK, loosening, posted_ask
-from toolhub.web.doors import action, done, hub_address, page
+from toolhub.web.doors import action, done, hub_address, page, posted_switch
 from toolhub.web.live.regions import region
 from toolhub.web.versions import unless_changed, version
 from toolhub.web.views.keys.form import LIFETIMES, ROLES, posted_settings, shown
@@ -100,6 +100,16 @@ def change(request: HttpRequest, hub: Hub, actor: Caller, key_id: int) -> HttpRe
     return done(request, message, go=reverse("key", args=[key_id]), stays=bool(caller.owner_note))
 
 
+@action(Permission.OPERATE)
+def switch(request: HttpRequest, hub: Hub, actor: Caller, key_id: int) -> HttpResponse:
+    key, on = _in_use(key_id), posted_switch(request)
+    if not on and has_waiting_calls(key):
+        warning = "Its calls that wait for approval are cancelled. Switching it on does not bring them back."
+        warn_first(request, [warning], heading=f"Switch {key.name} off?", verb="Switch off")
+    keys.switch_key(hub.database, actor, key.name, {"enabled": on})
+    return done(request, f"{key.name} is on again." if on else f"{key.name} is off. Its calls are refused.")
+
+
 @action(Permission.ADMINISTER)
 def revoke(request: HttpRequest, hub: Hub, actor: Caller, key_id: int) -> HttpResponse:
     key = keys.revoke_key(hub.database, actor, _in_use(key_id).name)
@@ -166,5 +176,6 @@ urlpatterns = [
     path("keys/create/", create, name="key-create"),
     path("keys/<int:key_id>/", detail, name="key"),
     path("keys/<int:key_id>/change/", change, name="key-change"),
+    path("keys/<int:key_id>/switch/", switch, name="key-switch"),
     path("keys/<int:key_id>/revoke/", revoke, name="key-revoke"),
 ]
