@@ -26,9 +26,9 @@ def list_changes(
     cursor: str = "",
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> Page[AuditEntry]:
-    """Who changed what, newest first. A key that is limited to namespaces may not read it."""
+    """Who changed what, newest first. A key that is limited to namespaces may ask only by `call_id`."""
     events, following = find_events(request.actor, wanted, cursor, limit)
-    return Page(items=[AuditEntry.model_validate(event) for event in events], next=following)
+    return Page(items=[AuditEntry.of(event) for event in events], next=following)
 
 
 @router.get("/exports/audit.{format}", openapi_extra=_FILE)

@@ -9,12 +9,10 @@ from django.utils import timezone
 
 from toolhub.cli.common import AsJson, session, show_list
 from toolhub.core.errors import InvalidInputError
-from toolhub.core.history.differences import summary
 from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import with_kind
 from toolhub.core.values.durations import parse_duration
 from toolhub.core.values.fields import checking
-from toolhub.core.values.jsonvalues import shorten
 from toolhub.store.queries.audit import AuditEntry, AuditFilter, find_events
 from toolhub.store.queries.calls import CallFilter
 from toolhub.store.queries.exports import Format, export_calls, export_events
@@ -35,6 +33,9 @@ Until = Annotated[str | None, typer.Option(parser=_moment, metavar="WHEN", help=
 Kind = Annotated[str | None, typer.Option(help="Such as tool:disabled, or its subject alone: tool.")]
 Name = Annotated[str | None, typer.Option(help="Of the tool, key or other thing that changed.")]
 Actor = Annotated[str | None, typer.Option(help="Who made the change.")]
+OfTool = Annotated[str | None, typer.Option(help="A tool's history, with its namespace, source and rules.")]
+OfCall = Annotated[str | None, typer.Option(help="The entries of one call.")]
+Housekeeping = Annotated[bool, typer.Option(help="Include processes' comings and goings.")]
 AsFormat = Annotated[Format, typer.Option("--format", help="CSV or JSON Lines.")]
 
 
@@ -47,21 +48,30 @@ def list_changes(
     until: Until = None,
     limit: Annotated[int, typer.Option(min=1, max=100_000, help="How many to show.")] = 50,
     as_json: AsJson = False,
+    tool: OfTool = None,
+    call_id: OfCall = None,
+    housekeeping: Housekeeping = True,
 ) -> None:
     """List the latest changes, newest first."""
-    wanted = _changes(kind=kind, name=name, actor=actor, since=since, until=until)
+    wanted = _changes(
+        kind=kind,
+        name=name,
+        actor=actor,
+        since=since,
+        until=until,
+        tool=tool,
+        call_id=call_id,
+        housekeeping=housekeeping,
+    )
     _, reader = session()
     show_list(
-        [AuditEntry.model_validate(event) for event in find_events(reader, wanted, limit=limit).items],
+        [AuditEntry.of(event) for event in find_events(reader, wanted, limit=limit).items],
         as_json,
         {
             "WHEN": lambda each: each.at,
             "WHO": lambda each: with_kind(each.actor, each.actor_id),
-            "WHAT": lambda each: each.kind,
-            "NAME": lambda each: each.name,
-            "CHANGE": lambda each: shorten(
-                "; ".join(map(str, summary(each.before, each.after, each.data))), 200
-            ),
+            "KIND": lambda each: each.kind,
+            "WHAT": lambda each: each.sentence,
         },
         "No change matches.",
     )
@@ -75,9 +85,21 @@ def export(
     actor: Actor = None,
     since: Since = None,
     until: Until = None,
+    tool: OfTool = None,
+    call_id: OfCall = None,
+    housekeeping: Housekeeping = True,
 ) -> None:
     """Write every matching change to standard output."""
-    wanted = _changes(kind=kind, name=name, actor=actor, since=since, until=until)
+    wanted = _changes(
+        kind=kind,
+        name=name,
+        actor=actor,
+        since=since,
+        until=until,
+        tool=tool,
+        call_id=call_id,
+        housekeeping=housekeeping,
+    )
     _, reader = session()
     _write(export_events(reader, wanted, format))
 
@@ -90,6 +112,8 @@ def export_history(
     user: str | None = None,
     status: Status | None = None,
     run_id: str | None = None,
+    run: Annotated[int | None, typer.Option(metavar="ID", help="From `toolhub run list`.")] = None,
+    search: Annotated[str | None, typer.Option(metavar="TEXT", help="Text in the arguments.")] = None,
     since: Since = None,
     until: Until = None,
 ) -> None:
@@ -102,6 +126,8 @@ def export_history(
                 "user": user,
                 "status": status,
                 "run_id": run_id,
+                "run": run,
+                "q": search,
                 "since": since,
                 "until": until,
             }
@@ -110,7 +136,7 @@ def export_history(
     _write(export_calls(reader, wanted, format))
 
 
-def _changes(**fields: str | None) -> AuditFilter:
+def _changes(**fields: str | bool | None) -> AuditFilter:
     with checking("The filter"):
         return AuditFilter.model_validate(fields)
 

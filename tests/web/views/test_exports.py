@@ -55,7 +55,7 @@ def test_the_trail_exports_with_before_and_after(hub, send, fetch):
     (line,) = map(json.loads, b"".join(fetch("/audit/export.jsonl?kind=tool:changed")).splitlines())
     assert (line["name"], line["before"], line["after"]) == ("echo", {"priority": 0}, {"priority": 4})
     assert fetch("/audit/export.csv?name=nothing") == [
-        b"\xef\xbb\xbfrevision,at,actor,kind,name,before,after,data,actor_id\r\n"
+        b"\xef\xbb\xbfrevision,at,actor,kind,name,before,after,data,actor_id,sentence\r\n"
     ]
 
 

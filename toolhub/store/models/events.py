@@ -6,6 +6,10 @@ from toolhub.core.history import events
 from toolhub.core.policy.callers import CallerKind, kind_of
 from toolhub.store.models.fields import JSONText, Text, optional_text
 
+# An approval's `data` begins `{"call_id":"ID"`, in every release. SQLite uses an index on this only if the
+# numbers are written out, which `Substr` does not do.
+CALL_ID = models.Func("data", template="SUBSTR(%(expressions)s, 13, 26)", output_field=models.TextField())
+
 
 class Revision(models.Model):
     """One row, locked first by every write."""
@@ -33,6 +37,8 @@ class Event(models.Model):
         indexes = [
             models.Index(fields=["name", "revision"], name="event_by_name"),
             models.Index(fields=["kind", "revision"], name="event_by_kind"),
+            models.Index(fields=["name", "kind"], name="event_by_subject"),
+            models.Index(CALL_ID, name="event_by_call"),
             models.Index(
                 fields=["name"], name="event_denials", condition=models.Q(after={"status": "denied"})
             ),

@@ -1,22 +1,25 @@
 """Reading the audit trail, newest first, paged by revision."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Self
 
-from django.db.models import QuerySet, Subquery
+from django.db.models import Q, QuerySet, Subquery
 from pydantic import BaseModel
 
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.history.kinds import EventTopic, kinds_about
+from toolhub.core.history.sentences.telling import sentence_text
 from toolhub.core.policy.callers import SYSTEM, Caller, CallerKind, Permission
 from toolhub.store.models import Event
+from toolhub.store.queries.audit_subjects import revisions_of_call, revisions_of_tool
 from toolhub.store.queries.calls import Moment
 from toolhub.store.queries.paging import Page
 
 SEARCH_DEPTH = 40_000
+HOUSEKEEPING = Q(kind__in=kinds_about(EventTopic.PROCESS))
 
 
-class AuditEntry(BaseModel, from_attributes=True):
+class AuditEntry(BaseModel):
     revision: int
     at: datetime
     actor: str
@@ -27,20 +30,35 @@ class AuditEntry(BaseModel, from_attributes=True):
     data: dict[str, Any]
     actor_id: str | None
     actor_kind: CallerKind | None
+    sentence: str
+
+    @classmethod
+    def of(cls, event: Event) -> Self:
+        stored = {name: getattr(event, name) for name in cls.model_fields if name != "sentence"}
+        return cls(**stored, sentence=sentence_text(event.as_event()))
 
 
 class AuditFilter(BaseModel):
-    """`kind` is a whole kind, such as `tool:disabled`, or its subject alone, such as `tool`."""
+    """`kind` is a whole kind, such as `tool:disabled`, or its subject alone, such as `tool`.
+
+    `tool` gives a tool's history, with its namespace, its plugin or upstream, and the rules that name it.
+    """
 
     kind: str | None = None
     name: str | None = None
     actor: str | None = None
     since: Moment | None = None
     until: Moment | None = None
+    tool: str | None = None
+    call_id: str | None = None
+    housekeeping: bool = True
 
 
 def matching_events(reader: Caller, wanted: AuditFilter, cursor: str | None = None) -> QuerySet[Event]:
-    reader.require_over(Permission.READ)
+    if wanted.call_id and not wanted.tool:
+        reader.require(Permission.READ)  # the call itself must be in the reader's scope
+    else:
+        reader.require_over(Permission.READ)
     whole_kind = ":" in (wanted.kind or "")
     tests = {
         "kind" if whole_kind else "kind__startswith": wanted.kind
@@ -53,7 +71,12 @@ def matching_events(reader: Caller, wanted: AuditFilter, cursor: str | None = No
         "revision__lt": cursor and _revision(cursor),
     }
     chosen = {test: value for test, value in tests.items() if value not in (None, "")}
-    return Event.objects.filter(**chosen).order_by("-revision")
+    events = Event.objects.filter(**chosen).order_by("-revision")
+    if wanted.call_id:
+        events = events.filter(revision__in=revisions_of_call(reader, wanted.call_id))
+    if wanted.tool:
+        events = events.filter(revision__in=revisions_of_tool(wanted.tool))
+    return events if wanted.housekeeping else events.exclude(HOUSEKEEPING)
 
 
 def find_events(
@@ -65,7 +88,8 @@ def find_events(
 def search_events(reader: Caller, wanted: AuditFilter, cursor: str | None, limit: int) -> Page[Event]:
     """A page that is short, yet has a cursor, is a search that stopped there to stay quick."""
     events, floor = matching_events(reader, wanted, cursor), 0
-    if wanted.actor or wanted.kind:
+    scans = wanted.actor or wanted.kind or not (wanted.housekeeping or wanted.name)
+    if scans and not (wanted.call_id or wanted.tool):
         in_time = matching_events(reader, AuditFilter(since=wanted.since, until=wanted.until), cursor)
         top = in_time.values_list("revision", flat=True).first() or 0
         floor = top - SEARCH_DEPTH if in_time.filter(revision__lt=top - SEARCH_DEPTH).exists() else 0

@@ -7,13 +7,16 @@ from typing import Any
 
 from django.db.models import FilteredRelation, Q, QuerySet
 
+from toolhub.core.history.events import Event
+from toolhub.core.history.sentences.telling import sentence_text
 from toolhub.core.limits import MIB
 from toolhub.core.policy.callers import Caller
 from toolhub.core.text.spreadsheet import BOM, csv_text
 from toolhub.core.values.jsonvalues import compact
 from toolhub.store.queries.audit import AuditFilter, matching_events
-from toolhub.store.queries.calls import CallFilter, matching_calls
-from toolhub.store.queries.paging import fitting_keys
+from toolhub.store.queries.calls import CallFilter, fitting_calls
+from toolhub.store.models import Call, Event
+from toolhub.store.queries.paging import Page, fitting_keys
 
 PIECE_ROWS = 1000
 PIECE_LENGTH = 4 * MIB
@@ -49,13 +52,13 @@ class Format(StrEnum):
 
 
 def export_calls(reader: Caller, wanted: CallFilter, format: Format) -> Iterator[str]:
+    calls = Call.objects.annotate(
+        final=FilteredRelation("decisions", condition=Q(decisions__final=True)),
+        has_user_id=Q(user_id__isnull=False),
+    )
     batches = _batches(
-        lambda cursor: matching_calls(reader, wanted, cursor).annotate(
-            final=FilteredRelation("decisions", condition=Q(decisions__final=True)),
-            has_user_id=Q(user_id__isnull=False),
-        ),
-        [*_CALL_COLUMNS.values()],
-        ("arguments", "result"),
+        lambda cursor: fitting_calls(reader, wanted, cursor, PIECE_ROWS, PIECE_LENGTH),
+        calls.values_list(*_CALL_COLUMNS.values()),
     )
     return _written([*_CALL_COLUMNS], batches, format)
 
@@ -63,20 +66,31 @@ def export_calls(reader: Caller, wanted: CallFilter, format: Format) -> Iterator
 def export_events(reader: Caller, wanted: AuditFilter, format: Format) -> Iterator[str]:
     matching_events(reader, wanted)  # a reader is refused now, not halfway through a download
     batches = _batches(
-        lambda cursor: matching_events(reader, wanted, cursor), _EVENT_COLUMNS, ("before", "after")
+        lambda cursor: fitting_keys(
+            matching_events(reader, wanted, cursor), ("before", "after"), PIECE_ROWS, PIECE_LENGTH
+        ),
+        Event.objects.values_list(*_EVENT_COLUMNS),
     )
-    return _written(_EVENT_COLUMNS, batches, format)
+    told = ([[*row, _sentence(row)] for row in rows] for rows in batches)
+    return _written([*_EVENT_COLUMNS, "sentence"], told, format)
+
+
+def _sentence(row: list[Any]) -> str:
+    fields = dict(zip(_EVENT_COLUMNS, row, strict=True))
+    return sentence_text(Event(**fields | {"at": datetime.fromisoformat(fields["at"])}))
 
 
 def _batches(
-    before: Callable[[str | None], QuerySet[Any]], columns: Sequence[str], large: tuple[str, str]
+    keys_before: Callable[[str | None], Page[Any]], table: QuerySet[Any, Any]
 ) -> Iterator[list[list[Any]]]:
-    """Sizes are read first, so that a batch of large rows is a short one."""
+    """Keys and sizes are read first, so that a batch of large rows is a short one."""
     cursor = None
-    while keys := fitting_keys(before(cursor), large, PIECE_ROWS, PIECE_LENGTH).items:
-        rows = before(cursor).filter(pk__gte=keys[-1], pk__lte=keys[0]).values_list(*columns)
+    while True:
+        keys, cursor = keys_before(cursor)
+        rows = table.filter(pk__in=keys).order_by("-pk")
         yield [[value.isoformat() if isinstance(value, datetime) else value for value in row] for row in rows]
-        cursor = str(keys[-1])
+        if not cursor:
+            return
 
 
 def _written(names: Sequence[str], batches: Iterator[list[list[Any]]], format: Format) -> Iterator[str]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Q, Sum
+from django.db.models import Q, QuerySet, Sum
 
-from toolhub.core.history.kinds import EventKind, EventTopic, kinds_about
+from toolhub.core.history.kinds import EventKind
 from toolhub.core.history.status import FAILURES
 from toolhub.store.models import CallTotal, Condition, Event, Namespace
+from toolhub.store.queries.audit_subjects import revisions_of_tool
 from toolhub.store.queries.totals import Period
 
 _FAILED = Q(status__in=FAILURES)
@@ -64,12 +65,14 @@ def stored_condition(tool: str, condition_id: int) -> Condition | None:
 
 
 def breaker_timeline(tool: str) -> list[Event]:
-    return _latest(tool, Q(kind__in=_TRANSITIONS))
+    return _latest(Event.objects.filter(name=tool, kind__in=_TRANSITIONS).values("revision"))
 
 
 def tool_changes(tool: str) -> list[Event]:
-    return _latest(tool, Q(kind__in=kinds_about(EventTopic.TOOL, EventTopic.CONDITION)))
+    """Its breaker has a timeline of its own."""
+    return _latest(revisions_of_tool(tool, with_breaker=False))
 
 
-def _latest(name: str, kinds: Q) -> list[Event]:
-    return list(Event.objects.filter(kinds, name=name).order_by("-revision")[:_RECENT])
+def _latest(revisions: QuerySet[Event, Any]) -> list[Event]:
+    """As a subquery, or SQLite would save itself the sorting and read all of the tool's approvals."""
+    return list(Event.objects.filter(revision__in=revisions).order_by("-revision")[:_RECENT])

@@ -111,15 +111,15 @@ def _timed(tx: Transaction, value: bool | None, until: datetime, lasting: Switch
 
 def _settle(tx: Transaction, row: Switched) -> None:
     if row.switch_until is not None and row.switch_until <= tx.now:
-        _save(tx, row, row.switch.lasting)
+        _save(tx, row, row.switch.lasting, timer_ended=True)
 
 
-def _save(tx: Transaction, row: Switched, switch: Switch) -> None:
-    _stage(tx, row, switch)
+def _save(tx: Transaction, row: Switched, switch: Switch, **data: Any) -> None:
+    _stage(tx, row, switch, **data)
     row.save(update_fields=FIELDS)
 
 
-def _stage(tx: Transaction, row: Switched, switch: Switch) -> None:
+def _stage(tx: Transaction, row: Switched, switch: Switch, **data: Any) -> None:
     was, now_on = _reads_on(row, row.enabled), _reads_on(row, switch.value)
     row.switch = switch
     after: dict[str, Any] = {"enabled": now_on}
@@ -127,7 +127,7 @@ def _stage(tx: Transaction, row: Switched, switch: Switch) -> None:
         after |= {"until": switch.until.isoformat(), "enabled_afterwards": _reads_on(row, switch.fallback)}
     enabled, disabled, changed = _EVENTS[type(row)]
     kind = changed if was == now_on else enabled if now_on else disabled
-    tx.record(kind, row.name, before={"enabled": was}, after=after)
+    tx.record(kind, row.name, before={"enabled": was}, after=after, **data)
 
 
 def namespace_row(tx: Transaction, name: str) -> Namespace:
