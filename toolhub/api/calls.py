@@ -1,5 +1,6 @@
 """Making calls, following them, and deciding on them."""
 
+from datetime import datetime
 from typing import Annotated, Any
 
 from django.http import HttpResponse
@@ -14,6 +15,7 @@ from toolhub.core.policy.callers import Permission
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.values.jsonvalues import checked_copy
 from toolhub.runtime.calls.request import CallRequest, Ticket
+from toolhub.store.models.calls import moment_of
 from toolhub.store.queries.calls import CallFilter, find_calls
 
 router = Router(tags=["calls"])
@@ -80,6 +82,10 @@ class Decision(Input):
 _NOTHING_MORE = Decision()
 
 
+class FoundCalls(Page[shapes.Call]):
+    searched_back_to: datetime | None = Field(description="null when no earlier call is left to look at")
+
+
 class Revealed(BaseModel):
     arguments: Any
 
@@ -106,16 +112,17 @@ async def call_tool(request: Request, body: NewCall) -> HttpResponse:
     return _answer(ticket)
 
 
-@router.get("/calls", auth=any_key, response=Page[shapes.Call])
+@router.get("/calls", auth=any_key, response=FoundCalls)
 async def list_calls(
     request: Request,
     wanted: Query[CallFilter],
     cursor: str | None = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
-) -> Page[shapes.Call]:
-    """Newest first. An agent's key sees its own calls."""
+) -> FoundCalls:
+    """Newest first. An agent's key sees its own calls. A search may give a short page, and a `next`."""
     rows, following = await request.hub.on_thread(lambda: find_calls(request.actor, wanted, cursor, limit))
-    return Page(items=[shapes.Call.of(row) for row in rows], next=following)
+    reached = moment_of(following) if following else None
+    return FoundCalls(items=[shapes.Call.of(row) for row in rows], next=following, searched_back_to=reached)
 
 
 @router.get("/calls/{id}", auth=any_key, response=_ENDED_OR_NOT)

@@ -20,6 +20,7 @@ from toolhub.core.values.jsonvalues import parse
 PREFIX = "/api/v1/"
 _MODULES = (
     "calls",
+    "runs",
     "apps",
     "hooks",
     "selection",

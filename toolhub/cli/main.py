@@ -25,6 +25,7 @@ COMMANDS = {
     "pause": "Refuse every call until `resume`.",
     "resume": "Lift the pause.",
     "approval": "List and decide the calls that wait.",
+    "run": "List what agents did in each conversation, and stop one.",
     "breaker": "List and reset circuit breakers.",
     "rule": "Allow, ask about or deny calls by their arguments.",
     "suggestion": "List and apply what the recorded calls speak for.",
@@ -44,8 +45,8 @@ COMMANDS = {
 }
 _SINGLE = {"serve", "pause", "resume", "mcp", "backup"}
 _WITHOUT_DJANGO = {"serve", "mcp", "hook"}  # the first picks its data folder; the others need none
-_REMOTE = ("state", "pause", "resume", "tool", "namespace", "rule", "suggestion", "approval")
-_NEED_A_HUB = {"pause", "resume", "approval", "breaker", "suggestion", "audit", "backup"}
+_REMOTE = ("state", "pause", "resume", "tool", "namespace", "rule", "suggestion", "approval", "run")
+_NEED_A_HUB = {"pause", "resume", "approval", "run", "breaker", "suggestion", "audit", "backup"}
 
 
 class _Commands(TyperGroup):

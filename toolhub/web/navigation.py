@@ -16,6 +16,7 @@ _SECTIONS = {
     "Watch": [
         ("overview", "Overview", "o"),
         ("approvals", "Approvals", "a"),
+        ("runs", "Runs", "v"),
         ("calls", "Calls", "c"),
         ("breakers", "Breakers", "b"),
     ],

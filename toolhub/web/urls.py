@@ -8,6 +8,7 @@ _PAGES = (
     "shell",
     "overview",
     "approvals",
+    "runs",
     "calls",
     "breakers",
     "tools",

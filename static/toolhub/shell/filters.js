@@ -62,6 +62,6 @@ for (const type of ["input", "submit"]) {
     event.preventDefault();
     clearTimeout(timer);
     waiting = form;
-    timer = setTimeout(applyNow, event.target.matches("input") ? 120 : 0);
+    timer = setTimeout(applyNow, event.target.dataset.delay ?? (event.target.matches("input") ? 120 : 0));
   });
 }

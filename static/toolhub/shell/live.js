@@ -11,7 +11,7 @@ let watchdog;
 const received = new Map(); // a region's token → the lines of its last markup
 
 const regions = () => [...document.querySelectorAll("[data-live]")];
-const watched = () => regions().filter((region) => !region.closest("[data-paused]"));
+const watched = () => regions().filter((region) => !region.closest("[data-paused]") && !region.querySelector("[data-paused]"));
 
 function indicate(state) {
   if (!indicator || indicator.dataset.state === state) return;
@@ -19,7 +19,7 @@ function indicate(state) {
   indicator.textContent = LABELS[state];
 }
 
-/** Tell the server which regions to send. Call it after adding or removing `data-paused` around one. */
+/** Tell the server which regions to send. Call it after adding or removing `data-paused` around or in one. */
 export function watch() {
   if (socket?.readyState !== WebSocket.OPEN) return;
   received.clear();

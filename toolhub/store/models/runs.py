@@ -75,7 +75,9 @@ class Run(models.Model):
 
     @property
     def stop(self) -> Stop | None:
-        return self.stopped_at and Stop(self.stopped_by or "", self.stopped_at, self.stop_reason or "")
+        return (
+            Stop(self.stopped_by or "", self.stopped_at, self.stop_reason or "") if self.stopped_at else None
+        )
 
 
 class StartedTools(models.Model):

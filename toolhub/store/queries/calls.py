@@ -2,20 +2,23 @@
 
 import re
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Annotated
 
 from django.db.models import Q, QuerySet
-from pydantic import AfterValidator, BaseModel
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
+from toolhub.core import limits
 from toolhub.core.errors import InvalidInputError, NotFoundError
 from toolhub.core.history.status import Status
-from toolhub.core.limits import MIB
 from toolhub.core.policy.callers import Caller, Permission
-from toolhub.store.models import Call
+from toolhub.store.models import Call, Run
 from toolhub.store.models.calls import first_id_at
+from toolhub.store.queries.argument_search import ids_with_text
 from toolhub.store.queries.paging import Page, fitting_keys
+from toolhub.store.queries.runs import calls_of
 
-PAGE_LENGTH = 8 * MIB
+PAGE_LENGTH = 8 * limits.MIB
 
 
 def _zoned(moment: datetime) -> datetime:
@@ -25,6 +28,7 @@ def _zoned(moment: datetime) -> datetime:
 
 
 Moment = Annotated[datetime, AfterValidator(_zoned)]
+_Sought = Annotated[str, StringConstraints(strip_whitespace=True, max_length=limits.LABEL_LENGTH)]
 
 
 class CallFilter(BaseModel):
@@ -37,26 +41,31 @@ class CallFilter(BaseModel):
     run_id: str | None = None
     since: Moment | None = None
     until: Moment | None = None
+    run: int | None = Field(default=None, ge=0, lt=10**18, description="The `id` of a run")
+    q: _Sought | None = Field(default=None, description="Text in the stored arguments, in any case")
 
     @property
     def columns(self) -> dict[str, str]:
-        """The wanted value of each column that is filtered on. Each has an index that ends in the id."""
+        """The wanted value of each column that is filtered on, likely rarest first. Each has an index."""
         return {
             name: value
-            for name in ("tool", "caller", "user", "status", "run_id")
+            for name in ("run_id", "user", "tool", "caller", "status")
             if (value := getattr(self, name))
         }
 
     def span(self, cursor: str | None = None) -> QuerySet[Call]:
-        """Every call in the filter's time and before `cursor`, newest first."""
+        """Every call in the filter's time and run, and before `cursor`, newest first."""
         calls = Call.objects.order_by("-id")
+        if self.run is not None:
+            run = Run.objects.filter(pk=self.run).first()
+            calls = calls.filter(calls_of(run)) if run else calls.none()
         if ends := [end for end in (cursor, self.until and first_id_at(self.until)) if end]:
             calls = calls.filter(id__lt=min(ends))
         return calls.filter(id__gte=first_id_at(self.since)) if self.since else calls
 
 
 def matching_calls(reader: Caller, wanted: CallFilter, cursor: str | None = None) -> QuerySet[Call]:
-    """Of the reader's own calls, and the others that its role and scope let it read."""
+    """Of the reader's own calls, and the others that its role and scope let it read. It leaves `q` aside."""
     calls = wanted.span(cursor).filter(**wanted.columns)
     if not reader.may(Permission.READ):
         return calls.filter(caller=reader.name, caller_id=reader.id)  # the name has the index
@@ -74,9 +83,30 @@ def find_calls(reader: Caller, wanted: CallFilter, cursor: str | None = None, li
     """A page of large calls is a short one."""
     if cursor and not re.fullmatch("[0-9a-f]+", cursor):
         raise InvalidInputError(f"The cursor {cursor[:40]!r} is not one that a list of calls gave.")
-    calls = matching_calls(reader, wanted, cursor)
-    ids, following = fitting_keys(calls, ("arguments", "result"), limit, PAGE_LENGTH)
-    return Page(list(calls.filter(id__in=ids)), following)
+    ids, following = fitting_calls(reader, wanted, cursor, limit, PAGE_LENGTH)
+    return Page(list(calls_by_id(ids)), following)
+
+
+def calls_by_id(ids: list[str]) -> QuerySet[Call]:
+    return Call.objects.filter(id__in=ids).order_by("-id")
+
+
+def fitting_calls(
+    reader: Caller, wanted: CallFilter, cursor: str | None, rows: int, length: int
+) -> Page[str]:
+    """The ids of as many as fit in `length`. A search may give none, and yet a cursor."""
+    calls, stopped_at = matching_calls(reader, wanted, cursor), None
+    if wanted.q:
+        ids, stopped_at = calls_with_text(reader, wanted, cursor, rows)
+        calls = calls_by_id(ids)
+    ids, following = fitting_keys(calls, ("arguments", "result"), rows, length)
+    return Page(ids, following or stopped_at)
+
+
+def calls_with_text(reader: Caller, wanted: CallFilter, cursor: str | None, limit: int) -> Page[str]:
+    columns = wanted.columns if reader.may(Permission.READ) else {"caller": reader.name}
+    walked = wanted.span(cursor).filter(**dict(islice(columns.items(), 1)))
+    return ids_with_text(wanted.q or "", walked, matching_calls(reader, wanted, cursor), limit)
 
 
 def readable_call(caller: Caller, call_id: str) -> Call:

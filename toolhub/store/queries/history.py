@@ -1,7 +1,7 @@
 """Calls as pages list them: without their large columns, and at a cost that no filter can raise."""
 
 from collections.abc import Collection
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db.models import CharField, QuerySet
@@ -10,7 +10,7 @@ from pydantic_core import from_json
 
 from toolhub.core.policy.callers import Caller, CallerKind, kind_of
 from toolhub.store.models import Call
-from toolhub.store.queries.calls import CallFilter, calls_in_scope
+from toolhub.store.queries.calls import CallFilter, calls_by_id, calls_in_scope, calls_with_text
 from toolhub.store.queries.paging import Page
 
 SEARCH_DEPTH = 10_000
@@ -71,12 +71,11 @@ def briefs_by_id(ids: Collection[str]) -> dict[str, Brief]:
     return {each.id: each for each in briefs(Call.objects.filter(id__in=ids), len(ids))}
 
 
-def made_at(call_id: str) -> datetime:
-    return datetime.fromtimestamp(int(call_id[:14], 16) / 1_000_000, UTC)
-
-
 def search_calls(reader: Caller, wanted: CallFilter, cursor: str | None, limit: int) -> Page[Brief]:
     """A page that is short, yet has a cursor, is a search that stopped there to stay quick."""
+    if wanted.q:
+        found, following = calls_with_text(reader, wanted, cursor, limit)
+        return Page(briefs(calls_by_id(found), limit), following)
     span = wanted.span(cursor)
     calls, floor = calls_in_scope(span.filter(**wanted.columns), reader), None
     if len(wanted.columns) > 1 or not reader.reaches(None):

@@ -13,11 +13,13 @@ from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.policy.catalog import Stop
 from toolhub.core.values.jsonvalues import compact
 from toolhub.store.models import Call, Run
+from toolhub.store.models.calls import first_id_at
 from toolhub.store.queries.paging import Page
 
 SEARCH_DEPTH = 10_000
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _TICK = timedelta(microseconds=1)
+_SLACK = timedelta(minutes=5)  # a call that is slow to be admitted may be older than its run's first
 
 
 class RunFilter(BaseModel):
@@ -53,7 +55,7 @@ def find_runs(reader: Caller, wanted: RunFilter, cursor: str | None, limit: int)
         latest = sifted.filter(*conditions[1:], *_may_be_in_scope(reader)).order_by("-last_at", "-id")
     rows = list(latest[: limit + 1])
     last = rows[limit - 1] if len(rows) > limit else floor
-    return Page([run for run in rows[:limit] if _narrow(run, reader)], last and _cursor(last))
+    return Page([run for run in rows[:limit] if _narrow(run, reader)], _cursor(last) if last else None)
 
 
 def searched_back_to(cursor: str) -> datetime:
@@ -77,6 +79,15 @@ def run_of(call: Call) -> Run | None:
     since = call.created_at - timedelta(seconds=limits.RUN_PAUSE_SECONDS)
     unnamed = Run.objects.filter(run_id=None, caller_id=call.caller_id, user=call.user)
     return unnamed.filter(last_at__gt=since).order_by("last_at").first()
+
+
+def calls_of(run: Run) -> Q:
+    """It names just one column that has an index, so that the database takes the best."""
+    if run.run_id:
+        return Q(run_id=run.run_id, caller_id=run.caller_id)
+    whose = Q(user=run.user) if run.user else Q(caller=run.caller, user=None)
+    first, last = first_id_at(run.started_at - _SLACK), first_id_at(run.last_at + _SLACK)
+    return whose & Q(run_id=None, caller_id=run.caller_id, id__gte=first, id__lte=last)
 
 
 def stopped_runs() -> dict[tuple[str, str | None], Stop]:

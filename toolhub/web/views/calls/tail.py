@@ -8,11 +8,13 @@ from django.shortcuts import render
 from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.visible import visible_keys, visible_tools
+from toolhub.core.text.labels import label
 from toolhub.runtime.downloads import download
 from toolhub.runtime.hub import Hub
+from toolhub.store.models.calls import moment_of
 from toolhub.store.queries.calls import CallFilter
 from toolhub.store.queries.exports import export_calls
-from toolhub.store.queries.history import any_call_has_a_user, made_at, search_calls
+from toolhub.store.queries.history import any_call_has_a_user, search_calls
 from toolhub.web import listing
 from toolhub.web.doors import page
 from toolhub.web.live.regions import region
@@ -25,7 +27,7 @@ def calls(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     context = {
         "query": listing.asked(request, CallFilter),
         "has_users": any_call_has_a_user(),
-        "statuses": [(status.value, status.replace("_", " ").capitalize()) for status in Status],
+        "statuses": [(status.value, label("status", status).words.capitalize()) for status in Status],
         "tools": sorted(visible_tools(hub.catalog, actor))[:_SUGGESTIONS],
         "callers": sorted(key.name for key in visible_keys(hub.catalog, actor))[:_SUGGESTIONS],
     }
@@ -35,8 +37,13 @@ def calls(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 @region("calls/_tail.html", calls=True, scoped=True)
 def tail(hub: Hub, viewer: Caller, *, query: dict[str, str]) -> dict[str, Any]:
     found = search_calls(viewer, listing.checked(CallFilter, query), query.get("cursor"), listing.PAGE_ROWS)
-    stopped = found.next and len(found.items) < listing.PAGE_ROWS and made_at(found.next)
-    return {"calls": found.items, "stopped_at": stopped, "links": listing.links(query, found.next)}
+    has_stopped = "q" in query or len(found.items) < listing.PAGE_ROWS
+    return {
+        "calls": found.items,
+        "text": query.get("q"),
+        "stopped_at": found.next and has_stopped and moment_of(found.next),
+        "links": listing.links(query, found.next),
+    }
 
 
 @page(scoped=True)
