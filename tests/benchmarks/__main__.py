@@ -39,6 +39,7 @@ BENCHMARKS = {
     "floods": floods.floods,
     "search": search.search,
     "pages": pages.pages,
+    "overview": pages.busy_day,
     "large": large_inputs.large_inputs,
     "suggestions": suggestions.suggestions,
     "peer": peer.gateways,

@@ -2,10 +2,11 @@
 
 import random
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import islice
+from types import SimpleNamespace
 
 import toolhub
 from tests.benchmarks.measuring import ECHO
@@ -14,7 +15,7 @@ WEEK = timedelta(days=7)
 CALLERS, FIRST_KEY = 20, 1000
 
 
-def filled(servers, tools, calls, plugins=None):
+def filled(servers, tools, calls, plugins=None, *, callers=CALLERS, span=WEEK):
     """A running server with that many tools and recorded calls."""
     many = f"""
         from toolhub import Plugin, Tool
@@ -26,7 +27,9 @@ def filled(servers, tools, calls, plugins=None):
         ])
     """
     project = servers.project({"echo.py": ECHO, "many.py": many} | (plugins or {}))
-    project.module(__name__, str(tools), str(calls), timeout=None)
+    project.module(
+        __name__, str(tools), str(calls), str(callers), str(int(span.total_seconds())), timeout=None
+    )
     return servers(beside=project)
 
 
@@ -42,17 +45,20 @@ def writing_in_bulk():
             yield cursor
 
 
-def _write_calls(tools, count):
+def _write_calls(tools, count, callers, span_seconds):
     toolhub.open()
     from django.db import connection
     from django.utils import timezone
 
     from toolhub.core.history.latency import bucket_of, fine_bucket_of
+    from toolhub.core.policy.callers import SYSTEM
+    from toolhub.store.hourly_totals import Ending, add_to_hour, hour_of
     from toolhub.store.models import Call, CallTotal
     from toolhub.store.models.calls import first_id_at
 
-    chance, totals, start = random.Random(1), Counter(), timezone.now() - WEEK
-    durations = {}
+    length = timedelta(seconds=span_seconds)
+    chance, totals, start = random.Random(1), Counter(), timezone.now() - length
+    durations, endings = {}, defaultdict(list)
     model = Call(door="rest", arguments={"text": "some text"}, result="some text", fingerprint="f" * 64)
     fixed = {
         each.column: each.get_db_prep_save(getattr(model, each.attname), connection)
@@ -62,7 +68,7 @@ def _write_calls(tools, count):
 
     def rows():
         for number in range(count):
-            at = start + WEEK * (number / count)
+            at = start + length * (number / count)
             # Half of the calls go to a few busy tools, and the rest to all.
             tool = chance.randrange(tools if number % 2 else 20)
             status = chance.choices(["succeeded", "failed", "refused"], [96, 3, 1])[0]
@@ -74,7 +80,7 @@ def _write_calls(tools, count):
                     key = subject, span, moment - moment % span if span else 0, status, bucket
                     totals[key] += 1
                     durations[key] = seconds
-            stamp, caller = connection.ops.adapt_datetimefield_value(at), number % CALLERS
+            stamp, caller = connection.ops.adapt_datetimefield_value(at), number % callers
             own = {
                 "id": f"{first_id_at(at)}{number:012x}",
                 "tool": f"tool{tool}",
@@ -87,7 +93,17 @@ def _write_calls(tools, count):
                 "run_id": f"run{number // 10}",
                 "user": f"customer{number % 1000}" if number % 2 else None,
             }
-            yield fixed | own | dict.fromkeys(("created_at", "started_at", "ended_at"), stamp)
+            if status == "refused":
+                own["refused_by"] = "switches"
+            if length * (1 - number / count) <= timedelta(days=2):  # as long as they are kept
+                call = SimpleNamespace(**{"refused_by": None} | own)
+                endings[hour_of(at)].append(Ending(call, status, SYSTEM))
+            yield (
+                fixed
+                | {"refused_by": None}
+                | own
+                | dict.fromkeys(("created_at", "started_at", "ended_at"), stamp)
+            )
 
     with writing_in_bulk() as cursor:
         unwritten = rows()
@@ -95,6 +111,8 @@ def _write_calls(tools, count):
             columns, marks = ", ".join(f'"{name}"' for name in batch[0]), ", ".join(["%s"] * len(batch[0]))
             insert = f"INSERT INTO {Call._meta.db_table} ({columns}) VALUES ({marks})"
             cursor.executemany(insert, [tuple(row.values()) for row in batch])
+        for hour, ended in endings.items():
+            add_to_hour(cursor, datetime.fromtimestamp(hour, UTC), ended)
         cursor.executemany(
             f"INSERT INTO {CallTotal._meta.db_table} "
             "(tool, span, start, status, bucket, count, seconds, fastest, slowest) "

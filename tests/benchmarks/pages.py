@@ -4,6 +4,7 @@ import asyncio
 import statistics
 import time
 from contextlib import AsyncExitStack
+from datetime import timedelta
 
 from tests.benchmarks.history import filled
 from tests.benchmarks.measuring import p95, report
@@ -61,16 +62,26 @@ def pages(servers):
         call = server.admin.post("/api/v1/calls", json=held).json()
     with logged_in(server) as browser:
         for path in [*PATHS, f"/calls/{call['id']}/"]:
-            times = [browser.get(path).raise_for_status().elapsed.total_seconds() * 1000 for _ in range(11)]
-            usual = statistics.median(times[1:])
-            report(
-                f"page {path}",
-                f"{usual:.0f} ms; {times[0]:.0f} ms the first time",
-                "under 150 ms",
-                usual < 150,
-            )
+            _measure(browser, path, f"page {path}")
         delay = p95(asyncio.run(_delays(server, browser)))
     report("a switch reaches 100 open Tools pages", f"{delay:.0f} ms at p95", "under 250 ms", delay < 250)
+
+
+def busy_day(servers):
+    """The Overview's worst day: 500 agents have each called tools of every namespace, every hour."""
+    server = filled(servers, 2000, 1_000_000, callers=500, span=timedelta(hours=23))
+    for who, namespaces in (("the whole hub", None), ("3 namespaces of 40", ["group0", "group1", "group2"])):
+        with logged_in(server) as browser:
+            server.admin.patch(f"/api/v1/people/{server.user('admin')}", json={"namespaces": namespaces})
+            # A zone in which the day is nearly over, so that all of the calls are today's.
+            browser.cookies["toolhub_offset"] = str(((23 - time.gmtime().tm_hour + 12) % 24 - 12) * 60)
+            _measure(browser, "/", f"the Overview of a million calls today, for {who}")
+
+
+def _measure(browser, path, name):
+    times = [browser.get(path).raise_for_status().elapsed.total_seconds() * 1000 for _ in range(11)]
+    usual = statistics.median(times[1:])
+    report(name, f"{usual:.0f} ms; {times[0]:.0f} ms the first time", "under 150 ms", usual < 150)
 
 
 async def _delays(server, browser):

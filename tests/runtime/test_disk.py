@@ -77,12 +77,11 @@ def test_the_marks_suit_small_disks_and_huge_ones(space, is_low, takes_calls):
 
 
 def test_it_warns_everywhere_while_calls_still_run(disk, call, read, api, caplog):
-    assert "Nothing needs you" in read("/")
+    assert "whoever runs this server" not in read("/")
     disk.leave(12 * MIB)
 
     assert call().status == "succeeded"
-    assert "disk is nearly full. 12.0 MB of 64.0 MB is left" in (page := read("/"))
-    assert "Nothing needs you" not in page
+    assert "disk is nearly full. 12.0 MB of 64.0 MB is left" in read("/")
     assert [each.levelname for each in caplog.records if "nearly full" in each.message] == ["WARNING"]
     health = api().get("/healthz")
     assert (health.status_code, health.json()["warning"]) == (200, "The database's disk is nearly full.")
@@ -106,7 +105,7 @@ def test_calls_are_refused_with_no_row_until_room_returns(hub, disk, call, read,
     disk.leave(30 * MIB)
     assert call({"n": 1}).status == "succeeded"
     assert api().get("/healthz").json() == {"status": "ok"}
-    assert "Nothing needs you" in read("/")
+    assert "whoever runs this server" not in read("/")
 
 
 def test_operators_can_act_while_calls_are_refused(hub, disk, register, key, call, ended, admin):
@@ -194,7 +193,7 @@ def test_the_overview_tells_of_any_outage_of_writes(hub, disk, read, monkeypatch
         groups.pause(hub.database, SYSTEM, "")
     assert "The database takes no changes" in read("/")
     groups.resume(hub.database, SYSTEM)
-    assert "Nothing needs you" in read("/")
+    assert "whoever runs this server" not in read("/")
 
 
 @only_sqlite

@@ -1,11 +1,16 @@
 """What a migration works out from old rows. tests/releases checks that none loses anything."""
 
+from dataclasses import replace
+
 import pytest
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
+from toolhub.core.policy.callers import SYSTEM
 from toolhub.store.models import Call, CallerName, Event
+from toolhub.store.models.calls import new_call_id
+from toolhub.store.queries.overview import Activity, activity, blocked
 from toolhub.store.queries.totals import PERIODS, combined, series
 
 
@@ -117,3 +122,27 @@ def test_a_persons_waiting_call_is_for_that_person_who_so_cannot_sign_it_off(old
         "user:7": ("ann", "user:7"),
         "key:7": ("", None),
     }
+
+
+def test_the_overview_knows_the_day_before_its_own_totals(transactional_db):
+    old, now = migrate("0014_key_switch"), timezone.now()
+    try:
+        common = {"tool": "work", "caller_id": "key:1", "caller": "bot", "created_at": now, "ended_at": now}
+        for fields in (
+            {"status": "succeeded", "namespace": "shop"},
+            {"status": "timed_out", "namespace": "till"},
+            {"status": "refused", "namespace": "shop", "refused_by": "rules", "rule_id": 7, "repeats": 4},
+            {"status": "refused", "refused_by": "loaded", "repeats": 1},
+            {"status": "denied", "namespace": "till"},
+        ):
+            call = old.get_model("toolhub", "Call").objects.create(id=new_call_id(), **common, **fields)
+        old.get_model("toolhub", "Decision").objects.create(
+            call=call, approved=False, by="ann", at=now, final=True
+        )
+    finally:
+        migrate()
+
+    assert activity(SYSTEM, 0) == {"key:1": Activity("key:1", "bot", 1, 1, 8)}
+    assert activity(replace(SYSTEM, namespaces=frozenset({"shop"})), 0)["key:1"].calls == 6
+    causes = [each[:3] for each in blocked(SYSTEM, 0, 9)[0]]
+    assert causes == [("rules", "7", 5), ("loaded", "", 2), ("denied", "ann", 1)]

@@ -104,7 +104,7 @@ def world(hub, hidden, call, key, desk, fake):
     theirs = [
         call({"text": "zebra"}, "zebra_tool", stranger, run_id="zebra_run"),
         call({"fail": "zebra"}, "zebra_tool", bot, run_id="shared"),
-        call({"text": "zebra"}, "zebra_held", bot, run_id="shared"),
+        call({"text": "zebra"}, "zebra_held", bot, run_id="shared", context={"input": "A zebra, please"}),
         call({}, "zebra_outer", bot),
         call({}, "zebra_unknown", bot),
     ]
@@ -119,6 +119,7 @@ def world(hub, hidden, call, key, desk, fake):
     return SimpleNamespace(
         their_calls=[each.id for each in theirs],
         our_calls=[each.id for each in ours],
+        runs=list(models.Run.objects.values_list("pk", flat=True)),
         their_rules=rule_ids[:2],
         hubs_rule=rule_ids[2],
         our_rule=rule_ids[3],
@@ -143,7 +144,7 @@ def outside(hub, world):
     return (
         [{name: each for name, each in section.items() if "zebra" in name} for section in named],
         [rule for rule in catalog.rules if rule.id in (*world.their_rules, world.hubs_rule)],
-        (catalog.pause, catalog.keys, catalog.people),
+        (catalog.pause, catalog.keys, catalog.people, catalog.stopped_runs),
         list(
             models.Call.objects.filter(id__in=world.their_calls).order_by("id").values("status", "ended_at")
         ),
@@ -169,11 +170,13 @@ def probes(route, world):
     words, ids = [*HIDDEN, "sell", "shop", "near"], [""]
     if "<call_id>" in route:
         words, ids = ["sell"], [*world.their_calls, *world.our_calls]
+    elif route.startswith("/runs/<"):
+        words, ids = ["sell"], world.runs
     elif "rule_id>" in route:
         words, ids = ["sell"], [*world.their_rules, world.hubs_rule, world.our_rule]
     for word in words:
         for number in ids:
-            path = re.sub(r"<(\w+:)?\w+_id>", str(number or 1), route.replace("<format>", "csv"))
+            path = re.sub(r"<(\w+:)?(\w+_id|pk)>", str(number or 1), route.replace("<format>", "csv"))
             fields = {
                 **dict.fromkeys(("name", "namespace" if word in ("zebra_room", "shop") else "tool"), word),
                 "subject": f"tool:{word}",
@@ -232,7 +235,8 @@ def walk_regions(hub, world, person):
     values = {
         "name": [(word, word) for word in (*HIDDEN, "sell", "order", "jam", "near")],
         "call_id": [("", each) for each in (*world.their_calls, *world.our_calls)],
-        "query": questions,
+        "pk": [("", each) for each in world.runs],
+        "query": [*questions, ("zebra", {"q": "zebra"})],
         "asked": questions,
     }
     for template, declared in declared_regions().items():
@@ -250,7 +254,7 @@ def walk_regions(hub, world, person):
 
 
 def test_an_admin_sees_the_marker_and_a_limited_person_counts_only_their_side(world, admin, limited):
-    pages = "/ /approvals/ /calls/ /breakers/ /tools/ /rules/ /limits/ /why/ /states/ /upstreams/ /audit/"
+    pages = "/ /approvals/ /runs/ /calls/ /breakers/ /tools/ /rules/ /limits/ /why/ /states/ /upstreams/ /audit/"
     for path in [*pages.split(), f"/calls/{world.our_calls[1]}/", f"/calls/{world.our_calls[3]}/"]:
         assert leaks(admin.get(path).text), path
 
@@ -259,7 +263,9 @@ def test_an_admin_sees_the_marker_and_a_limited_person_counts_only_their_side(wo
     assert text_of(overview, "scope") == "You see only the namespaces near, shop, till, unmade."
     assert text_of(overview, "attention") == "1 waiting 1 breaker tripped"
     assert "Calls 3 in the last hour" in text_of(overview)
-    assert text_of(overview, "needs-review").startswith("Definitions to review 1")
+    assert "near has 1 new or changed tool to review" in text_of(overview, "broken")
+    assert "bot 4 calls 2 succeeded 1 failed 1 waiting" in text_of(overview, "agents")
+    assert "Nothing was blocked" in text_of(overview, "blocked")
     assert set(re.findall(r'id="row-(\w+)"', client.get("/calls/").text)) == set(world.our_calls)
     exported = body(client.get("/calls/export.jsonl")).splitlines()
     assert {json.loads(line)["id"] for line in exported} == set(world.our_calls)
@@ -268,8 +274,8 @@ def test_an_admin_sees_the_marker_and_a_limited_person_counts_only_their_side(wo
         str(world.our_rule),
     ]
     assert re.findall(r'data-count="(\w+)"', overview.text) == [
-        *("overview", "approvals", "calls", "breakers", "tools", "rules", "suggestions"),
-        *("limits", "why", "upstreams"),
+        *("overview", "approvals", "runs", "calls", "tools", "rules"),
+        *("breakers", "suggestions", "limits", "why", "upstreams"),
     ]
 
 

@@ -14,7 +14,8 @@ from toolhub.core.history.latency import UNTIMED, bucket_of, fine_bucket_of
 from toolhub.core.policy.callers import SYSTEM, Caller
 from toolhub.core.values.jsonvalues import compact, storable
 from toolhub.store.disk.watch import DiskWatch
-from toolhub.store.models import CallTotal, Revision
+from toolhub.store.hourly_totals import Ending, add_to_hour
+from toolhub.store.models import Call, CallTotal, Revision
 
 # No verdict depends on these, so they make nobody decide again.
 _UNGATED = frozenset(
@@ -52,7 +53,7 @@ class Transaction:
         self._first_revision, self.gate = self.cursor.fetchone()
         self.now = timezone.now()
         self.events: list[Event] = []
-        self._ended: list[tuple[str, str, float | None]] = []
+        self._ended: list[tuple[str, str, float | None, Ending | None]] = []
 
     @property
     def revision(self) -> int:
@@ -82,9 +83,12 @@ class Transaction:
     def check_writable(self) -> None:
         self.cursor.execute("UPDATE toolhub_revision SET gate = gate")
 
-    def count(self, tool: str, status: str, seconds: float | None = 0) -> None:
-        """Add an ended call to the totals. An empty `tool` counts only toward all tools together."""
-        self._ended.append((tool, status, seconds))
+    def count(self, tool: str, status: str, seconds: float | None = 0, *, call: Call | None = None) -> None:
+        """Add an ended call to the totals of `now`. An empty `tool` counts only toward all tools together.
+
+        With its `call`, it also counts toward its caller, and toward what blocked it.
+        """
+        self._ended.append((tool, status, seconds, call and Ending(call, status, self.actor)))
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:
@@ -103,6 +107,7 @@ class Transaction:
             Revision.objects.update(current=self.revision, gate=self.gate)
         if self._ended:
             self.cursor.executemany(_ADD_TOTALS, self._totals())
+            add_to_hour(self.cursor, self.now, (ending for *_, ending in self._ended if ending))
         self.cursor.close()
 
     def _event_rows(self) -> list[tuple[Any, ...]]:
@@ -122,7 +127,7 @@ class Transaction:
     def _totals(self) -> list[tuple[Any, ...]]:
         """Those of all time feed /metrics, and have its buckets. The others feed percentiles."""
         coarse, fine = defaultdict(list), defaultdict(list)
-        for tool, status, seconds in self._ended:
+        for tool, status, seconds, _ in self._ended:
             wide, narrow = (
                 (UNTIMED, UNTIMED) if seconds is None else (bucket_of(seconds), fine_bucket_of(seconds))
             )

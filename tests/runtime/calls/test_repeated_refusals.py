@@ -81,22 +81,22 @@ def test_rate_limited_calls_are_counted_too_and_keep_their_wait(bot, register, c
 
 
 def test_the_overview_names_the_caller_for_ten_minutes(bot, call, admin, read, advance):
-    assert "Nothing needs you" in read("/")
+    assert "in a loop" not in read("/")
     counted = [call(tool="closed", by=bot) for _ in range(3)][-1]
-    assert "in a loop bot Refused at least 3 times" in read("/")
-    assert "Nothing needs you" not in read("/")
+    assert "bot in a loop" in read("/")
+    assert "Refused at least 3 times" in read("/")
     assert "3 times" in read("/calls/")
     assert "refused like this 2 more times" in read(f"/calls/{counted.id}/")
     advance(601)
-    assert "Nothing needs you" in read("/")
+    assert "in a loop" not in read("/")
 
 
-def test_revoking_the_key_takes_it_off_the_overview(bot, call, api, read):
+def test_revoking_the_key_ends_its_loop_on_the_overview(bot, call, api, read):
     for _ in range(2):
         call(tool="closed", by=bot)
     assert "in a loop" in read("/")
     api().delete("/api/v1/keys/bot").raise_for_status()
-    assert "Nothing needs you" in read("/")
+    assert "in a loop" not in read("/")
 
 
 def test_a_reader_hears_only_of_loops_in_their_namespaces(hub, bot, call, key):

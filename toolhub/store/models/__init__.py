@@ -3,6 +3,7 @@ from toolhub.store.models.breakers import Breaker
 from toolhub.store.models.calls import Call, CallTotal, KeyAlias, OnceRecord
 from toolhub.store.models.decisions import Decision
 from toolhub.store.models.events import Event, Revision
+from toolhub.store.models.hourly_totals import BlockedTotal, CallerTotal
 from toolhub.store.models.limits import Budget, Charge, Spend
 from toolhub.store.models.notifications import Destination
 from toolhub.store.models.plugins import Plugin, PluginPath, PluginSync
@@ -17,11 +18,13 @@ from toolhub.store.models.upstreams import Upstream, UpstreamLink, UpstreamTool
 __all__ = [
     "ApiKey",
     "AppliedSuggestion",
+    "BlockedTotal",
     "Breaker",
     "Budget",
     "Call",
     "CallTotal",
     "CallerName",
+    "CallerTotal",
     "Charge",
     "Condition",
     "Decision",

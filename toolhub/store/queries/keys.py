@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from toolhub.core.errors import NotFoundError
 from toolhub.core.history.status import WAITING
-from toolhub.core.policy.callers import Caller, CallerKind, without_rights
+from toolhub.core.policy.callers import Caller, CallerKind, kind_of, without_rights
 from toolhub.core.policy.owners import owned
 from toolhub.store.models import ApiKey, Call
 from toolhub.store.queries.people import as_caller, group_roles_for
@@ -35,6 +35,12 @@ def keys_in_use() -> dict[str, Caller]:
     """By the hash of the key."""
     rows = list(ApiKey.objects.filter(revoked_at=None))
     return {row.hash: caller for row, caller in zip(rows, key_callers(rows), strict=True)}
+
+
+def keys_by_caller_id(ids: Collection[str]) -> dict[str, ApiKey]:
+    """Revoked ones too. Ids that are not of keys are left out."""
+    numbers = [_number(each) for each in ids if kind_of(each) == CallerKind.KEY]
+    return {f"key:{row.pk}": row for row in ApiKey.objects.filter(pk__in=numbers)}
 
 
 def owner_of(key: ApiKey) -> User | None:

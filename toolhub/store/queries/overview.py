@@ -1,32 +1,109 @@
 """What the overview reads. No query grows with the history."""
 
+from collections import Counter
 from collections.abc import Collection
-from datetime import datetime
-from typing import Any
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
 
-from django.db.models import Count, Min
+from django.db.models import Count, Max, Q, Sum
 
-from toolhub.core.history.kinds import EventKind, EventTopic, kinds_about
+from toolhub.core.history.status import OPEN, Status
 from toolhub.core.policy.callers import Caller
 from toolhub.core.tools.breaker import BreakerState
-from toolhub.store.models import Breaker, Call, Event, Plugin
+from toolhub.store.models import BlockedTotal, Breaker, Call, CallerTotal, Plugin
+from toolhub.store.models.calls import first_id_at, moment_of
+from toolhub.store.models.hourly_totals import WHOLE_HUB
 from toolhub.store.queries.calls import calls_in_scope
-from toolhub.store.queries.shell import pending_calls
 from toolhub.store.queries.totals import ended_count
 
-# Routine that would push people's changes out of a short list. The audit trail has it all.
-_ROUTINE = (
-    *kinds_about(EventTopic.PROCESS, EventTopic.NOTIFICATION, EventTopic.APPROVAL),
-    EventKind.TOOL_REGISTERED,
-    EventKind.PLUGIN_LOADED,
-    EventKind.BREAKER_HALF_OPEN,
-    EventKind.BREAKER_RESCHEDULED,
-)
-_SEARCH_DEPTH = 10_000
+LATEST_CALLS = 100
 
 
-def waiting(reader: Caller, now: datetime) -> dict[str, Any]:
-    return calls_in_scope(pending_calls(now), reader).aggregate(count=Count("id"), oldest=Min("created_at"))
+@dataclass
+class Activity:
+    """How one caller's calls have ended, and how many are still open."""
+
+    caller_id: str
+    name: str
+    succeeded: int = 0
+    failed: int = 0
+    blocked: int = 0
+    running: int = 0
+    waiting: int = 0
+
+    @property
+    def calls(self) -> int:
+        return self.succeeded + self.failed + self.blocked + self.running + self.waiting
+
+
+class LatestWork(NamedTuple):
+    tools: list[tuple[str, int]]  # those that ran, the commonest first
+    last_at: datetime | None
+
+
+class Blocked(NamedTuple):
+    cause: str
+    subject: str
+    calls: int
+    last: Call | None  # without its large columns
+
+
+def _totals_of(reader: Caller, since: int) -> Q:
+    namespaces = [WHOLE_HUB] if reader.namespaces is None else reader.namespaces - {WHOLE_HUB}
+    return Q(namespace__in=namespaces, start__gte=since)
+
+
+def activity(reader: Caller, since: int) -> dict[str, Activity]:
+    """By the caller's id."""
+    totals = CallerTotal.objects.filter(_totals_of(reader, since)).values_list("caller_id")
+    rows = totals.annotate(Max("caller"), Sum("succeeded"), Sum("failed"), Sum("blocked"))
+    found = {row[0]: Activity(*row) for row in rows}
+    open_calls = calls_in_scope(Call.objects.filter(status__in=OPEN, action=""), reader)
+    for caller_id, name, status, count in open_calls.values_list("caller_id", "caller", "status").annotate(
+        Count("id")
+    ):
+        each = found.setdefault(caller_id, Activity(caller_id, name))
+        if status == Status.RUNNING:
+            each.running += count
+        else:
+            each.waiting += count
+    return found
+
+
+def latest_work(reader: Caller, caller: Activity, since: int) -> LatestWork:
+    """From its latest calls alone: totals for each caller and tool could be as many as the calls."""
+    first = first_id_at(datetime.fromtimestamp(since, UTC))
+    latest = Call.objects.filter(caller=caller.name, id__gte=first).order_by("-id")
+    columns = latest.values_list("id", "tool", "status", "action", "namespace", "caller_id", named=True)
+    calls = [
+        call
+        for call in columns[:LATEST_CALLS]
+        if call.caller_id == caller.caller_id and reader.reaches(call.namespace)
+    ]
+    tools = Counter(call.tool for call in calls if call.status == Status.SUCCEEDED and not call.action)
+    return LatestWork(tools.most_common(), moment_of(calls[0].id) if calls else None)
+
+
+def blocked(reader: Caller, since: int, limit: int) -> tuple[list[Blocked], int]:
+    """The causes that blocked most, and how many calls were blocked in all."""
+    totals = BlockedTotal.objects.filter(_totals_of(reader, since))
+    causes = totals.values_list("cause", "subject").annotate(calls=Sum("count"), last=Max("last_call_id"))
+    rows = list(causes.order_by("-calls", "-last")[:limit])
+    shown = (
+        "tool",
+        "namespace",
+        "caller",
+        "caller_id",
+        "rule",
+        "rule_id",
+        "error_message",
+        "ended_at",
+        "repeated_at",
+    )
+    calls = calls_in_scope(Call.objects.only(*shown), reader).in_bulk([row[3] for row in rows])
+    found = [Blocked(cause, subject, count, calls.get(last)) for cause, subject, count, last in rows]
+    return found, totals.aggregate(calls=Sum("count", default=0))["calls"]
 
 
 def tripped_breakers(tools: Collection[str], limit: int) -> list[Breaker]:
@@ -41,9 +118,3 @@ def broken_plugins() -> list[Plugin]:
 def any_call_made() -> bool:
     """Totals outlive the calls that retention deletes."""
     return Call.objects.exists() or bool(ended_count())
-
-
-def recent_changes(limit: int) -> list[Event]:
-    latest = Event.objects.order_by("-revision")
-    recent = latest.filter(revision__in=latest.values("revision")[:_SEARCH_DEPTH])
-    return list(recent.exclude(kind__in=_ROUTINE)[:limit])

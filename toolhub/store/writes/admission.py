@@ -34,7 +34,7 @@ def refuse(tx: Transaction, call: Call, error: ToolhubError) -> None:
     call.error_message = error.message
     call.retry_after = error.retry_after
     _keep_the_start(call)
-    tx.count(call.tool if call.namespace else "", call.status)
+    tx.count(call.tool if call.namespace else "", call.status, call=call)
 
 
 def _keep_the_start(call: Call) -> None:

@@ -104,7 +104,7 @@ def _finish(tx: Transaction, outcome: Outcome) -> dict[str, Any] | None:
 
 def _after_finish(tx: Transaction, outcome: Outcome) -> dict[str, Any]:
     call, settings = outcome.call, outcome.settings
-    tx.count(call.tool, outcome.status, (tx.now - (call.started_at or tx.now)).total_seconds())
+    tx.count(call.tool, outcome.status, (tx.now - (call.started_at or tx.now)).total_seconds(), call=call)
     if outcome.counts_as_failure:
         breakers.note_failure(tx, call, settings.breaker, outcome.error_message)
     elif outcome.is_probe and outcome.status == Status.SUCCEEDED:
@@ -167,5 +167,5 @@ def interrupt(
         call.error_code = code
         call.error_message = f"{cause} The call may or may not have taken effect."
         call.save(update_fields=["status", "ended_at", "error_code", "error_message"])
-        tx.count(call.tool, call.status, None if call.app else call.duration or 0)
+        tx.count(call.tool, call.status, None if call.app else call.duration or 0, call=call)
         cancel_all(tx, "The call that asked for this has ended.", parent_id=call.id)

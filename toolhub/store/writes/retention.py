@@ -10,6 +10,7 @@ from toolhub.core.history.kinds import EventKind
 from toolhub.core.history.status import OPEN
 from toolhub.store.models import Call, CallTotal, Charge, Event, OnceRecord, Run, Spend, StartedTools
 from toolhub.store.models.calls import first_id_at
+from toolhub.store.models.hourly_totals import BlockedTotal, CallerTotal
 from toolhub.store.transaction import Transaction
 
 BATCH = 500
@@ -31,6 +32,8 @@ def delete_old(tx: Transaction, days: int) -> bool:
         StartedTools.objects.filter(updated_at__lt=day_ago),
         Charge.objects.filter(at__lt=day_ago),
         CallTotal.objects.filter(span=60, start__lt=moment - 2 * 86_400),
+        CallerTotal.objects.filter(start__lt=moment - 2 * 86_400),
+        BlockedTotal.objects.filter(start__lt=moment - 2 * 86_400),
         Event.objects.filter(
             kind__in=(EventKind.PROCESS_PROVIDED, EventKind.PROCESS_WITHDREW, EventKind.PROCESS_LEFT),
             at__lt=day_ago,

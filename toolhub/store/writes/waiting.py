@@ -129,7 +129,7 @@ def end(tx: Transaction, call: Call, status: Status, error: ToolhubError | None)
     if status in (Status.REFUSED, Status.DENIED):
         count_in_runs(tx, [Counted(call, Counts(refused=1))])
     if not call.action:
-        tx.count(call.tool, status)
+        tx.count(call.tool, status, call=call)
 
 
 def record(tx: Transaction, kind: EventKind, call: Call, before: str | None = None, **data: Any) -> None:

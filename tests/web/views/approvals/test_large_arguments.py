@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from toolhub.core.policy.callers import SYSTEM
 from toolhub.store.models import Call
-from toolhub.store.queries import overview, shell
-from toolhub.store.queries.inbox import held_calls
+from toolhub.store.queries import shell
+from toolhub.store.queries.inbox import backlog, held_calls
 from toolhub.store.writes.processes import orphaned_calls
 from toolhub.web.views.approvals import cards
 
@@ -20,7 +20,7 @@ def test_what_is_asked_over_and_over_reads_no_waiting_calls_row(hub):
     with CaptureQueriesContext(connection) as asked:
         shell.pending_count(SYSTEM, timezone.now())
         shell.call_activity()
-        overview.waiting(SYSTEM, timezone.now())
+        backlog(shell.pending_calls(timezone.now()))
         orphaned_calls().exists()
     with connection.cursor() as cursor:
         plans = [str(cursor.execute(f"EXPLAIN QUERY PLAN {each['sql']}").fetchall()) for each in asked]
