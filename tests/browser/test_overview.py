@@ -8,8 +8,7 @@ from tests.support.buttons import button
 pytestmark = pytest.mark.slow
 
 
-def test_an_agent_is_followed_and_switched_off_and_on(servers, open_page):
-    server = servers()
+def test_an_agent_is_followed_and_switched_off_and_on(server, open_page):
     bot = server.client(name="support-bot")
     page = open_page(
         server, role="operator", viewport={"width": 390, "height": 800}, timezone_id="Asia/Tokyo"
