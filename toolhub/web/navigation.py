@@ -12,31 +12,27 @@ from toolhub.web.doors import actor_of
 from toolhub.web.scopes import scope_in_words
 
 # Each page's URL name, which also names its icon, its label, and the key that follows `g`.
-_SECTIONS = {
-    "Watch": [
-        ("overview", "Overview", "o"),
-        ("approvals", "Approvals", "a"),
-        ("runs", "Runs", "v"),
-        ("calls", "Calls", "c"),
-        ("breakers", "Breakers", "b"),
-    ],
-    "Control": [
-        ("tools", "Tools", "t"),
-        ("rules", "Rules", "r"),
-        ("suggestions", "Suggestions", "i"),
-        ("limits", "Limits", "l"),
-        ("why", "Why?", "w"),
-        ("states", "Saved states", "s"),
-    ],
-    "Connect": [
-        ("plugins", "Plugins", "p"),
-        ("upstreams", "Upstreams", "u"),
-        ("keys", "Keys", "k"),
-        ("people", "People", "e"),
-        ("notifications", "Notifications", "n"),
-    ],
-    "Review": [("audit", "Audit", "h")],
-}
+_EVERYDAY = [
+    ("overview", "Overview", "o"),
+    ("approvals", "Approvals", "a"),
+    ("runs", "Runs", "v"),
+    ("calls", "Calls", "c"),
+    ("tools", "Tools", "t"),
+    ("rules", "Rules", "r"),
+    ("keys", "Keys", "k"),
+    ("audit", "Audit", "h"),
+]
+_MORE = [
+    ("breakers", "Breakers", "b"),
+    ("suggestions", "Suggestions", "i"),
+    ("limits", "Limits", "l"),
+    ("why", "Why?", "w"),
+    ("states", "Saved states", "s"),
+    ("plugins", "Plugins", "p"),
+    ("upstreams", "Upstreams", "u"),
+    ("people", "People", "e"),
+    ("notifications", "Notifications", "n"),
+]
 
 
 class Link(NamedTuple):
@@ -44,6 +40,7 @@ class Link(NamedTuple):
     label: str
     key: str
     path: str
+    is_everyday: bool
 
 
 def abilities(actor: Caller | None) -> dict[str, bool]:
@@ -63,28 +60,25 @@ def rights(actor: Caller) -> str:
 
 
 @cache
-def _sections(role: Role, whole_hub: bool) -> list[tuple[str, list[Link]]]:
-    sections = []
-    for title, pages in _SECTIONS.items():
-        links = []
-        for name, label, key in pages:
-            path = reverse(name)
-            view: Any = resolve(path).func
-            if role.may(view.permission) and (whole_hub or view.scoped):
-                links.append(Link(name, label, key, path))
-        if links:
-            sections.append((title, links))
-    return sections
+def _links(role: Role, whole_hub: bool) -> dict[str, Link]:
+    links = {}
+    for page in (*_EVERYDAY, *_MORE):
+        path = reverse(page[0])
+        view: Any = resolve(path).func
+        if role.may(view.permission) and (whole_hub or view.scoped):
+            links[page[0]] = Link(*page, path, is_everyday=page in _EVERYDAY)
+    return links
 
 
 def shell(request: HttpRequest) -> dict[str, Any]:
     actor = actor_of(request)
     first = request.path.split("/")[1]
+    links = _links(actor.role, actor.reaches(None)) if actor else {}
     return {
         "actor": actor,
         "may": abilities(actor),
         "scope_in_words": scope_in_words(actor) if actor else "",
         "rights": rights(actor) if actor else "",
-        "nav_sections": _sections(actor.role, actor.reaches(None)) if actor else [],
-        "nav_current": {"": "overview", "namespaces": "tools"}.get(first, first),
+        "nav_links": links.values(),
+        "nav_current": links.get({"": "overview", "namespaces": "tools"}.get(first, first)),
     }
