@@ -75,4 +75,4 @@ def test_a_snippet_outlasts_two_holds_and_collects_the_approval(shop, order, mod
     )
     assert done.returncode == 0, done.stderr
     assert re.search(r"refunded\W+10", done.stdout), done.stdout
-    assert (len(order.calls()), order.runs()) == (1, 1)
+    assert ([bool(call["run_id"]) for call in order.calls()], order.runs()) == ([True], 1)

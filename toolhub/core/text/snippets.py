@@ -18,16 +18,18 @@ _CURSOR_HEADERS = {"Toolhub-Longest-Name": str(59 - len(SERVER))}
 
 _OPENAI_AGENTS = """\
 import asyncio
+from uuid import uuid4
 
 from agents import Agent, Runner
 from agents.mcp import MCPServerStreamableHttp
 
 
 async def main():
+    run = {{"Toolhub-Run-Id": str(uuid4())}}  # one for each conversation
     async with MCPServerStreamableHttp(
         {{
             "url": {url},
-            "headers": {headers},
+            "headers": {headers} | run,
             "timeout": {timeout},
             "sse_read_timeout": {timeout},
         }},
@@ -42,12 +44,15 @@ asyncio.run(main())
 """
 
 _PYDANTIC_AI = """\
+from uuid import uuid4
+
 from pydantic_ai import Agent
 from pydantic_ai.mcp import MCPToolset
 
+run = {{"Toolhub-Run-Id": str(uuid4())}}  # one for each conversation
 toolhub = MCPToolset(
     {url},
-    headers={headers},
+    headers={headers} | run,
     read_timeout={timeout},
     tool_error_behavior="failed",  # or a second "pending" ends the run
 )
@@ -87,7 +92,8 @@ def snippets(address: str, key: str, hold_seconds: float) -> list[Snippet]:
         Snippet("pydantic-ai", "Needs the package pydantic-ai.", _PYDANTIC_AI.format(**values)),
         Snippet(
             "curl",
-            "This lists the key's tools over REST.",
+            "This lists the key's tools over REST. To call one, post to /api/v1/calls: "
+            '{"tool": "NAME", "arguments": {}, "run_id": "one for each conversation"}.',
             f"curl {shlex.quote(f'{address}/api/v1/tools')} \\\n  {option}",
         ),
         Snippet(
