@@ -11,7 +11,7 @@ CALLERS = ["agent", "operator", "admin"]
 # The first pattern that matches a route gives the roles that may use it.
 ALLOWED = [
     (r"\w+ /(app|hooks)/.*", CALLERS),
-    (r"POST /(calls|calls/\{id\}/cancel)|GET /(calls.*|tools|rate-limits|budgets.*)", ROLES),
+    (r"POST /(calls|calls/\{id\}/cancel)|GET /(calls.*|runs.*|tools|rate-limits|budgets.*)", ROLES),
     (r"GET /tools/formats/.*|POST /tools/select", CALLERS),
     (r"POST /calls/.*/(approve|deny|reveal)", ROLES[2:]),
     (r"\w+ /(keys|people|notifications).*", ROLES[4:]),

@@ -1,6 +1,7 @@
 """What a migration works out from old rows. tests/releases checks that none loses anything."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 from django.db import connection
@@ -8,7 +9,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from toolhub.core.policy.callers import SYSTEM
-from toolhub.store.models import Call, CallerName, Event
+from toolhub.store.models import Call, CallerName, Event, Run
 from toolhub.store.models.calls import new_call_id
 from toolhub.store.queries.overview import Activity, activity, blocked
 from toolhub.store.queries.totals import PERIODS, combined, series
@@ -146,3 +147,28 @@ def test_the_overview_knows_the_day_before_its_own_totals(transactional_db):
     assert activity(replace(SYSTEM, namespaces=frozenset({"shop"})), 0)["key:1"].calls == 6
     causes = [each[:3] for each in blocked(SYSTEM, 0, 9)[0]]
     assert causes == [("rules", "7", 5), ("loaded", "", 2), ("denied", "ann", 1)]
+
+
+def test_old_calls_get_their_runs(old_models):
+    calls, start = old_models.get_model("toolhub", "Call").objects, timezone.now()
+    for number, (minutes, key, fields) in enumerate(
+        [
+            (0, 1, {"run_id": "chat", "context": {"input": "Refund A-39"}}),
+            (1, 2, {"run_id": "chat", "status": "refused"}),
+            (2, 1, {}),
+            (31, 1, {}),
+            (61, 1, {}),
+            (99, 1, {"run_id": "chat", "status": "denied", "hold_reason": "It asks."}),
+        ]
+    ):
+        common = {"status": "succeeded", "caller_id": f"key:{key}", "caller": f"bot{key}"}
+        calls.create(id=str(number), created_at=start + timedelta(minutes=minutes), **common | fields)
+    migrate()
+    assert [
+        (run.caller, run.run_id, run.asked, *run.totals) for run in Run.objects.order_by("started_at")
+    ] == [
+        ("bot1", "chat", "Refund A-39", 2, 1, 1, 0),
+        ("bot2", "chat", None, 1, 1, 0, 0),
+        ("bot1", None, None, 2, 0, 0, 0),
+        ("bot1", None, None, 1, 0, 0, 0),
+    ]

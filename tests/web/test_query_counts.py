@@ -17,8 +17,10 @@ def test_pages_make_a_fixed_number_of_queries(hub, visitor):
         "/tools/?sort=calls&state=off",
         "/tools/tool0/",
         "/calls/",
+        "/runs/",
         "/breakers/",
         "/audit/",
+        "/audit/?tool=tool0",
     ]
 
     def counts_with(size):

@@ -17,7 +17,7 @@ from django.urls import resolve
 from tests.support.pages import routes, text_of
 from tests.support.upstreams.fakes import spec
 from tests.support.waiting import wait_until
-from toolhub import BreakerConfig, Tool, ToolContext, tool
+from toolhub import BreakerConfig, SelectionContext, Tool, ToolContext, tool
 from toolhub.core.errors import ForbiddenError, ToolhubError
 from toolhub.core.policy.callers import SYSTEM
 from toolhub.runtime.controls import accounts, budgets, groups, rules, states
@@ -104,7 +104,13 @@ def world(hub, hidden, call, key, desk, fake):
     theirs = [
         call({"text": "zebra"}, "zebra_tool", stranger, run_id="zebra_run"),
         call({"fail": "zebra"}, "zebra_tool", bot, run_id="shared"),
-        call({"text": "zebra"}, "zebra_held", bot, run_id="shared", context={"input": "A zebra, please"}),
+        call(
+            {"text": "zebra"},
+            "zebra_held",
+            bot,
+            run_id="shared",
+            context=SelectionContext(input="A zebra, please"),
+        ),
         call({}, "zebra_outer", bot),
         call({}, "zebra_unknown", bot),
     ]
@@ -254,7 +260,9 @@ def walk_regions(hub, world, person):
 
 
 def test_an_admin_sees_the_marker_and_a_limited_person_counts_only_their_side(world, admin, limited):
-    pages = "/ /approvals/ /runs/ /calls/ /breakers/ /tools/ /rules/ /limits/ /why/ /states/ /upstreams/ /audit/"
+    pages = (
+        "/ /approvals/ /runs/ /calls/ /breakers/ /tools/ /rules/ /limits/ /why/ /states/ /upstreams/ /audit/"
+    )
     for path in [*pages.split(), f"/calls/{world.our_calls[1]}/", f"/calls/{world.our_calls[3]}/"]:
         assert leaks(admin.get(path).text), path
 

@@ -1,0 +1,120 @@
+"""The list of runs, and the story that a run's page tells."""
+
+import csv
+import io
+import re
+
+import pytest
+from asgiref.sync import async_to_sync
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from tests.support import desk
+from tests.support.pages import text_of
+from toolhub import SelectionContext, ToolContext, global_plugin_registry, tool
+from toolhub.core.policy.callers import SYSTEM
+from toolhub.runtime.controls import rules
+from toolhub.web import listing
+
+
+@pytest.fixture
+def act(hub, call, key):
+    global_plugin_registry.register(desk.plugin)
+    bot = key("support")
+    return lambda name, run_id="chat", **arguments: call(
+        arguments, name, bot, run_id=run_id, user="customer-41", context=SelectionContext(input="Refund A-39")
+    )
+
+
+def page_of(admin, call):
+    return admin.get(f"/calls/{call.id}/run/").url.partition("#")[0]
+
+
+def test_the_story_has_each_call_its_wait_who_decided_and_the_rule(
+    hub, act, admin, api, read, advance, ended
+):
+    rules.add_rule(hub.database, SYSTEM, {"effect": "deny", "tool": "flaky", "reason": "Not today"})
+    hub.refresh()
+    act("echo", order="A-39")
+    refund = act("refund", order="A-39", amount=20, card="4111-secret")
+    assert "Refund A-39 1 waiting" in read("/runs/")
+    advance(90)
+    api(name="finance").post(f"/api/v1/calls/{refund.id}/approve", json={"reason": "A regular"})
+    ended(refund)
+    advance(600)
+    blocked = act("flaky")
+
+    page = admin.get(page_of(admin, refund))
+    assert "The user asked Refund A-39 3 calls 1 blocked 1 approval asked" in text_of(page, "summary")
+    told = text_of(page, f"call-{refund.id}")
+    assert re.search(r"Waited 9\d s for a person.+finance approved it: A regular → Result:.+20", told), told
+    assert re.search(r"Blocked by the rule .*Not today", text_of(page, f"call-{blocked.id}"))
+    assert re.search(r"10 min\w* later", text_of(page, "timeline"))
+    assert "4111-secret" not in page.text
+
+
+def test_nested_calls_stand_under_the_call_that_made_them(hub, act, admin):
+    async def outer(context: ToolContext) -> dict:
+        return await context.call("echo", {"inner": True})
+
+    hub.provide("plugin:outer", [tool(outer)])
+    first = act("outer")
+    act("echo")
+    page = admin.get(page_of(admin, first)).text
+    assert re.findall(r'data-depth="(\d)"', page) == ["0", "1", "0"]
+
+
+def test_a_long_run_is_paged_and_costs_no_more_queries(act, admin, monkeypatch):
+    monkeypatch.setattr(listing, "PAGE_ROWS", 4)
+    short = page_of(admin, act("echo", "short"))
+    calls = [act("echo", number=number) for number in range(10)]
+    path = page_of(admin, calls[0]).partition("?")[0]
+
+    def shown(address):
+        page = admin.get(address).text
+        ids = re.findall(r'<li id="call-(\w+)"', page)
+        links = dict(re.findall(r'rel="(prev|next)" href="([^"]+)"', page))
+        return [number for number, each in enumerate(calls) if each.id in ids], links
+
+    latest, links = shown(path)
+    earlier, links = shown(path + links["prev"])
+    assert (earlier, latest) == ([2, 3, 4, 5], [6, 7, 8, 9])
+    assert shown(path + links["prev"])[0] == [0, 1]
+    assert shown(path + links["next"])[0] == latest
+    assert shown(page_of(admin, calls[3]))[0] == [3, 4, 5, 6]
+
+    def queries(address):
+        with CaptureQueriesContext(connection) as made:
+            admin.get(address)
+        return len(made)
+
+    assert queries(path) == queries(short)
+
+
+def test_an_export_has_the_runs_calls_alone(act, admin, call):
+    own = act("echo", text="=1+1")
+    act("echo", "other")
+    call({}, "echo", run_id="chat")
+    reply = admin.get(f"{page_of(admin, own)}export.csv")
+
+    async def gathered():
+        return b"".join([piece async for piece in reply]).decode("utf-8-sig")
+
+    assert [row["id"] for row in csv.DictReader(io.StringIO(async_to_sync(gathered)()))] == [own.id]
+
+
+def test_the_second_person_to_stop_a_run_is_told_of_the_first(act, admin, visitor, read):
+    path = page_of(admin, act("echo"))
+    admin.post(f"{path}stop/", {"reason": "It loops"})
+    late = visitor("operator").post(f"{path}stop/")
+    assert "admin had already stopped this run" in late.text + str(late.headers)
+    admin.post(f"{path}resume/")
+    assert re.search("admin stopped this run ?: It loops.+admin let it go on", read(path))
+    assert "Stop this run" not in read(path, visitor("approver"))
+
+
+def test_calls_with_no_run_id_are_shown_together_and_offer_no_stop(act, admin, read):
+    path = page_of(admin, act("echo", None))
+    assert page_of(admin, act("echo", None)) == path
+    assert "came with no run id" in read(path)
+    assert "Stop this run" not in read(path)
