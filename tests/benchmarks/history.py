@@ -80,7 +80,7 @@ def _write_calls(tools, count, callers, span_seconds):
                     key = subject, span, moment - moment % span if span else 0, status, bucket
                     totals[key] += 1
                     durations[key] = seconds
-            stamp, caller = connection.ops.adapt_datetimefield_value(at), number % callers
+            stamp, caller = connection.ops.adapt_datetimefield_value(at), number // 10 % callers
             own = {
                 "id": f"{first_id_at(at)}{number:012x}",
                 "tool": f"tool{tool}",
@@ -91,7 +91,7 @@ def _write_calls(tools, count, callers, span_seconds):
                 "caller": f"agent{caller}",
                 "caller_id": f"key:{FIRST_KEY + caller}",
                 "run_id": f"run{number // 10}",
-                "user": f"customer{number % 1000}" if number % 2 else None,
+                "user": f"customer{number // 10 % 1000}" if number % 2 else None,
             }
             if status == "refused":
                 own["refused_by"] = "switches"

@@ -62,7 +62,7 @@ def pages(servers):
         call = server.admin.post("/api/v1/calls", json=held).json()
     with logged_in(server) as browser:
         for path in [*PATHS, f"/calls/{call['id']}/"]:
-            _measure(browser, path, f"page {path}")
+            measure_page(browser, path, f"page {path}")
         delay = p95(asyncio.run(_delays(server, browser)))
     report("a switch reaches 100 open Tools pages", f"{delay:.0f} ms at p95", "under 250 ms", delay < 250)
 
@@ -75,10 +75,10 @@ def busy_day(servers):
             server.admin.patch(f"/api/v1/people/{server.user('admin')}", json={"namespaces": namespaces})
             # A zone in which the day is nearly over, so that all of the calls are today's.
             browser.cookies["toolhub_offset"] = str(((23 - time.gmtime().tm_hour + 12) % 24 - 12) * 60)
-            _measure(browser, "/", f"the Overview of a million calls today, for {who}")
+            measure_page(browser, "/", f"the Overview of a million calls today, for {who}")
 
 
-def _measure(browser, path, name):
+def measure_page(browser, path, name):
     times = [browser.get(path).raise_for_status().elapsed.total_seconds() * 1000 for _ in range(11)]
     usual = statistics.median(times[1:])
     report(name, f"{usual:.0f} ms; {times[0]:.0f} ms the first time", "under 150 ms", usual < 150)
