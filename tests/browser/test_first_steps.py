@@ -54,7 +54,7 @@ def test_latency_is_that_of_the_calls_and_a_pause_needs_attention(server, open_p
         for call in calls
     ]
     slowest = f"{round(max(spans).total_seconds(), 1):g} s"
-    expect(page.locator("figcaption").last).to_contain_text(f"p95 {slowest} · p99 {slowest}")
+    expect(page.locator("figcaption").last).to_contain_text(f"95% within {slowest} · 99% within {slowest}")
     expect(page.locator("#troubles")).to_have_count(0)
     assert server.admin.post("/api/v1/pause", json={}).is_success
     expect(page.locator("#troubles")).to_contain_text("Every new call is refused")

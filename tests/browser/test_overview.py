@@ -31,7 +31,7 @@ def test_an_agent_is_followed_and_switched_off_and_on(server, open_page):
     expect(switch).not_to_be_checked()
     assert write() == 403
     expect(page.locator("#waiting")).to_contain_text("Nothing waits for you")
-    expect(page.locator("#blocked")).to_contain_text("1 call by a key's switch")
+    expect(page.locator("#blocked")).to_contain_text("1 call blocked by a key's switch")
     switch.click()
     expect(switch).to_be_checked()
     assert write() == 202

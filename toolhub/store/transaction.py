@@ -88,7 +88,7 @@ class Transaction:
 
         With its `call`, it also counts toward its caller, and toward what blocked it.
         """
-        self._ended.append((tool, status, seconds, call and Ending(call, status, self.actor)))
+        self._ended.append((tool, status, seconds, Ending(call, status, self.actor) if call else None))
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:

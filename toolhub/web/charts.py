@@ -43,6 +43,7 @@ def traffic(tools: str | Collection[str], period: str, now: datetime) -> dict[st
     return {
         "period": period,
         "whole": whole,
+        "blocked": whole.calls - whole.ran,
         "failed_share": whole.calls and 100 * whole.failures / whole.calls,
         "p50": whole.percentile(0.5),
         "p95": whole.percentile(0.95),
@@ -63,7 +64,7 @@ def _errors(step: Tally) -> tuple[float, float, str]:
 
 def _latency(step: Tally) -> tuple[float, float, str]:
     slow, usual = step.percentile(0.95), step.percentile(0.5)
-    return slow or 0, usual or 0, f"p50 {duration(usual)}, p95 {duration(slow)}"
+    return slow or 0, usual or 0, f"half within {duration(usual)}, 95% within {duration(slow)}"
 
 
 def _chart(

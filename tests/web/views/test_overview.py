@@ -98,11 +98,11 @@ def test_what_was_blocked_names_the_rule_the_switch_the_limit_and_the_person(hub
     call({}, "one", bot)
     page = person.get("/")
     for part in (
-        "8 calls did not run. 3 calls by a rule. Tables stay The latest: bot tried drop",
-        "2 calls by a limit. The key 'hasty' is at its limit of 1/hour. The latest: hasty tried two",
-        "1 call by a switch. Tool 'closed' is off: it was switched off by operator.",
-        "1 call by operator. They said no. The latest: bot tried refund",
-        "1 call by a key's switch. The key 'bot' was switched off by toolhub.",
+        "8 calls did not run. 3 calls blocked by a rule. Tables stay The latest: bot tried drop",
+        "2 calls blocked by a limit. The key 'hasty' is at its limit of 1/hour. The latest: hasty tried two",
+        "1 call blocked by a switch. Tool 'closed' is off: it was switched off by operator.",
+        "1 call denied by operator. The latest: bot tried refund",
+        "1 call blocked by a key's switch. The key 'bot' was switched off by toolhub.",
     ):
         assert part in text_of(page, "blocked")
     assert f'href="/rules/#rule-{rule.pk}"' in page.text
@@ -114,7 +114,7 @@ def test_made_up_names_are_all_counted_and_add_no_rows(person, key, call):
     bot = key("bot")
     for number in range(5):
         call({}, f"made_up_{number}", bot)
-    assert "5 calls by a missing tool" in text_of(person.get("/"), "blocked")
+    assert "5 calls blocked by a missing tool" in text_of(person.get("/"), "blocked")
     for model in (CallerTotal, BlockedTotal):
         assert max(Counter(model.objects.values_list("start")).values()) == 1
 
@@ -142,10 +142,15 @@ def test_what_is_broken_is_told_in_words_with_its_error_a_hover_away(hub, person
 
 
 def test_the_top_suggestions_come_apart_from_the_page(hub, person, key, call):
-    hub.provide("plugin:shop", [Tool("delete_order", "", None, dict, access="write")])
-    call({}, "delete_order", key("bot"))
+    writes = [Tool(f"delete_{number}", "", None, dict, access="write") for number in range(3)]
+    hub.provide("plugin:shop", [*writes, Tool("refund", "", None, dict, requires_approval=True)])
+    bot = key("bot")
+    for tool in writes:
+        call({}, tool.name, bot)
+    for number in range(10):
+        hub.approvals.deny(SYSTEM, call({"order": number}, "refund", bot).id)
     top = person.get("/overview/suggestions/").text
-    assert "delete_order" in top
+    assert [each.split()[0] for each in re.findall("<h3>(.*?)</h3>", top)] == ["Ask", "Refuse", "Ask"]
     assert re.search(r'href="/suggestions/#([\w-]+)"', top)[1] in person.get("/suggestions/").text
 
 
@@ -158,7 +163,7 @@ def test_the_charts_count_calls_errors_and_refusals(hub, person, period):
     with suppress(DisabledError):
         hub.tools.execute_sync("divide", {"by": 1})
     words = text_of(person.get(f"/?period={period}"))
-    assert f"Calls 4 in the last {period}, 1 refused" in words
+    assert f"Calls 4 in the last {period}, 1 blocked" in words
     assert "Errors 1 25% of calls" in words
 
 

@@ -26,6 +26,7 @@ _TOLD_BY_THEIR_MESSAGE = ("caller", "run", "scope", "pause", "switches", "limits
 class Cause(NamedTuple):
     id: str
     calls: int
+    verb: str
     what: str  # it follows "blocked by"
     detail: str
     link: str
@@ -39,6 +40,7 @@ def blocked_today(hub: Hub, viewer: Caller, *, offset: int) -> dict[str, Any]:
         Cause(
             digest([each.cause, each.subject])[:12],
             each.calls,
+            each.cause if each.cause in (Status.DENIED, Status.CANCELLED) else "blocked",
             *_in_words(hub.catalog, viewer, each),
             each.last,
         )
@@ -50,9 +52,9 @@ def blocked_today(hub: Hub, viewer: Caller, *, offset: int) -> dict[str, Any]:
 def _in_words(catalog: Catalog, viewer: Caller, each: Blocked) -> tuple[str, str, str]:
     cause, subject, _, last = each
     if cause == Status.DENIED:
-        return subject or "a person", "They said no.", _calls(cause)
+        return subject or "a person", "", _calls(cause)
     if cause == Status.CANCELLED:
-        return subject or "the hub", "Cancelled while waiting for approval.", _calls(cause)
+        return subject or "the hub", "", _calls(cause)
     if cause == Status.EXPIRED:
         return "the time limit for approval", f"{subject} waited too long.", _calls(cause)
     gate = label("gate", cause)

@@ -1,6 +1,6 @@
 """The page, with its banners, first steps, suggestions and charts."""
 
-from itertools import chain, count
+from itertools import chain, count, zip_longest
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -45,7 +45,10 @@ def overview(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 def top_suggestions(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     """The page asks for these once it has loaded. They cost too much for the page itself, or for a push."""
     found = [each for each in suggestions(hub.database, actor) if each.state == "open"]
-    cards = [card for each in sections(found, grouped=True, alone=False, start=0) for card in each.cards]
+    kinds = [each.cards for each in sections(found, grouped=True, alone=False, start=0)]
+    cards = [
+        card for rank in zip_longest(*kinds) for card in rank if card
+    ]  # each kind's first, then its second
     context = {"cards": cards[:_TOP_SUGGESTIONS], "more": len(cards) > _TOP_SUGGESTIONS}
     return render(request, "overview/_suggestions.html", context)
 
