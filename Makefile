@@ -7,7 +7,7 @@ PYTEST = $(BIN)/pytest --numprocesses $(WORKERS) --maxprocesses 8 --dist loadfil
 # With it, every worker would compile every test at every run.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install run demo test test-slow test-postgres lint soak bench pin-release constraints
+.PHONY: install run demo test test-slow test-postgres lint soak bench pictures pin-release constraints
 
 install: $(VENV)/dev-installed
 
@@ -15,7 +15,7 @@ run: $(VENV)/run-installed
 	@$(BIN)/toolhub serve $(ARGS)
 
 demo: $(VENV)/run-installed
-	@$(BIN)/toolhub serve --demo $(ARGS)
+	@$(BIN)/toolhub demo $(ARGS)
 
 test: $(VENV)/dev-installed
 	$(PYTEST) $(ARGS)
@@ -39,6 +39,9 @@ soak: $(VENV)/dev-installed
 
 bench: $(VENV)/dev-installed
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+pictures: $(VENV)/dev-installed
+	$(BIN)/python -m tests.pictures
 
 # Holds every later version to what this commit wrote and offered.
 pin-release: $(VENV)/dev-installed

@@ -13,7 +13,7 @@ from toolhub.builtin.workspace import home_folder
 from toolhub.core import limits
 from toolhub.core.errors import SetupFailedError
 from toolhub.core.values.addresses import GOOGLE, is_private_channel, is_web_address
-from toolhub.store.home import DATABASE_FILE, generated_secret, load_env_file, prepare_home
+from toolhub.store.home import DATABASE_FILE, DEMO_FILE, generated_secret, load_env_file, prepare_home
 
 load_env_file()
 
@@ -25,6 +25,7 @@ os.environ["TOOLHUB_HOME"] = str(TOOLHUB_HOME)
 
 SECRET_KEY = os.environ.get("TOOLHUB_SECRET_KEY") or generated_secret(TOOLHUB_HOME)
 DEBUG = False
+IS_DEMO = (TOOLHUB_HOME / DEMO_FILE).exists()
 
 _retention = os.environ.get("TOOLHUB_RETENTION_DAYS") or "30"
 if not (_retention.isdecimal() and int(_retention) <= 36_500):

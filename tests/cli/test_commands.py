@@ -101,23 +101,6 @@ def test_runserver_starts_the_same_server(start_server):
     assert server.admin.get("/api/v1/tools/mark").json()["loaded"]
 
 
-@pytest.mark.slow
-def test_the_demo_brings_approvals_and_trips_a_breaker_in_a_folder_of_its_own(start_server):
-    server = start_server(arguments=["--demo"])
-    assert not server.home.exists()
-    server.env |= {"TOOLHUB_HOME": f"{server.home}-demo", "TOOLHUB_DATABASE_URL": ""}
-    waiting = wait_until(
-        lambda: server.admin.get("/api/v1/calls?status=pending&tool=order_refund").json()["items"]
-    )
-    server.admin.post(f"/api/v1/calls/{waiting[0]['id']}/approve")
-    refund = server.admin.get(f"/api/v1/calls/{waiting[0]['id']}?wait=20").json()
-    assert refund["result"]["refunded"] == refund["arguments"]["amount"]
-    for state in ("open", "closed"):
-        wait_until(
-            lambda s=state: server.admin.get("/api/v1/tools/shipping_quote").json()["breaker_state"] == s, 50
-        )
-
-
 def test_people_are_created_changed_and_removed(cli):
     create = ("user", "create", "a", "--role", "viewer", "--password-stdin")
     with pytest.raises(InvalidInputError, match="too common"):

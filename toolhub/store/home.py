@@ -11,6 +11,7 @@ from toolhub.builtin.workspace import home_folder
 from toolhub.core.errors import SetupFailedError
 
 DATABASE_FILE = "toolhub.sqlite3"
+DEMO_FILE = "demo.txt"  # it marks a hub whose data is made up
 _SECRET_FILE = "secret.key"
 
 

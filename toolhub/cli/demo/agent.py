@@ -9,7 +9,9 @@ from typing import Any
 import httpx2
 
 _PAUSE_SECONDS = 1.0
-_MOST_PENDING = 4
+_MOST_PENDING = 2
+_TURNS_OF_A_RUN = 16  # long enough for someone to open the run, and stop it
+_ASKED = "Place the orders on our shops' list, and sort out their complaints."
 _COMPLAINTS = ("Arrived broken", "The wrong item was sent", "The parcel was lost", "Charged twice")
 
 
@@ -19,7 +21,7 @@ class ScriptedAgent(threading.Thread):
         headers = {"Authorization": f"Bearer {key}"}
         self._http = httpx2.Client(base_url=f"{url}/api/v1", headers=headers, timeout=30, trust_env=False)
         self._stopped = threading.Event()
-        self._run_id = ""
+        self._run: dict[str, Any] = {}
 
     def stop(self) -> None:
         self._stopped.set()
@@ -27,7 +29,12 @@ class ScriptedAgent(threading.Thread):
     def run(self) -> None:
         with self._http:
             for turn in itertools.count():
-                self._run_id = f"ticket-{random.randrange(10_000, 100_000)}"
+                if turn % _TURNS_OF_A_RUN == 0:
+                    self._run = {
+                        "run_id": f"list-{random.randrange(10_000, 100_000)}",
+                        "user": f"customer-{random.randrange(1, 10)}",
+                        "context": {"input": _ASKED},
+                    }
                 with suppress(httpx2.HTTPError):  # the server is starting or stopping
                     self._take_turn(turn)
                 if self._stopped.wait(_PAUSE_SECONDS):
@@ -56,6 +63,6 @@ class ScriptedAgent(threading.Thread):
 
     def _call(self, tool: str, **arguments: object) -> Any:
         """The result, or None when the call was refused, failed, or waits for a decision."""
-        request = {"tool": tool, "arguments": arguments, "run_id": self._run_id, "wait": 1}
+        request = {"tool": tool, "arguments": arguments, "wait": 1, **self._run}
         call = self._http.post("/calls", json=request).json()
         return call["result"] if call["status"] == "succeeded" else None
