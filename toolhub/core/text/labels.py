@@ -125,10 +125,10 @@ _TRANSPORTS = {
     "sse": Label("web address", "The hub reaches it over the network, in MCP's older way"),
 }
 _EFFECTS = {
-    "allow": Label("allow", "Matching calls run without asking", "good"),
-    "ask": Label("ask", "Matching calls wait for a person", "warn"),
-    "deny": Label("deny", "Matching calls are blocked", "bad"),
-    "redact": Label("hide", "Parts of each result are hidden", "info"),
+    "allow": Label("allow", "Run the call without asking, though the tool would ask.", "good"),
+    "ask": Label("ask", "Make the call wait for a person. Beats allow.", "warn"),
+    "deny": Label("deny", "Block the call. Beats ask and allow.", "bad"),
+    "redact": Label("hide", "Hide private data in what comes back.", "info"),
 }
 _CONDITIONS = {
     "mode": Label("by mode", "It goes by the mode that the agent says it is in"),
@@ -140,12 +140,18 @@ _TOPICS = {
     "breaker": Label("tripped breakers", "A breaker trips"),
     "definition": Label("tools to review", "An upstream's new or changed tools need review"),
 }
+_ACCESS = {
+    "read": Label("only reads", "It changes nothing"),
+    "write": Label("can change things", "Its calls wait in a namespace that asks about writes"),
+    "unknown": Label("may change things", "Nobody has said whether it only reads"),
+}
+# Of people. Each has the rights of those above it, but for the last.
 _ROLES = {
-    "agent": Label("agent", "Calls tools"),
-    "viewer": Label("viewer", "Looks, and changes nothing"),
-    "approver": Label("approver", "Also approves and denies calls"),
-    "operator": Label("operator", "Also switches tools, and changes rules and limits"),
-    "admin": Label("admin", "Also manages people, keys, plugins and upstreams"),
+    "viewer": Label("viewer", "reads"),
+    "approver": Label("approver", "also decides approvals"),
+    "operator": Label("operator", "also switches, sets rules and calls"),
+    "admin": Label("admin", "also manages people, keys and plugins"),
+    "agent": Label("agent", "sees no pages; their keys can call"),
 }
 
 LABELS: Mapping[str, Mapping[str, Label]] = {
@@ -163,6 +169,7 @@ LABELS: Mapping[str, Mapping[str, Label]] = {
     "effect": _EFFECTS,
     "condition": _CONDITIONS,
     "topic": _TOPICS,
+    "access": _ACCESS,
     "role": _ROLES,
 }
 

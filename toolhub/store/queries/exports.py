@@ -13,9 +13,9 @@ from toolhub.core.limits import MIB
 from toolhub.core.policy.callers import Caller
 from toolhub.core.text.spreadsheet import BOM, csv_text
 from toolhub.core.values.jsonvalues import compact
+from toolhub.store import models
 from toolhub.store.queries.audit import AuditFilter, matching_events
 from toolhub.store.queries.calls import CallFilter, fitting_calls
-from toolhub.store.models import Call, Event
 from toolhub.store.queries.paging import Page, fitting_keys
 
 PIECE_ROWS = 1000
@@ -52,7 +52,7 @@ class Format(StrEnum):
 
 
 def export_calls(reader: Caller, wanted: CallFilter, format: Format) -> Iterator[str]:
-    calls = Call.objects.annotate(
+    calls = models.Call.objects.annotate(
         final=FilteredRelation("decisions", condition=Q(decisions__final=True)),
         has_user_id=Q(user_id__isnull=False),
     )
@@ -69,9 +69,9 @@ def export_events(reader: Caller, wanted: AuditFilter, format: Format) -> Iterat
         lambda cursor: fitting_keys(
             matching_events(reader, wanted, cursor), ("before", "after"), PIECE_ROWS, PIECE_LENGTH
         ),
-        Event.objects.values_list(*_EVENT_COLUMNS),
+        models.Event.objects.values_list(*_EVENT_COLUMNS),
     )
-    told = ([[*row, _sentence(row)] for row in rows] for rows in batches)
+    told = ([[*row, _sentence(row)] for row in rows] for rows in batches if rows)
     return _written([*_EVENT_COLUMNS, "sentence"], told, format)
 
 

@@ -17,14 +17,6 @@ from toolhub.web.live.viewers import Viewer
 
 register = template.Library()
 
-_TONES = {
-    "good": ("on", "succeeded", "closed", "approved", "allow", "loaded", "connected"),
-    "warn": ("pending", "half-open", "ask", "interrupted", "held"),
-    "bad": ("failed", "timed_out", "open", "denied", "deny", "broken"),
-    "info": ("running", "redact"),
-}
-_TONE_OF = {word: tone for tone, words in _TONES.items() for word in words}
-
 
 @register.simple_tag(takes_context=True)
 def live(context: template.Context, partial: str, /, **parameters: Any) -> SafeString:
@@ -45,10 +37,9 @@ def icon(name: str) -> SafeString:
 
 
 @register.simple_tag
-def badge(word: str, tone: str = "") -> SafeString:
-    """A state in words. Known states choose their tone: good, warn, bad, info or plain."""
-    tone = tone or _TONE_OF.get(word, "plain")
-    return format_html('<span class="badge {}">{}</span>', tone, str(word).replace("_", " "))
+def badge(word: str, tone: str = "plain") -> SafeString:
+    """A state in words. The tone is good, warn, bad, info or plain."""
+    return format_html('<span class="badge {}">{}</span>', tone, word)
 
 
 @register.simple_tag
@@ -67,6 +58,13 @@ def term(table: str, precise: str, style: str = "term") -> SafeString:
 def words(precise: str, table: str) -> str:
     """The plain words alone, for where nothing can be hovered over."""
     return label_of(table, precise).words
+
+
+@register.filter
+def source_in_words(provider: str) -> str:
+    """`plugin:shop` reads "from the plugin shop"."""
+    kind, _, name = provider.partition(":")
+    return f"from the {kind} {name}" if name else f"from a {kind}"
 
 
 @register.simple_tag

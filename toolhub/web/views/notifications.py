@@ -9,6 +9,7 @@ from django.urls import path
 
 from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller, Permission
+from toolhub.core.text.labels import LABELS
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.notifications import controls as notifications
 from toolhub.runtime.notifications.sending import origin
@@ -19,11 +20,7 @@ from toolhub.web.hidden import hidden_words
 from toolhub.web.live.regions import region
 from toolhub.web.versions import Shown, unless_changed, version
 
-_TOPICS = {
-    "approval": "A call waits for approval",
-    "breaker": "A breaker opens",
-    "definition": "An upstream's definition needs review",
-}
+_TOPICS = {topic: each.meaning for topic, each in LABELS["topic"].items()}
 
 
 @page(Permission.ADMINISTER)

@@ -151,7 +151,7 @@ def _table(changes: list[Change]) -> dict[str, Any]:
     rows = [
         (
             change,
-            _LABELS.get(change.setting, change.setting.capitalize()),
+            _LABELS.get(change.setting, change.setting.replace("_", " ").capitalize()),
             _around_time(change.before_text, change.before),
             _around_time(change.after_text, change.after),
         )

@@ -7,11 +7,13 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
+from django.utils import timezone
 from pydantic import BaseModel, Field
 
 from toolhub.core.errors import InvalidInputError, ToolhubError
 from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.visible import visible_keys, visible_tools
+from toolhub.core.text.labels import label
 from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.values.fields import checking
 from toolhub.core.values.jsonvalues import checked_copy, parse
@@ -23,8 +25,6 @@ from toolhub.web.doors import page
 from toolhub.web.live.regions import region
 
 _PAGE_ROWS = 100
-_OUTCOMES = {"runs": "good", "waits": "warn", "refused": "bad", "depends": "info"}
-_VERDICTS = {"pass": "good", "hold": "warn", "refuse": "bad", "unknown": "info", "skipped": "plain"}
 
 
 class _Form(BaseModel):
@@ -111,9 +111,10 @@ def _verdicts(hub: Hub, viewer: Caller, form: _Form, context: SelectionContext) 
         return {"tool_error": error.message}
     return {
         "explanation": explanation,
-        "tone": _OUTCOMES[explanation.outcome],
+        "tone": label("outcome", explanation.outcome).tone,
         # Text between backticks is code: it lands on the odd places.
-        "gates": [(gate, _VERDICTS[gate.verdict], gate.detail.split("`")) for gate in explanation.gates],
+        "gates": [(gate, gate.detail.split("`")) for gate in explanation.gates],
+        "breaker": hub.catalog.breaker_state(explanation.tool, timezone.now()),
         "summary": explanation.summary.split("`"),
     }
 

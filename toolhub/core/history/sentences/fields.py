@@ -76,6 +76,8 @@ FIELDS: Mapping[str, Noun | Flag] = {
     "output_schema": Noun("form of result", None),
     "annotations": Noun("account of what it does", None),
     "conditions": Noun("list of conditions", None),
+    "needs_setup": Noun("need for set-up", quoted),
+    "fill_defaults": Flag("its defaults are now filled in", "its defaults are no longer filled in"),
     # A key or a person
     "role": Noun("role"),
     "namespaces": Noun("list of namespaces", unset="all"),
@@ -137,6 +139,6 @@ def _clauses(before: Mapping[str, Any], after: Mapping[str, Any], whose: str) ->
 def _clause(field: Noun | Flag, old: Any, new: Any, whose: str) -> list[Part]:
     if isinstance(field, Flag):
         return [field.on if new else field.off]
-    if field.say is None:
+    if field.say is None or field.value(new) == field.value(old):  # as two long texts do, once cut
         return [f"{whose} {field.noun} changed"]
     return [f"{whose} {field.noun} is now ", field.value(new), " (was ", field.value(old), ")"]

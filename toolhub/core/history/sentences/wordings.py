@@ -66,6 +66,12 @@ def _state_saved(facts: Facts) -> str:
     return "{who} saved the state {it}" + replaced + ": “{after[note]}”" * bool(facts.after.get("note"))
 
 
+def _destination_changed(facts: Facts) -> str:
+    if list(facts.after) == ["address"]:  # an address is a secret, so the event holds neither
+        return "{who} gave the destination {it} a new address"
+    return "{who} changed the destination {it}{changes}"
+
+
 def _tested(facts: Facts) -> str:
     return "{who} sent a test to {it}, which " + ("arrived" if facts.after["delivered"] else "did not arrive")
 
@@ -73,7 +79,7 @@ def _tested(facts: Facts) -> str:
 WORDINGS: Mapping[str, str | Callable[[Facts], str]] = {
     Kind.APPROVAL_REQUESTED: "{who} asked to call {called}{for_user}{still_needs}{because}",
     Kind.APPROVAL_SIGNED: "{who} {edited}signed off {call}{for_user}{still_needs}{because}",
-    Kind.APPROVAL_CHANGED: "The sign-off changed on {call}{still_needs}{because}",
+    Kind.APPROVAL_CHANGED: "The sign-off changed on {call}{because}",
     Kind.APPROVAL_DECIDED: _decided,
     Kind.APPROVAL_REVEALED: "{who} looked at the secrets in {call}",
     Kind.APPROVAL_EXPIRED: "Time ran out for {call}{for_user}{because}",
@@ -106,14 +112,16 @@ WORDINGS: Mapping[str, str | Callable[[Facts], str]] = {
     Kind.NAMESPACE_CHANGED: _changed,
     Kind.NAMESPACE_REMOVED: "{who} removed {the}",
     Kind.NOTIFICATION_ADDED: "{who} added the destination {it}, to be told of {topics}",
-    Kind.NOTIFICATION_CHANGED: "{who} changed the destination {it}{changes}",
+    Kind.NOTIFICATION_CHANGED: _destination_changed,
     Kind.NOTIFICATION_REMOVED: "{who} removed the destination {it}",
     Kind.NOTIFICATION_TESTED: _tested,
     Kind.NOTIFICATION_FAILING: "Messages to {it} stopped getting through",
     Kind.NOTIFICATION_RECOVERED: "Messages to {it} got through again",
     Kind.PERSON_CREATED: "{who} added {it}{rights}",
     Kind.PERSON_CHANGED: _person_changed,
-    Kind.PERSON_PASSWORD_CHANGED: "{who} set a new password for {it}",
+    Kind.PERSON_PASSWORD_CHANGED: lambda facts: (
+        "{who} set a new password" + " for {it}" * (facts.event.actor != facts.event.name)
+    ),
     Kind.PERSON_LINK_MADE: _link_made,
     Kind.PERSON_REMOVED: "{who} removed the account of {it}",
     Kind.PERSON_GROUP_MAPPED: "{who} gave the role {after[role]} to the sign-on group {it}",

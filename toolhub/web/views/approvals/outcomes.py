@@ -43,11 +43,11 @@ _WORDS: dict[str, Words] = {
     Status.SUCCEEDED: Words("It ran, and succeeded.", "succeeded"),
     Status.FAILED: Words("It ran, and failed: {error}", "failed"),
     Status.TIMED_OUT: Words("It timed out, and may or may not have taken effect.", "timed out"),
-    Status.INTERRUPTED: Words("It was interrupted, and may or may not have taken effect.", "interrupted"),
+    Status.INTERRUPTED: Words("It was cut off, and may or may not have taken effect.", "cut off"),
     Status.DENIED: Words("It did not run.", "denied"),
     Status.EXPIRED: Words("It expired without running.", "expired"),
     Status.CANCELLED: Words("It was withdrawn, and did not run: {error}", "withdrawn"),
-    Status.REFUSED: Words("It was refused, and did NOT run: {error}", "refused"),
+    Status.REFUSED: Words("It was blocked, and did NOT run: {error}", "blocked"),
 }
 
 

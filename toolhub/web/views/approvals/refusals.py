@@ -33,10 +33,10 @@ def refusals(hub: Hub, actor: Caller, ids: Collection[str], *, edited: bool = Fa
     )
     found = [forecast.obstacle(call, None if edited else call.sealed) for call in calls.iterator(20)]
     causes = Counter(for_an_approver(cause) for cause in found if cause)
-    warnings = [f"{_some(count, len(ids))} would be refused: {cause}" for cause, count in causes.items()]
+    warnings = [f"{_some(count, len(ids))} would be blocked: {cause}" for cause, count in causes.items()]
     if warnings:
         warnings.append(
-            "A refused call does not run, and cannot be approved again. Cancel leaves it waiting."
+            "A blocked call does not run, and cannot be approved again. Cancel leaves it waiting."
         )
     return warnings
 

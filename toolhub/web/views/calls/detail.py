@@ -11,6 +11,7 @@ from toolhub.core.errors import NotFoundError
 from toolhub.core.history.status import OPEN, Status
 from toolhub.core.policy.callers import Caller, with_kind
 from toolhub.core.policy.visible import sees_tool
+from toolhub.core.text.labels import label
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import Call
 from toolhub.store.queries.calls import readable_call, unknown_call
@@ -97,7 +98,7 @@ def _timeline(call: Call) -> list[Step]:
         steps.append(Step(call.started_at, "Its app was told to go" if call.app else "Started"))
     if call.ended_at and call.status != Status.DENIED:
         took = f" after {duration(call.duration)}" if call.started_at else ""
-        steps.append(Step(call.ended_at, call.status.replace("_", " ").capitalize() + took))
+        steps.append(Step(call.ended_at, label("status", call.status).words.capitalize() + took))
     return steps
 
 

@@ -6,18 +6,13 @@ from typing import Any
 from django.http import QueryDict
 
 from toolhub.core.policy.callers import Role
+from toolhub.core.text.labels import LABELS
 from toolhub.core.text.lists import from_commas
 from toolhub.store.queries.accounts import Account
 from toolhub.web.versions import Shown
 from toolhub.web.views.keys.form import namespaces_in_words, posted_namespaces
 
-ROLES = {
-    Role.VIEWER: "reads",
-    Role.APPROVER: "also decides approvals",
-    Role.OPERATOR: "also switches, sets rules and calls",
-    Role.ADMIN: "also manages people, keys and plugins",
-    Role.AGENT: "sees no pages; their keys can call",
-}
+ROLES = {Role(role): each.meaning for role, each in LABELS["role"].items()}
 
 
 def posted_settings(form: QueryDict, known_groups: Collection[str]) -> dict[str, Any]:

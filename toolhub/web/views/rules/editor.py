@@ -41,8 +41,8 @@ from toolhub.web.views.tools.switches import posted_seconds
 from toolhub.web.warnings import warn_first
 
 _ON_EVERY_CALL = {
-    Effect.DENY: "It refuses every call of every tool, from everyone.",
-    Effect.ASK: "It holds every call of every tool for approval.",
+    Effect.DENY: "It blocks every call of every tool, from everyone.",
+    Effect.ASK: "It makes every call of every tool wait for approval.",
     Effect.ALLOW: "It waives every tool's own need for approval, for everyone.",
 }
 

@@ -16,6 +16,7 @@ from toolhub.core.policy.rules import Effect
 from toolhub.core.policy.shortfalls import rule_shortfall
 from toolhub.core.policy.visible import rule_namespace, sees_tool, visible_tools
 from toolhub.core.redaction.kinds import hidden_in_words
+from toolhub.core.text.labels import label
 from toolhub.runtime.controls import rules
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import Rule
@@ -26,12 +27,7 @@ from toolhub.web.views.rules.ready_made import any_is_tagged, still_to_add
 
 _MOST_LISTED = 200
 TEXTS = ("effect", "tool", "namespace", "caller", "run_id", "test", "reason")
-EFFECTS = {
-    Effect.DENY: "Refuse the call. Beats ask and allow.",
-    Effect.ASK: "Hold it for approval. Beats allow.",
-    Effect.ALLOW: "Waive the tool's own need for approval.",
-    Effect.REDACT: "Hide private data in what comes back.",
-}
+EFFECTS = {effect: label("effect", effect).meaning for effect in Effect}
 
 
 @region("rules/_table.html", scoped=True)

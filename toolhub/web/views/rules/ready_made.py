@@ -72,7 +72,7 @@ def choose(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 def add(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     names = request.POST.getlist("untrusted")
     if not names and not any_is_tagged(hub.catalog, actor):
-        raise InvalidInputError("Tick at least one tool. Until a tool has the tag, the rule holds nothing.")
+        raise InvalidInputError("Tick at least one tool. Until a tool has the tag, the rule does nothing.")
     tags = bulk.tag(hub.database, actor, names, untrusted.TAG)
     wanted = still_to_add(hub.refresh(), actor, timezone.now())
     added = {rule_id: _stated(rule) for rule in wanted if (rule_id := _add(hub, actor, rule))}

@@ -106,7 +106,7 @@ def _doubts(condition: Condition, catalog: Catalog, actor: Caller) -> list[str]:
     # CEL's own words could quote an attribute, which only admins may read.
     if unfit := sorted(name for name, outcome in outcomes.items() if "overload" in str(outcome)):
         doubts.append(
-            f"It refuses the key {listed(unfit, 1)}, whose attribute is of a kind that it cannot compare. "
+            f"It blocks the key {listed(unfit, 1)}, whose attribute is of a kind that it cannot compare. "
             "For a list, use “contains”."
         )
     return doubts

@@ -27,7 +27,10 @@ STATES: dict[str, tuple[str, Callable[[ToolStatus], object]]] = {
     "tripped": ("Breaker tripped", lambda tool: tool.name in tool.catalog.tripped),
     "setup": ("Needs set-up", lambda tool: tool.state == "needs set-up"),
     "unloaded": ("Not loaded", lambda tool: not tool.entry.loaded),
-    "changed": ("Overridden", lambda tool: tool.entry.overrides or tool.entry.switch.value is not None),
+    "changed": (
+        "Changed by an operator",
+        lambda tool: tool.entry.overrides or tool.entry.switch.value is not None,
+    ),
 }
 # The filters that have a fixed set of values, each with its heading and its values' labels.
 CHOICES: dict[str, tuple[str, Mapping[str, str]]] = {

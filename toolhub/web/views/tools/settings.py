@@ -50,14 +50,16 @@ FIELDS = {
     "approval_timeout": Field(
         "Approval expires after", "seconds", "Seconds that a call waits for a decision."
     ),
-    "timeout": Field("Timeout", "seconds", "Seconds that the function may run."),
+    "timeout": Field("Time limit", "seconds", "Seconds that one call may run."),
     "rate_limit": Field(
         "Rate limit", "text", "Such as 10/minute, or by second, hour or day. Empty for none."
     ),
     "cost": Field("Cost", "number", "What one call takes from a budget."),
-    "idempotent": Field("Recognise retries", "flag", "A retry without a key joins the call that it repeats."),
+    "idempotent": Field(
+        "Recognise retries", "flag", "A repeated call shares the outcome of the one that is under way."
+    ),
     "dedupe_seconds": Field(
-        "Replay results for",
+        "Reuse results for",
         "seconds",
         "Seconds that an identical call gets the stored result. Empty for never.",
     ),
@@ -71,14 +73,14 @@ FIELDS = {
     "category": Field("Category", "text", "Empty for none."),
     "source": Field("Source", "text", "Empty for none."),
     "breaker.failure_threshold": Field(
-        "Failures to open", "number", "So many within the window open the breaker."
+        "Failures to trip", "number", "So many failures, close together, trip (open) the breaker."
     ),
-    "breaker.window": Field("Window", "seconds", "Seconds for which a failure counts."),
+    "breaker.window": Field("Failures count for", "seconds", "Seconds for which a failure counts."),
     "breaker.reset_timeout": Field(
-        "Probe after", "seconds", "Seconds from opening until one call is let through."
+        "Trial call after", "seconds", "Seconds from tripping until one call is let through."
     ),
     "breaker.success_threshold": Field(
-        "Successes to close", "number", "So many probes in a row close the breaker."
+        "Successes to recover", "number", "So many good trial calls in a row make it healthy (closed)."
     ),
     "breaker.count_error_results": Field(
         "Count error answers", "flag", "The tool's own error answers count as failures."
