@@ -108,13 +108,13 @@ def test_a_push_leaves_typing_and_what_is_under_the_pointer_alone(shop, open_pag
 
 def test_a_tools_page_edits_settings_and_conditions_and_follows_a_trial(shop, open_page):
     page = open_page(shop, "/tools/refund/")
-    button(page, "Change Timeout").click()
+    button(page, "Change Time limit").click()
     page.locator("#setting [name=value]").fill("soon")
     page.keyboard.press("Enter")
     expect(page.locator("#setting").get_by_role("alert")).to_contain_text("must be a number")
     page.locator("#setting [name=value]").fill("5")
     page.keyboard.press("Enter")
-    expect(page.locator("#setting-timeout")).to_contain_text("5 s declared 60 s")
+    expect(page.locator("#setting-timeout")).to_contain_text("5 s code sets 60 s")
 
     button(page, "Add condition").click()
     page.locator("#condition [name=value]").fill("executing")
@@ -129,7 +129,7 @@ def test_a_tools_page_edits_settings_and_conditions_and_follows_a_trial(shop, op
 
     page.locator("#try").get_by_label("amount").fill("12")
     button(page, "Call it").click()
-    expect(page.locator("#trial")).to_contain_text("pending")
+    expect(page.locator("#trial")).to_contain_text("waiting")
     expect(page).to_have_title("(1) refund · Toolhub")
     call = shop.admin.get("/api/v1/calls?status=pending").json()["items"][0]
     shop.admin.post(f"/api/v1/calls/{call['id']}/approve", json={})

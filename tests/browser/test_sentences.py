@@ -15,7 +15,7 @@ def test_a_rule_is_built_from_a_card_changed_as_cel_and_reopened(module_servers,
     call = {"tool": "refund", "arguments": {"amount": 40, "lines": [{"sku": "a", "price": 40}]}, "wait": 0}
     server.client(name="bot").post("/api/v1/calls", json=call)
     page = open_page(server, "/approvals/", "operator")
-    reading, cel = page.locator(".reading"), page.get_by_label("When, in CEL")
+    reading, cel = page.locator(".reading"), page.get_by_label("When, as a formula (CEL)")
     subject, value = page.get_by_label("Subject"), page.locator("[name=value]")
 
     def press(name):
@@ -48,7 +48,7 @@ def test_a_rule_is_built_from_a_card_changed_as_cel_and_reopened(module_servers,
     expect(page.locator("#preview")).to_contain_text("fetch_page declares no argument named 'amount'")
     page.get_by_label("Tool", exact=True).fill("refund")
 
-    page.get_by_label("CEL expression").check()
+    page.get_by_label("Formula (CEL)", exact=True).check()
     expect(cel).to_have_value(re.compile(r"> 1000\) \|\| .*USD"))
     written = cel.input_value()
     cel.fill("args.amount * 2.0 > 5.0")

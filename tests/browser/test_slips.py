@@ -26,7 +26,7 @@ def test_enter_saves_no_rule_and_one_for_every_call_is_asked_about(server, open_
     page.keyboard.press("Enter")
     page.get_by_label("Tool", exact=True).fill("")
     page.get_by_role("button", name="Save the rule").click()
-    expect(page.get_by_role("dialog")).to_contain_text("It refuses every call of every tool")
+    expect(page.get_by_role("dialog")).to_contain_text("It blocks every call of every tool")
     page.get_by_role("button", name="Cancel").click()
     assert rules(server) == []
 
@@ -65,7 +65,7 @@ def test_the_answer_to_what_was_typed_does_not_move_save_the_rule(server, open_p
 def test_the_answer_to_what_was_typed_does_not_move_save_condition(server, open_page):
     page = open_page(server, "/tools/pay/")
     page.get_by_role("button", name="Add condition").click()
-    page.get_by_label("CEL expression").check()
+    page.get_by_label("Formula (CEL)", exact=True).check()
     places = []
     for text, answer in (("mode ==", "not valid CEL"), ('mode == "planning"', '"planning"')):
         page.locator("#condition textarea").fill(text)

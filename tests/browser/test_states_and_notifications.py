@@ -46,7 +46,7 @@ def test_a_webhook_is_added_tested_changed_and_removed(server, open_page):
         page.get_by_role("button", name="Add a destination").click()
         dialog.get_by_label("Name").fill("team")
         dialog.get_by_label("Address").fill(receiver.url)
-        dialog.get_by_label("A breaker opens").uncheck()
+        dialog.get_by_label("A breaker trips").uncheck()
         dialog.get_by_role("button", name="Add").click()
         secret = page.get_by_role("textbox", name="Signing secret").input_value()
         page.get_by_role("button", name="Send a test to team").click()
@@ -54,7 +54,7 @@ def test_a_webhook_is_added_tested_changed_and_removed(server, open_page):
         assert Webhook(secret).verify(receiver.received[0].body, receiver.received[0].headers)
 
     page.get_by_role("button", name="Change team").click()
-    expect(dialog.get_by_label("A breaker opens")).not_to_be_checked()
+    expect(dialog.get_by_label("A breaker trips")).not_to_be_checked()
     dialog.get_by_label("A call waits").uncheck()
     dialog.get_by_role("button", name="Save").click()
     expect(row.locator(".tag")).to_have_text(["definitions"])

@@ -27,7 +27,7 @@ SCRIPT = '''
 def test_the_why_page_follows_the_form_and_the_hub(till, open_page):
     page = open_page(till, "/why/", role="viewer")
     page.locator("#preview").get_by_role("link", name="select").click()
-    expect(page.locator("#verdict header")).to_contain_text("refused")
+    expect(page.locator("#verdict header")).to_contain_text("blocked")
 
     page.get_by_label("Mode").fill("executing")
     expect(page.locator("#verdict header")).to_contain_text("runs")

@@ -1,6 +1,7 @@
 """Tool commands with several names and patterns."""
 
 import json
+import re
 
 import pytest
 
@@ -50,6 +51,6 @@ def test_many_are_forgotten(hub, cli):
 
 
 def test_every_built_in_tool_says_whether_it_writes(cli):
-    rows = [line.split() for line in cli("tool", "list").stdout.splitlines()]
+    rows = [re.split("  +", line) for line in cli("tool", "list").stdout.splitlines()]
     assert rows[0][4:6] == ["ACCESS", "PRESET"]
     assert {row[4] for row in rows if row[1] == "builtin"} == {"read", "write"}

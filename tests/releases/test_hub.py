@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from tests.releases import upgrading
+from toolhub.core.history.sentences.telling import UNKNOWN
 
 
 def lost(before, after):
@@ -83,6 +84,14 @@ def test_the_pending_call_can_be_approved_and_runs_once_with_its_secret(release,
     assert agent.get(path, params={"wait": 30}).json()["status"] == "succeeded"
     assert admin.post(f"{path}/approve").status_code == 409
     assert runs(server, "refund") == ["refund {order} to {iban}".format(**pending["request"]["arguments"])]
+
+
+def test_its_audit_entries_read_as_sentences_and_are_found_by_call(release, admin):
+    entries = admin.get("/api/v1/audit", params={"limit": 1000}).json()["items"]
+    assert entries[-1]["revision"] == 1
+    assert [each for each in entries if UNKNOWN in each["sentence"]] == []
+    found = admin.get("/api/v1/audit", params={"call_id": release.facts["pending_call"]["id"]}).json()
+    assert "asked to call refund" in found["items"][-1]["sentence"]
 
 
 def test_the_keyed_call_is_replayed(release, server, agent):

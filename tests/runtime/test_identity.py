@@ -63,7 +63,7 @@ def test_a_person_is_checked_again_after_an_approval(
 
     lose(hub, User.objects.get(username="ann").pk)
 
-    assert "It would be refused if approved now: 'ann' has" in read("/approvals/")
+    assert "It would be blocked if approved now: 'ann' has" in read("/approvals/")
     hub.approvals.approve(SYSTEM, waiting.id)
     assert (ended(waiting).error_code, runs) == ("forbidden", [])
 
@@ -194,7 +194,7 @@ def test_the_record_tells_a_key_from_a_person_of_the_same_name(
     assert (row["caller_id"], row["decided_by_id"]) == (namesake.id, ann.id)
     assert "Called by ann (key)" in (page := read(f"/calls/{waiting.id}/"))
     assert "Approved by ann (person)" in page
-    assert "ann person approval:decided" in read("/audit/")
+    assert "ann approved ann's call to work by a person" in read("/audit/")
 
 
 def test_why_knows_a_caller_by_its_id(hub, register, key, person, allow, call):

@@ -265,6 +265,7 @@ def test_an_admin_sees_the_marker_and_a_limited_person_counts_only_their_side(wo
     )
     for path in [*pages.split(), f"/calls/{world.our_calls[1]}/", f"/calls/{world.our_calls[3]}/"]:
         assert leaks(admin.get(path).text), path
+    assert leaks(admin.get(f"/calls/{world.their_calls[2]}/audit/").text)
 
     client = limited("viewer")
     overview = client.get("/")

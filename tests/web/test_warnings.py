@@ -27,7 +27,7 @@ def _hub_with_keys(hub, register):
 @pytest.mark.parametrize(
     ("scope", "words"),
     [
-        ({}, "It refuses every call of every tool"),
+        ({}, "It blocks every call of every tool"),
         ({"caller": "clerc"}, "Did you mean 'clerk'?"),
         ({"caller": "old"}, "No active key or person is called 'old'"),
         ({"tool": "work", "namespace": "hr"}, "work is in the namespace shop, not hr"),
@@ -60,7 +60,7 @@ def test_reading_one_warning_does_not_answer_another(admin):
     token = re.search(
         r'data-warned="(\w+)"', admin.post("/rules/new/save/", {"effect": "ask"} | ASKABLE).text
     )
-    assert "It refuses" in warning(admin.post("/rules/new/save/", {"effect": "deny", "warned": token[1]}))
+    assert "It blocks" in warning(admin.post("/rules/new/save/", {"effect": "deny", "warned": token[1]}))
 
 
 def test_setting_a_limit_over_an_existing_one_warns(admin):

@@ -102,7 +102,7 @@ def test_a_group_is_set_kept_and_taken_away_and_takes_no_other_topic(root, perso
     assert (change(group="finance")["warning"], change(enabled=False)["group"]) == (None, "finance")
     assert "takes only the topic 'approval'" in change(topics=["breaker"])["detail"]
     assert (change(group=None)["group"], change()["topics"]) == (None, ["approval"])
-    assert "group Finance → finance" in read("/audit/?kind=notification")
+    assert "its group is now finance (was Finance)" in read("/audit/?kind=notification")
     both = {"name": "both", "group": "finance", "topics": ["approval", "breaker"]}
     assert root.post(PATH, json=both | NOWHERE).status_code == 422
 

@@ -46,5 +46,8 @@ def test_exports_and_the_audit_trail_have_the_user_and_all_who_approved(ask, rul
     line = json.loads(cli("audit", "export-calls", "--user", "=cy()").stdout)
     assert (line["user"], line["user_verified"], line["approved_by"]) == ("=cy()", False, ["ann", "bob"])
     trail = read("/audit/?kind=approval:signed")
-    assert "user =cy() (stated) signed by ann needs 1 more person from finance" in trail
+    assert (
+        "ann-key signed off shop's call to pay for =cy() (stated), which needs 1 more person from finance"
+        in trail
+    )
     assert "ann" in read("/admin/toolhub/decision/").split()

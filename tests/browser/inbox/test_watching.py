@@ -24,17 +24,17 @@ def test_a_breaker_opens_admits_one_probe_and_closes_before_ones_eyes(open_page,
     row = open_page(server, "/breakers/").locator("#breaker-flaky")
     state = row.locator(".state")
     for failures in (1, 2, 3):
-        expect(state).to_have_text("closed")
+        expect(state).to_have_text("healthy closed")
         assert agent.post("flaky", {"fail": True}).json()["status"] == "failed"
         expect(row).to_contain_text(f"{failures} of 3")
-    expect(state).to_have_text("open")
+    expect(state).to_have_text("tripped open")
     expect(row).to_contain_text("<b>the line is down</b>")
     countdown = row.locator(".next time")
     expect(countdown).not_to_have_text(countdown.inner_text())
     assert agent.post("flaky", {}).json()["code"] == "breaker_open"
 
     server.admin.patch("/api/v1/tools/flaky", json={"breaker": {"reset_timeout": 0.1}})
-    expect(state).to_have_text("half-open")
+    expect(state).to_have_text("recovering half-open")
     probe = agent.waiting("flaky", {"until": "go"})
     expect(row).to_contain_text("Probing now")
     assert agent.post("flaky", {}).json()["code"] == "breaker_open"
@@ -42,7 +42,7 @@ def test_a_breaker_opens_admits_one_probe_and_closes_before_ones_eyes(open_page,
     assert probe.result()["status"] == "succeeded"
     expect(row).to_contain_text("1 of 2 passed")
     agent.post("flaky", {})
-    expect(state).to_have_text("closed")
+    expect(state).to_have_text("healthy closed")
 
     agent.post("flaky", {"fail": True})
     expect(row).to_contain_text("1 of 3")
@@ -94,5 +94,7 @@ def test_a_switch_from_the_command_line_reaches_open_pages(open_page, server, ag
     server.cli("tool", "disable", "refund")
     entry = audit.locator(".trail li").first
     expect(entry).to_contain_text("(command line)")
-    expect(entry).to_contain_text("enabled true → false")
-    expect(inbox.get_by_role("article")).to_contain_text("It would be refused if approved now")
+    expect(entry).to_contain_text("switched off refund")
+    entry.get_by_text("Details").click()
+    expect(entry.get_by_text('after: {"enabled": false}')).to_be_visible()
+    expect(inbox.get_by_role("article")).to_contain_text("It would be blocked if approved now")

@@ -68,7 +68,7 @@ def test_approving_past_a_limit_warns_first_and_then_tells_of_each_call(open_pag
     page = open_page(server, "/approvals/")
     page.keyboard.press("Shift+X")
     page.keyboard.press("Shift+A")
-    expect(page.locator("#warning")).to_contain_text("2 of the 4 calls would be refused")
+    expect(page.locator("#warning")).to_contain_text("2 of the 4 calls would be blocked")
     assert {stored(server, each, wait=0)["status"] for each in ids} == {"pending"}
     button(page, "Approve anyway").click()
     expect(lasting(page)).to_contain_text("Approved 4 calls:")

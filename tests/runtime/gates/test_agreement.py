@@ -145,7 +145,7 @@ def test_the_card_of_a_running_tools_request_knows_its_calls_context(hub, key, o
     running = on_loop(hub.calls.submit(CallRequest("work", {}, key(), context=SelectionContext(mode="work"))))
     request = wait_until(Call.objects.filter(status="pending").first)
 
-    assert "It would be refused" not in read("/approvals/")
+    assert "It would be blocked" not in read("/approvals/")
     hub.approvals.approve(SYSTEM, request.id)
     assert ended(running.call).status == "succeeded"
 
@@ -177,7 +177,7 @@ def test_every_preview_agrees_with_the_real_call(hub, call, ended, read):
             hub.approvals.approve(SYSTEM, first.id)
             claimed = ended(first)
             seen["card", claimed.refused_by] += 1
-            assert ("It would be refused" in card) == (claimed.status == "refused"), number
+            assert ("It would be blocked" in card) == (claimed.status == "refused"), number
             if claimed.refused_by not in (None, "loaded"):  # which also suggests other names
                 assert without_numbers(claimed.error_message) in without_numbers(card), number
                 assert "it would still run" not in card

@@ -71,7 +71,7 @@ def test_a_new_gate_shows_in_a_refusal_in_why_in_what_if_and_on_the_card(
     register(requires_approval=True)
     waiting = call()
     assert ("frozen", "pass") in [(each.gate, each.verdict) for each in why(hub).gates]
-    assert "refused" not in read("/approvals/")
+    assert "blocked" not in read("/approvals/")
 
     state = hub.tools.get_state()
     state["tools"] = {"work": {"tags": ["frozen"]}}
@@ -86,7 +86,7 @@ def test_a_new_gate_shows_in_a_refusal_in_why_in_what_if_and_on_the_card(
         "It is frozen.",
     )
     assert why(hub).summary == "A call would be refused. It is frozen."
-    assert "It would be refused if approved now: It is frozen." in read("/approvals/")
+    assert "It would be blocked if approved now: It is frozen." in read("/approvals/")
     hub.approvals.approve(SYSTEM, waiting.id)
     assert ended(waiting).refused_by == "frozen"
 

@@ -69,7 +69,9 @@ def test_a_sentence_is_saved_reopens_and_reads_as_one_on_every_page(hub, admin, 
         "/audit/",
     )
     for path in (*pages, "/why/?tool=refund"):
-        text = text_of(admin.get(path))
+        reply = admin.get(path)
+        reply.content = re.sub(r'(?s)<summary title="The raw values">.*?</pre>', "", reply.content.decode())
+        text = text_of(reply)
         assert ("amount is above 1,000" in text, "args.amount" in text) == (True, False), path
 
 
@@ -160,7 +162,7 @@ def test_a_redact_rule_is_written_listed_removed_and_brought_back(hub, person, s
     )
     person.post(SAVE, draft)
     [rule] = hub.catalog.rules
-    assert "redact card numbers, IBANs, the fields pin, ssn from every tool" in text_of(person.get("/rules/"))
+    assert "hide card numbers, IBANs, the fields pin, ssn from every tool" in text_of(person.get("/rules/"))
     undo = person.post(f"/rules/{rule.id}/remove/").json()["undo"]
     person.post(undo["path"], undo["values"])
     [back] = hub.catalog.rules

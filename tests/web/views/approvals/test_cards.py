@@ -16,7 +16,7 @@ def test_a_card_shows_the_tool_its_caller_why_it_waits_and_the_arguments_in_the_
     page = read("/approvals/")
     assert "Refund an order to the card that paid for it." in page
     assert 'order "1042" amount 250 currency EUR default card [hidden] Reveal secrets' in page
-    assert "Held This tool requires approval. Caller bot key via rest" in page
+    assert "Why This tool requires approval. Caller bot key via the API" in page
     assert "4242" not in page
 
 
@@ -66,7 +66,7 @@ def test_a_card_names_the_rule_that_held_it_and_offers_no_allowance(hub, send, r
 def test_a_card_warns_when_approving_would_be_in_vain(hub, send, read, change, words):
     send("held")
     change(hub)
-    assert f"It would be refused if approved now: {words}" in read("/approvals/")
+    assert f"It would be blocked if approved now: {words}" in read("/approvals/")
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def test_one_call_that_would_be_refused_is_warned_of_and_its_refusal_stays(hub, 
     call = send("held")
     groups.pause(hub.database, SYSTEM, "")
     path = f"/approvals/{call.id}/{button}/"
-    assert "This call would be refused" in warning(admin.post(path, {"span": "hour", "warned": ""}))
+    assert "This call would be blocked" in warning(admin.post(path, {"span": "hour", "warned": ""}))
     assert (Call.objects.get().status, Rule.objects.exists()) == ("pending", False)
     told = admin.post(path, {"span": "hour"}).json()
     assert (told["stays"], "did NOT run: All tools were paused" in told["message"]) == (True, True)
@@ -53,7 +53,7 @@ def test_a_selection_is_counted_with_what_a_keys_limit_has_already_seen(hub, sen
     keys.create_key(hub.database, SYSTEM, {"name": "bot", "role": "agent", "rate_limit": "3/hour"})
     send("echo")
     calls = [send("held", {"n": n}) for n in range(3)] + [send("held", caller="other")]
-    assert "1 of the 4 calls would be refused: The key 'bot'" in warning(approve(admin, calls, warned=""))
+    assert "1 of the 4 calls would be blocked: The key 'bot'" in warning(approve(admin, calls, warned=""))
     assert approve(admin, calls[1:], warned="").json()["stays"] is False
 
 
@@ -62,9 +62,9 @@ def test_a_budget_is_counted_for_each_run(hub, send, admin, cap):
     budgets.set_budget(hub.database, SYSTEM, "small", {"period": "run"} | cap)
     tools.change_tools(hub.database, SYSTEM, {"held": {"cost": 2}})
     calls = [send("held", {"n": n}, run_id=run, budget_id="small") for n, run in enumerate("aaabb")]
-    assert "1 of the 5 calls would be refused" in warning(approve(admin, calls, warned=""))
+    assert "1 of the 5 calls would be blocked" in warning(approve(admin, calls, warned=""))
     heading, line = approve(admin, calls).json()["message"].split("\n\n")
-    assert ("1 refused" in heading, "did NOT run: Budget 'small'" in line) == (True, True)
+    assert ("1 blocked" in heading, "did NOT run: Budget 'small'" in line) == (True, True)
 
 
 def test_a_half_open_breaker_has_room_for_one_call_of_a_selection(hub, send, admin, advance):
@@ -73,7 +73,7 @@ def test_a_half_open_breaker_has_room_for_one_call_of_a_selection(hub, send, adm
     advance(601)
     tools.change_tools(hub.database, SYSTEM, {"flaky": {"requires_approval": True}})
     calls = [send("flaky", caller=caller) for caller in "ab"]
-    assert "1 of the 2 calls would be refused: Tool 'flaky'" in warning(approve(admin, calls, warned=""))
+    assert "1 of the 2 calls would be blocked: Tool 'flaky'" in warning(approve(admin, calls, warned=""))
 
 
 def test_a_warning_does_not_change_as_a_limit_counts_down(hub, send, admin, advance):

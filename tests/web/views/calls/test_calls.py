@@ -86,5 +86,5 @@ def test_an_mcp_result_reads_as_its_text(send, read):
 def test_a_call_of_an_unknown_tool_has_a_page_and_an_unknown_call_has_none(send, read, admin):
     call = send("no/such <tool>")
     assert "There is no tool named 'no/such <tool>'" in read(f"/calls/{call.id}/")
-    assert "refused no/such <tool>" in read("/calls/")
+    assert "blocked no/such <tool>" in read("/calls/")
     assert admin.get("/calls/nothing/").status_code == 404

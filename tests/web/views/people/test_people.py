@@ -139,7 +139,7 @@ def test_someone_from_the_provider_takes_groups_and_limits_but_no_role_or_link(a
     admin.post(f"{person}change/", {"more_groups": "finance", "more_namespaces": "shop"})
     admin.post(f"{person}suspend/")
     page = read(person)
-    assert "approver, from their groups Groups finance From sign-on staff" in page
+    assert "approver from their groups Groups finance From sign-on staff" in page
     assert "suspended" in page
     assert "Make a link" not in page
 

@@ -25,7 +25,7 @@ def simple(operator, value):
     [
         (simple("contains", "hr"), "notice good"),
         (simple("contains", "sales"), "No key passes"),
-        (simple("is", "hr"), "It refuses the key bot"),
+        (simple("is", "hr"), "It blocks the key bot"),
         ({"type": "custom", "expression": 'custom.mode == "input"'}, "No key passes"),
         ({"type": "custom", "expression": 'mode == "a" && caller == "bot"'}, "notice good"),
     ],

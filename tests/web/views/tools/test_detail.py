@@ -111,7 +111,7 @@ def test_every_setting_is_on_the_page(hub, person):
 
 def test_a_setting_shows_its_declared_value_and_resets_to_it(hub, person):
     change(person, "timeout", "2.5")
-    assert shown(person, "setting-timeout") == "Timeout 2.5 s declared 30 s"
+    assert shown(person, "setting-timeout") == "Time limit 2.5 s code sets 30 s"
     assert "tool:changed" in shown(person, "main")
     person.post("/tools/refund/reset/", {"setting": "timeout"})
     assert hub.catalog.tools["refund"].overrides == {}
@@ -215,8 +215,10 @@ def test_an_open_breaker_shows_its_cause_and_timeline(hub, person):
     for _ in range(3):
         with pytest.raises(ToolFailedError):
             hub.tools.execute_sync("refund", {"order": "bad"})
-    assert re.match("open .*no such order", shown(person, "timeline"))
-    assert shown(person, "tool-status").startswith("Free Ask Never blocked its breaker is open")
+    assert re.match("tripped open .*no such order", shown(person, "timeline"))
+    assert shown(person, "tool-status").startswith(
+        "Free Ask Never blocked its breaker tripped, trial call in"
+    )
     assert "3 of 3 failures" in shown(person, "main")
     assert "Errors 3 100% of calls" in shown(person, "main")
 

@@ -82,7 +82,7 @@ def test_pages_together_hold_every_tool_once(hub, person):
 
 
 def test_each_state_comes_with_its_reason(hub, person):
-    assert "off declared off in its code" in row(person, "purge")
+    assert "off as its code sets it" in row(person, "purge")
     person.post("/tools/refund/switch/", {"enabled": "false"})
     assert "off by operator" in row(person, "refund")
     person.post("/namespaces/shop/switch/", {"enabled": "false"})
@@ -197,7 +197,7 @@ def test_an_undo_that_the_server_did_not_offer_is_refused(person):
 
 def test_a_viewer_gets_states_and_no_controls(person, visitor):
     page = visitor("viewer").get("/tools/")
-    assert "declared off" in page.text
+    assert "as its code sets it" in page.text
     assert not re.search('hx-post|role="switch"|name="tool"', page.text)
 
 
