@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 
-for _name in [name for name in os.environ if name.startswith("TOOLHUB_")]:
+for _name in [name for name in os.environ if name.startswith(("TOOLHUB_", "OTEL_"))]:
     del os.environ[_name]
 _home = tempfile.mkdtemp(prefix="toolhub-tests-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)

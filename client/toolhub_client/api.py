@@ -9,6 +9,7 @@ import httpx2
 from toolhub_client.connection import Connection
 from toolhub_client.errors import ToolhubError
 from toolhub_client.steps import Send, Sleep, Steps
+from toolhub_client.tracing import trace_headers
 
 Json = dict[str, Any]
 
@@ -60,7 +61,7 @@ def _step(hub: Connection, request: Request, wait: float | None, timeout: float)
         url += f"?wait={wait}"
     elif wait is not None and body is not None:
         body = body | {"wait": wait}
-    headers = {"Content-Type": "application/json"}
+    headers = {"Content-Type": "application/json", **trace_headers()}
     if request.idempotency_key:
         headers["Idempotency-Key"] = request.idempotency_key
     return Send(request.method, url, None if body is None else encode(body), headers, timeout)

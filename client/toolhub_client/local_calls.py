@@ -11,6 +11,7 @@ from toolhub_client.connection import Connection
 from toolhub_client.errors import ToolhubError
 from toolhub_client.runs import current_run
 from toolhub_client.steps import CleanUp, Invoke, Steps
+from toolhub_client.tracing import under_call
 from toolhub_client.values import is_same
 from toolhub_client.waiting import POLL_SECONDS, WAITING, call_and_wait, error_of, has_result, new_key
 
@@ -68,7 +69,8 @@ def call_local_tool(hub: Connection, local: LocalCall) -> Steps[Ending]:
 
     edit = None if call["original_arguments"] is None else call["arguments"]
     try:
-        own = yield Invoke(lambda: local.invoke(edit))
+        with under_call(call.get("trace_context")):
+            own = yield Invoke(lambda: local.invoke(edit))
     except Exception as error:
         outcome = local.outcome_of_error(error)
         ended = yield from _report(hub, call["id"], outcome)

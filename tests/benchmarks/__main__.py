@@ -17,9 +17,11 @@ from tests.benchmarks import (
     pages,
     peer,
     policy,
+    runs,
     scaling,
     search,
     suggestions,
+    tracing,
 )
 from tests.support.servers import Servers
 
@@ -31,6 +33,7 @@ BENCHMARKS = {
     "approval": doors.approval,
     "client": client.client,
     "hook": hooks.command,
+    "tracing": tracing.tracing,
     "scaling": scaling.cost_per_call,
     "rules": policy.rules,
     "redaction": policy.redaction,
@@ -40,6 +43,8 @@ BENCHMARKS = {
     "search": search.search,
     "pages": pages.pages,
     "overview": pages.busy_day,
+    "runs": runs.pages,
+    "recording": runs.recording,
     "large": large_inputs.large_inputs,
     "suggestions": suggestions.suggestions,
     "peer": peer.gateways,

@@ -11,9 +11,10 @@ import pydantic_core
 import pytest
 from mcp.types.version import KNOWN_PROTOCOL_VERSIONS
 
+from tests.support.collector import Caller
 from toolhub import BreakerConfig, Tool
 from toolhub.core.tools.results import ToolResult
-from toolhub.mcp import answers, app, batches, envelope
+from toolhub.mcp import answers, app, batches, envelope, shortcut
 from toolhub.mcp.shortcut import Shortcut
 from toolhub.runtime.controls import keys
 
@@ -98,6 +99,15 @@ async def test_a_plain_call_takes_the_shortcut_and_gets_the_answer_that_the_sdk_
                 call(revision, "toolhub_wait", {"call_id": "none"}),
             ]:
                 assert await compare(client, request), request
+
+
+async def test_a_changing_trace_context_keeps_the_shortcut_and_one_entry_in_its_cache(door, compare):
+    shortcut._remembered.cache_clear()
+    async with door() as client:
+        for traceparent in (Caller().traceparent, Caller().traceparent, 7):
+            meta = {"traceparent": traceparent, "tracestate": f"a={traceparent}", "baggage": traceparent}
+            assert await compare(client, call(MODERN, meta=meta))
+    assert shortcut._remembered.cache_info().currsize == 1
 
 
 async def test_anything_unusual_goes_to_the_sdk(door, compare):

@@ -28,7 +28,7 @@ PRELOADED = """
     uvicorn.protocols.websockets.auto uvloop
 """
 # Any other variable may matter to Python or to an import, so it takes another parent.
-_READ_LATER = ("TOOLHUB_", "HOME", "SSL_CERT_", "PYTEST_CURRENT_TEST")
+_READ_LATER = ("TOOLHUB_", "OTEL_", "HOME", "SSL_CERT_", "PYTEST_CURRENT_TEST")
 # Two parents take turns, so that neighbours and restarts do not hash strings alike.
 _turns = itertools.cycle(range(2))
 

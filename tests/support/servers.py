@@ -24,7 +24,7 @@ from tests.support.waiting import wait_until
 TOOLHUB = [sys.executable, "-m", "toolhub"]
 PASSWORD = "correct horse battery"
 # Without cached bytecode, each command would compile Toolhub afresh.
-_NOT_INHERITED = ("TOOLHUB_", "DJANGO_", "PYTHONDONTWRITEBYTECODE")
+_NOT_INHERITED = ("TOOLHUB_", "DJANGO_", "OTEL_", "PYTHONDONTWRITEBYTECODE")
 _numbers = itertools.count(1)
 _MAKE_ACCOUNTS = f"""
     import toolhub

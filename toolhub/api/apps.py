@@ -30,6 +30,9 @@ class Offer(BaseModel):
 class AppCall(shapes.Call):
     go: bool = Field(False, description="True once: run the tool now, with these `arguments`")
     redacts: bool = Field(False, description="With the go: give the model only what the outcome's answer has")
+    trace_context: dict[str, str] | None = Field(
+        None, description="With the go: the call's span, if it is traced"
+    )
 
 
 class Outcome(Input):
@@ -74,6 +77,7 @@ async def ask(request: Request, body: NewCall) -> HttpResponse:
     if ticket.go is not None:
         answer.go = True
         answer.redacts = request.hub.apps.redacts(ticket.call)
+        answer.trace_context = request.hub.apps.trace_context(ticket.call)
         answer.arguments = ticket.go
     return HttpResponse(
         answer.model_dump_json(), "application/json", 202 if answer.status in WAITING else 200

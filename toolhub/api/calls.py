@@ -65,6 +65,7 @@ class NewCall(Input):
             run_id=self.run_id,
             budget_id=self.budget_id,
             user=self.user,
+            trace_contexts=request.trace_contexts,
         )
 
     def seconds(self, request: Request) -> float:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.runtime.hub import Hub
+from toolhub.runtime.tracing.service import SentContext
 
 T = TypeVar("T")
 _MOST_FIELDS = 100  # more than any body has
@@ -29,6 +30,11 @@ class Request(ASGIRequest):
     def body(self) -> bytes:
         """Its route's limit has been checked. Django has one limit for all, too low for a state file."""
         return self._received
+
+    @property
+    def trace_contexts(self) -> list[SentContext]:
+        traceparent = self.META.get("HTTP_TRACEPARENT")
+        return [(traceparent, self.META.get("HTTP_TRACESTATE"))] if traceparent else []
 
 
 class Input(BaseModel):

@@ -62,6 +62,7 @@ async def _before(request: Request, agent: HookFormat, event: ToolEvent, seconds
         idempotency_key=key,
         run_id=event.session_id,
         user=_stated_user(request),
+        trace_contexts=request.trace_contexts,
         joins_waiting=True,
         remarks=event.remarks,
     )

@@ -25,6 +25,7 @@ from toolhub.mcp import wire
 from toolhub.mcp.batches import one_to_a_line
 from toolhub.mcp.wire import Context, Json
 
+_PASSED_ON = (wire.PREFIX, "traceparent", "tracestate")
 _RECONNECT_SECONDS = 1.0
 # The hub pings an open stream every 15 s, so a longer silence is a dead connection.
 _TIMEOUT = httpx2.Timeout(10, read=60)
@@ -64,6 +65,7 @@ class Bridge(Server[Any]):
         super().__init__("toolhub", version=version("toolhub"))
         self._hub = hub
         self._url = url
+        self.middleware.clear()  # tracing: the client's own context is passed on as it came
         self._defaults = {wire.PREFIX + "user": user} if user else {}
         self._listeners: set[wire.Changes] = set()
         self.add_request_handler("tools/list", types.PaginatedRequestParams, self._list)
@@ -142,7 +144,7 @@ class Bridge(Server[Any]):
             changes.set()
 
     def _claims(self, context: Context) -> types.RequestParamsMeta:
-        own = {name: value for name, value in (context.meta or {}).items() if name.startswith(wire.PREFIX)}
+        own = {name: value for name, value in (context.meta or {}).items() if name.startswith(_PASSED_ON)}
         return cast(types.RequestParamsMeta, self._defaults | own)
 
 

@@ -11,6 +11,7 @@ from toolhub.core.values.fields import checking
 from toolhub.core.values.jsonvalues import checked_copy
 from toolhub.mcp.entry import Headers
 from toolhub.mcp.wire import PREFIX
+from toolhub.runtime.tracing.service import SentContext
 
 # A client sends the same headers with every call, so an idempotency key cannot be one.
 _HEADERS = {
@@ -47,6 +48,16 @@ class Claims(BaseModel):
 
 
 _NONE = Claims.model_validate({})
+
+
+def trace_contexts(headers: Headers, params: Mapping[str, Any] | None) -> list[SentContext]:
+    """That of `_meta` comes first: it is the call's own, while a header's may be the transport's."""
+    sent: list[SentContext] = []
+    if params and (meta := params.get("_meta")) and "traceparent" in meta:
+        sent.append((meta["traceparent"], meta.get("tracestate")))
+    if traceparent := headers.get(b"traceparent"):
+        sent.append((traceparent.decode("latin-1"), headers.get(b"tracestate", b"").decode("latin-1")))
+    return sent
 
 
 def read_claims(headers: Headers, meta: Mapping[str, Any] | None) -> Claims:

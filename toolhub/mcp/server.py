@@ -21,7 +21,7 @@ from toolhub.core.values.jsonvalues import checked_copy, storable
 from toolhub.mcp import answers, list_bytes, search_tools, wire
 from toolhub.mcp.aliases import own_name
 from toolhub.mcp.changes import ListChanges
-from toolhub.mcp.claims import Claims, read_claims
+from toolhub.mcp.claims import Claims, read_claims, trace_contexts
 from toolhub.mcp.listing import encoded_list
 from toolhub.mcp.open_requests import McpRequest
 from toolhub.mcp.own_tools import CALL_TOOL, SEARCH_TOOL, WAIT_TOOL
@@ -122,6 +122,7 @@ class HubServer(Server[Any]):
             run_id=claims.run_id,
             budget_id=claims.budget_id,
             user=claims.user,
+            trace_contexts=trace_contexts(request.headers, context.params),
         )
         return await self._hub.calls.submit(call)
 

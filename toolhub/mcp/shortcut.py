@@ -24,6 +24,7 @@ from toolhub.mcp.wire import Context, Json
 
 _METHOD = "tools/call"
 _REMEMBERED_BYTES = 2048
+_TRACE_ENTRIES = frozenset(("traceparent", "tracestate", "baggage"))
 
 
 class PlainCall(NamedTuple):
@@ -52,7 +53,7 @@ class Shortcut:
         revision = named.get("mcp-protocol-version", types.DEFAULT_NEGOTIATED_VERSION)
         if revision not in KNOWN_PROTOCOL_VERSIONS:
             return None
-        bare = to_json(envelope.params | {"arguments": None})  # the pipeline checks them
+        bare = to_json(_lasting(envelope.params))
         if not (params := (_remembered if len(bare) < _REMEMBERED_BYTES else _checked)(revision, bare)):
             return None
         if params.meta and "progress_token" in params.meta:
@@ -101,6 +102,14 @@ class Shortcut:
         if revision in MODERN_PROTOCOL_VERSIONS:
             result["_meta"] = result.get("_meta", {}) | self._stamp
         return result
+
+
+def _lasting(params: Json) -> Json:
+    """Without what changes from call to call. The pipeline checks the arguments and the trace's context."""
+    lasting = params | {"arguments": None}
+    if isinstance(meta := params.get("_meta"), dict) and not _TRACE_ENTRIES.isdisjoint(meta):
+        lasting["_meta"] = {name: value for name, value in meta.items() if name not in _TRACE_ENTRIES}
+    return lasting
 
 
 def _checked(revision: str, params: bytes) -> types.CallToolRequestParams | None:

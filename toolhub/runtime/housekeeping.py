@@ -19,6 +19,7 @@ from toolhub.runtime.calls.claims import Claims
 from toolhub.runtime.database import Database
 from toolhub.runtime.disk import DiskKeeper
 from toolhub.runtime.membership import Membership
+from toolhub.runtime.tracing.service import Traces
 from toolhub.store.database import OUTAGES, unavailable
 from toolhub.store.models import Call, Process
 from toolhub.store.writer import Job, Write
@@ -39,6 +40,7 @@ class Housekeeper:
         announcer: Announcer,
         active: ActiveCalls,
         claims: Claims,
+        traces: Traces,
     ) -> None:
         self._database = database
         self._membership = membership
@@ -46,6 +48,7 @@ class Housekeeper:
         self._announcer = announcer
         self._active = active
         self._claims = claims
+        self._traces = traces
         self._disk = DiskKeeper(database)
         self._next_retention = 0.0
         self._closing = threading.Event()
@@ -123,6 +126,7 @@ class Housekeeper:
         while not self._closing.wait(_TICK_SECONDS):
             try:
                 self.tidy()
+                self._traces.send_owed()
                 self._delete_old()
             except OUTAGES as error:
                 unavailable(error)

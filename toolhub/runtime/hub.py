@@ -24,6 +24,7 @@ from toolhub.runtime.scopes.base import Scope, ScopeParts
 from toolhub.runtime.scopes.shared import SharedScope
 from toolhub.runtime.threads import HomeLoop, WeakList
 from toolhub.runtime.toolsets import Toolset
+from toolhub.runtime.tracing.service import Traces
 from toolhub.runtime.turns import Turns
 from toolhub.store.transaction import Transaction
 
@@ -50,7 +51,10 @@ class Hub:
         self.writer = database.writer
         self.authenticator = Authenticator(database)
         self.membership = Membership(database, on_join=lambda: self.housekeeper.start())
-        self.calls = Calls(database, self.registry, self.membership, self.announcer, self.home, self.turns)
+        self.traces = Traces(database, self.membership)
+        self.calls = Calls(
+            database, self.registry, self.membership, self.announcer, self.home, self.turns, self.traces
+        )
         self.apps = Apps(database, self.calls, self.authenticator, self.turns)
         self.approvals = Approvals(database, self.registry)
         self.housekeeper: Housekeeper = Housekeeper(
@@ -60,6 +64,7 @@ class Hub:
             self.announcer,
             self.calls.active,
             self.calls.claims,
+            self.traces,
         )
         self.scope_parts = ScopeParts(
             database, self.registry, self.membership, self.calls, self.home, self._scopes
@@ -86,6 +91,7 @@ class Hub:
         self.housekeeper.close()
         self.home.close()
         self.membership.leave()
+        self.traces.close()
         self.database.close()
         self.calls.close()
         self.announcer.close()

@@ -26,6 +26,7 @@ async def serving(hub: Hub) -> AsyncIterator[None]:
     await asyncio.to_thread(hub.membership.start_serving)
     async with AsyncExitStack() as stack:
         await stack.enter_async_context(plugins.serve(hub))
+        await asyncio.to_thread(hub.traces.start_serving)  # after the plugins, which may bring a provider
         await stack.enter_async_context(upstreams.serve(hub))
         await stack.enter_async_context(notifications.serve(hub.database))
         # Only now, or an approved call would be refused because its tool is still loading.

@@ -1,35 +1,18 @@
 import sys
 import threading
-from contextlib import contextmanager
 
 import anyio
 import pytest
-import uvicorn
 from mcp.server.mcpserver import Context
 
 from tests.support.servers import free_port
 from tests.support.upstreams import sdk_server
+from tests.support.upstreams.serving import serving
 from tests.support.waiting import wait_until
 from toolhub import ToolFailedError, ToolhubError
 from toolhub.core.upstreams.targets import Target
 from toolhub.runtime.controls.tools import change_tools
 from toolhub.runtime.upstreams import link
-
-
-@contextmanager
-def serving(app, port):
-    config = uvicorn.Config(
-        app, port=port, log_config=None, ws="none", loop="asyncio", timeout_graceful_shutdown=0
-    )
-    server = uvicorn.Server(config)
-    thread = threading.Thread(target=server.run, daemon=True)
-    thread.start()
-    wait_until(lambda: server.started)
-    try:
-        yield
-    finally:
-        server.should_exit = True
-        thread.join(30)
 
 
 @pytest.fixture(autouse=True)

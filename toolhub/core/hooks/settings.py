@@ -13,6 +13,8 @@ _MARGIN_SECONDS = 15
 
 # Gemini CLI would write a plain $TOOLHUB_KEY into the command, and so into the process list.
 _KEY = "${TOOLHUB_KEY#}"
+# How OpenTelemetry hands a span to a child process. curl sends no header that is empty.
+_TRACEPARENT = "${TRACEPARENT#}"
 
 
 def settings_text(agent: HookFormat, address: str, wait: int = WAIT_SECONDS) -> str:
@@ -28,7 +30,8 @@ def _command(url: str, wait: int, complaint: str, status: int) -> str:
     """The event stays on stdin, which may be a socket. The key reaches curl through a pipe."""
     curl = (
         f"curl -qgsS --connect-timeout 10 -m {wait + _MARGIN_SECONDS} -H @/dev/fd/4 -H Expect: "
-        f'-H "Content-Type: application/json" --data-binary @- -w " <HTTP %{{http_code}} %{{content_type}}" '
+        f'-H "Content-Type: application/json" -H "traceparent:{_TRACEPARENT}" --data-binary @- '
+        '-w " <HTTP %{http_code} %{content_type}" '
         f'"{url}" 4<&0 <&3 2>&1'
     )
     script = (

@@ -130,6 +130,14 @@ class Apps:
     def redacts(self, call: Call) -> bool:
         return bool(Redaction(self._database.catalog, call))
 
+    def trace_context(self, call: Call) -> dict[str, str] | None:
+        """The call's span, under which the app may put its own."""
+        if not call.trace:
+            return None
+        from toolhub.runtime.tracing.contexts import sampled_entries
+
+        return sampled_entries(call.trace) or None
+
     async def unrecorded(self, caller: Caller, tool: str, run_id: str, result: Any) -> Any:
         """What the model may see of a result that no running call awaits, or None if that is all of it."""
         app = await self.app_of(caller)

@@ -153,6 +153,7 @@ class StepApproval:
             **{name: getattr(parent, name) for name in _INHERITED},
             parent_id=parent.id,
             owner=parent.owner,
+            trace=parent.trace,
             action=storable(shorten(secrets.scrub(str(action)), 500)) or "continue",
             arguments=shown if isinstance(shown, dict) else {"details": shown},
             hold_reason="The running tool asks before it goes on.",

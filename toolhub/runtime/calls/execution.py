@@ -109,6 +109,10 @@ class Execution:
     async def _invoke(self) -> Ending:
         current_call.set(self.call.id)
         current_secrets.set(self.attempt.secrets)
+        if self.call.trace:
+            from toolhub.runtime.tracing.contexts import enter
+
+            enter(self.call.trace)
         try:
             value, error = self._call() if self.loaded.tool.is_async else await self._call_on_thread()
             ending = Ending(_drained(await value) if inspect.isawaitable(value) else value, error)

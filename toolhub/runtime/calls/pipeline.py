@@ -22,6 +22,7 @@ from toolhub.runtime.calls.request import Ticket
 from toolhub.runtime.calls.waiters import Waiters
 from toolhub.runtime.database import Database
 from toolhub.runtime.toolsets import Toolset
+from toolhub.runtime.tracing.service import Traces
 from toolhub.runtime.turns import COSTLY_SECONDS, Turns
 from toolhub.store.models import Call
 from toolhub.store.queries.started_tools import RunKey
@@ -41,16 +42,18 @@ class Pipeline:
     runner: Runner
     announcer: Announcer
     turns: Turns
+    traces: Traces
     refusals: RefusalBursts = field(default_factory=RefusalBursts)
     # What each run had started when this process last looked. It is a guess, which the lock checks.
     runs: dict[RunKey, Started] = field(default_factory=dict)
 
     async def conduct(self, attempt: Attempt, ticket: Ticket, on_admitted: Callable[[bool], None]) -> None:
         """Carry a new call. `on_admitted` hears whether this process carries it on from there."""
+        trace = attempt.call.trace
         started = await self._commit_verdict(attempt, ticket, judge_new, partial(Bulk, admit))
         call = ticket.call
         if call.status == Status.REFUSED:
-            self._note_refusal(call)
+            self._note_refusal(call, None if ticket.replayed else trace)
         is_ours = call.owner == self.database.process_id
         held_here = call.status == Status.PENDING and is_ours and not ticket.replayed
         on_admitted(started or held_here)
@@ -59,6 +62,8 @@ class Pipeline:
         while held_here and ticket.call.status == Status.PENDING:  # an approval may stop counting
             await self._await_decision(attempt, ticket)
             await self.resume(attempt, ticket)
+        if held_here and trace and not ticket.call.started_at:
+            await self.traces.send_owed_now()
 
     async def resume(self, attempt: Attempt, ticket: Ticket) -> None:
         """Claim a call if it is approved, asking the gates again, and run it."""
@@ -80,6 +85,7 @@ class Pipeline:
         if isinstance(committed := job.result(), AlreadyDecidedError):
             raise committed
         vars(outcome.call).update(committed)
+        self._send_span(outcome.call)
         self._tell_ended(outcome.call, job, toolset)
         return outcome.call
 
@@ -139,8 +145,11 @@ class Pipeline:
 
         return await asyncio.to_thread(timed) if attempt.is_large else timed()
 
-    def _note_refusal(self, call: Call) -> None:
+    def _note_refusal(self, call: Call, trace: str | None) -> None:
+        """One that is only counted on an earlier row has no span, so a flood costs the collector nothing."""
         self.refusals.note(call)
+        if trace and (not call.repeat_cause or call.repeats == 0):
+            self.traces.send(call, trace)
         if call.repeat_cause:
             self.turns.note_costly(call.caller_id, 1)
 
@@ -162,6 +171,7 @@ class Pipeline:
             ticket.call = committed
         else:
             vars(ticket.call).update(committed)
+            self._send_span(ticket.call)
         ticket.is_fresh = True
         if execution.ending and ticket.call.status == outcome.status and not execution.is_redacted:
             ticket.returned = (execution.ending.value,)
@@ -177,11 +187,17 @@ class Pipeline:
         """It is made again if the `redact` rules have changed meanwhile."""
         while True:
             outcome = await make_outcome(self.database.catalog)
+            if outcome.call.trace and not self.traces.is_on:
+                outcome.owed_trace = outcome.call.trace
             job = await commit(Job(Bulk(write, outcome)))
             if job.result() is not None:
                 return outcome, job
             with suppress(UnavailableError):
                 await self.database.fresh()
+
+    def _send_span(self, call: Call) -> None:
+        if call.trace:
+            self.traces.send(call, call.trace)
 
     def _tell_ended(self, call: Call, job: Job[Any], toolset: Toolset) -> None:
         self.waiters.wake(call.id)

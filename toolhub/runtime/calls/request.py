@@ -1,7 +1,7 @@
 """What a door hands to the pipeline, and the ticket that it gets back."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from toolhub.core.tools.conditions import SelectionContext
 from toolhub.core.tools.results import CutResult, ToolResult
 from toolhub.runtime.calls.running import RunningCall
 from toolhub.runtime.toolsets import Toolset
+from toolhub.runtime.tracing.service import SentContext
 from toolhub.store.models import Call
 
 OnProgress = Callable[[float, float | None], Any]  # may be async
@@ -30,6 +31,7 @@ class CallRequest:
     toolset: Toolset | None = None  # given for a call from Python, which only this process can run
     parent: RunningCall | None = None
     user: str | None = None
+    trace_contexts: Sequence[SentContext] = ()  # the first that is valid counts
 
     app: str = ""  # set by `hub.apps`: this app runs the tool, once it is told to go
     joins_waiting: bool = False  # a retry is known by its arguments, even with a new idempotency key

@@ -27,6 +27,7 @@ from toolhub.runtime.database import Database
 from toolhub.runtime.membership import Membership
 from toolhub.runtime.threads import HomeLoop
 from toolhub.runtime.toolsets import Toolset
+from toolhub.runtime.tracing.service import Traces
 from toolhub.runtime.turns import Turns, end_turn, keep_turn
 from toolhub.store.models import Call
 from toolhub.store.queries.calls import readable_call
@@ -42,18 +43,20 @@ class Calls:
         announcer: Announcer,
         home: HomeLoop,
         turns: Turns,
+        traces: Traces,
     ) -> None:
         self._database = database
         self._registry = registry
         self._membership = membership
         self._turns = turns
+        self._traces = traces
         self._draining = False
         self._scripts: set[str] = set()
         self._progress = Progress()
         self.waiters = Waiters(database)
         parts = ContextParts(database, self.waiters, self._progress, self.submit, self.wait)
         self._runner = Runner(database, home, partial(CallContext, parts))
-        self._pipeline = Pipeline(database, self.waiters, self._runner, announcer, turns)
+        self._pipeline = Pipeline(database, self.waiters, self._runner, announcer, turns, traces)
         self.active = ActiveCalls(self._pipeline.abandon)
         self.claims = Claims(database, registry, home, self._pipeline, self.active)
 
@@ -65,6 +68,9 @@ class Calls:
             await self._introduce(request.caller)
         toolset = request.toolset or self._registry
         attempt = Attempt.new(request, toolset, self._database.vault, self._owner(request))
+        self._traces.begin(
+            attempt.call, request.trace_contexts, request.parent.call if request.parent else None
+        )
         ticket = Ticket(attempt.call, on_progress=request.on_progress, wants_go=bool(request.app))
         admitted: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         let_turn_go = keep_turn()

@@ -18,7 +18,14 @@ from toolhub.runtime.upstreams.http_transport import AiohttpTransport, Body, add
 from toolhub.runtime.upstreams.splitting import EVENT_END
 
 _MARKER = "toolhub-handed-over"
-_HEADERS_OF_ONE_MESSAGE = ("content-length", "mcp-method", "mcp-name", "mcp-param-")
+_HEADERS_OF_ONE_MESSAGE = (
+    "content-length",
+    "mcp-method",
+    "mcp-name",
+    "mcp-param-",
+    "traceparent",
+    "tracestate",
+)
 _MOST_BYTES = 256 * 1024
 
 

@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING, Any
 import anyio
 from mcp import ClientSession
 from mcp.shared import inbound
+from mcp.shared._otel import SendSpan
 from mcp.shared.dispatcher import CallOptions, ProgressFnT
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+from opentelemetry.trace import INVALID_SPAN
 
 from toolhub.core.upstreams.definitions import Json
+from toolhub.runtime.tracing.contexts import current_entries
 
 if TYPE_CHECKING:
     from toolhub.runtime.upstreams.http_shortcut import ShortcutTransport
@@ -36,10 +39,13 @@ class CallSender:
         """The result as it was answered. It raises what the SDK's own `call_tool` would."""
         dispatcher = session._dispatcher  # noqa: SLF001 - nothing else lets a request's id be chosen
         request_id = next(self._ids)
-        meta = self._greeting | {"progressToken": request_id}
+        trace = current_entries()
+        meta = self._greeting | trace | {"progressToken": request_id}
         params = {"name": name, "arguments": arguments, "_meta": meta}
-        headers = _headers(str(session.protocol_version), name, arguments, schema)
+        headers = _headers(str(session.protocol_version), name, arguments, schema) | trace
         options = CallOptions(request_id=request_id, on_progress=on_progress, headers=headers)
+        # A span of the SDK's own would quote the upstream's errors, and would send the baggage along.
+        options["_span"] = SendSpan(INVALID_SPAN)
         if not (self._shortcut and self._shortcut.is_open):
             return await dispatcher.send_raw_request(_METHOD, params, options)
 

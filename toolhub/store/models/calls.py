@@ -92,6 +92,7 @@ class Call(models.Model):
     retry_after = models.FloatField(null=True)
     traceback = Text()
     note = Text()
+    trace = optional_text()  # its span's ids, until the span is sent. See `runtime.tracing.service`
 
     # Set on a refusal that also stands for later ones. See `store.writes.repeated_refusals`.
     repeat_cause = optional_text()  # what they have in common
@@ -130,6 +131,11 @@ class Call(models.Model):
             ),
             models.Index(
                 fields=["status", "expires_at"], name="call_signed", condition=Q(sign_offs__isnull=False)
+            ),
+            models.Index(
+                fields=["ended_at"],
+                name="call_span_owed",
+                condition=Q(ended_at__isnull=False, trace__isnull=False),
             ),
             # For suggestions: whose calls people approve or deny, and which tools each caller uses.
             models.Index(

@@ -30,6 +30,7 @@ def refuse(tx: Transaction, call: Call, error: ToolhubError) -> None:
     call.status = Status.REFUSED
     call.ended_at = tx.now
     call.sealed = None
+    call.trace = None  # the process that refuses it sends its span
     call.error_code = error.code
     call.error_message = error.message
     call.retry_after = error.retry_after

@@ -26,7 +26,7 @@ _NO_ROOM = "The disk had no room for the whole result, so only its start was kep
 _FINISH = """
     UPDATE toolhub_call SET status = %s, result = %s, rich = %s, truncated = %s, error_code = %s,
         error_message = %s, traceback = %s, ended_at = %s, redactions = %s, misfit = %s,
-        sealed_secrets = NULL
+        sealed_secrets = NULL, trace = %s
     WHERE id = %s AND status = 'running' AND owner = %s
 """
 
@@ -46,6 +46,7 @@ class Outcome:
     counts_as_failure: bool = False
     is_probe: bool = False
     has_children: bool = False
+    owed_trace: str | None = None  # left on the row by a process that sends no spans
 
     def columns(self) -> dict[str, Any]:
         return {
@@ -93,10 +94,8 @@ def _finish(tx: Transaction, outcome: Outcome) -> dict[str, Any] | None:
     texts = (outcome.error_code, storable(outcome.error_message), storable(outcome.traceback))
     ended_at = tx.connection.ops.adapt_datetimefield_value(tx.now)
     values = [outcome.status.value, result, stored.rich, stored.truncated, *texts, ended_at]
-    tx.cursor.execute(
-        _FINISH,
-        [*values, outcome.redactions and compact(outcome.redactions), outcome.misfit, call.id, call.owner],
-    )
+    redactions = outcome.redactions and compact(outcome.redactions)
+    tx.cursor.execute(_FINISH, [*values, redactions, outcome.misfit, outcome.owed_trace, call.id, call.owner])
     if not tx.cursor.rowcount:
         return None
     return outcome.columns() | {"ended_at": tx.now} | _after_finish(tx, outcome)
