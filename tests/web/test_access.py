@@ -16,6 +16,7 @@ OPEN_TO_ALL |= {"/welcome/<str:token>/", "/password/"}  # a link or a login is e
 # The least role for each method and route; the first pattern that matches counts.
 LEAST_ROLE = {
     r"POST /sign-on/.*": "admin",
+    r"POST /keys/.*/switch/": "operator",  # of an agent's key: tests/api/test_key_switch.py has the others
     r"\w+ /(keys|people|notifications)/.*": "admin",
     r"POST /upstreams/.*/(accept|auto-accept|reconnect)/": "operator",
     r"POST /(plugins|upstreams)/.*": "admin",
