@@ -15,7 +15,7 @@ run: $(VENV)/run-installed
 	@$(BIN)/toolhub serve $(ARGS)
 
 demo: $(VENV)/run-installed
-	@$(BIN)/toolhub demo $(ARGS)
+	@$(BIN)/toolhub serve --demo $(ARGS)
 
 test: $(VENV)/dev-installed
 	$(PYTEST) $(ARGS)

@@ -7,7 +7,7 @@ import httpx2
 import pytest
 
 from tests.support.pages import text_of
-from tests.support.servers import PASSWORD, TOOLHUB
+from tests.support.servers import PASSWORD
 from tests.support.waiting import wait_until
 from toolhub.cli.demo.folder import filling_if_new, use_demo_folder
 from toolhub.core.errors import SetupFailedError
@@ -16,8 +16,7 @@ from toolhub.core.errors import SetupFailedError
 @pytest.fixture(scope="module")
 def demo(module_servers):
     real = {"TOOLHUB_DATABASE_URL": "sqlite:///real.sqlite3"}
-    server = module_servers(env=real, start=False)
-    server.start(command=[*TOOLHUB, "demo", "--port", str(server.port)])
+    server = module_servers({"shop.py": "open(__file__ + '.ran', 'w').close()"}, real, ["--demo"])
     server.env |= {"TOOLHUB_HOME": f"{server.home}-demo", "TOOLHUB_DATABASE_URL": ""}
     return server
 
@@ -30,6 +29,7 @@ def items(server, path):
 def test_its_first_admin_finds_a_week_of_marked_history(demo):
     assert not demo.home.exists()
     assert not (demo.folder / "real.sqlite3").exists()
+    assert not (demo.folder / "plugins" / "shop.py.ran").exists()
     with httpx2.Client(base_url=demo.url, trust_env=False, follow_redirects=True, timeout=60) as browser:
         link = re.search(r"/setup/\w+/", demo.output)[0]
         assert text_of(browser.get(link), "demo") == "Demo data"
@@ -37,7 +37,7 @@ def test_its_first_admin_finds_a_week_of_marked_history(demo):
         browser.post(link, data=form | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]})
         # In this zone it is past noon, so that the last hour is today's.
         browser.cookies["toolhub_offset"] = str((12 - datetime.now(UTC).hour) * 60)
-        [signed] = [run for run in items(demo, "runs?user=customer-41") if "leak" in run["asked"]]
+        [signed] = [run for run in items(demo, "runs?user=customer-41") if "order 55 leak" in run["asked"]]
         [coding] = items(demo, "runs?caller=coding-agent")
         for path, parts in {
             "/": [
@@ -59,7 +59,7 @@ def test_its_first_admin_finds_a_week_of_marked_history(demo):
     began = [datetime.fromisoformat(run["started_at"]) for run in items(demo, "runs?caller=stock-agent")]
     assert timedelta() < datetime.now(UTC) - max(began) < timedelta(hours=1)
     assert datetime.now(UTC) - min(began) > timedelta(days=6)
-    assert "Traceback" not in demo.output.partition("Toolhub is serving")[0]
+    assert demo.output.startswith("Created a new hub")
 
 
 @pytest.mark.slow
@@ -83,6 +83,7 @@ def test_a_real_hub_is_not_marked(admin):
 
 @pytest.fixture
 def database_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TOOLHUB_HOME", str(tmp_path / "hub"))
     monkeypatch.setenv("TOOLHUB_DATABASE_URL", "")
     (tmp_path / "hub-demo").mkdir()

@@ -20,7 +20,6 @@ from toolhub.store import home
 
 COMMANDS = {
     "serve": "Migrate, load plugins, and serve the dashboard, REST and MCP.",
-    "demo": "Serve a small shop with a week of made-up history, in a folder apart.",
     "tool": "List, switch, set and call tools.",
     "namespace": "List and switch namespaces.",
     "pause": "Refuse every call until `resume`.",
@@ -44,8 +43,8 @@ COMMANDS = {
     "audit": "Show who changed what.",
     "backup": "Copy a SQLite hub, even while it runs.",
 }
-_SINGLE = {"serve", "demo", "pause", "resume", "mcp", "backup"}
-_WITHOUT_DJANGO = {"serve", "demo", "mcp", "hook"}  # the first two pick their folder; the others need none
+_SINGLE = {"serve", "pause", "resume", "mcp", "backup"}
+_WITHOUT_DJANGO = {"serve", "mcp", "hook"}  # the first picks its data folder; the others need none
 _REMOTE = ("state", "pause", "resume", "tool", "namespace", "rule", "suggestion", "approval", "run")
 _NEED_A_HUB = {"pause", "resume", "approval", "run", "breaker", "suggestion", "audit", "backup"}
 

@@ -19,16 +19,13 @@ app = typer.Typer()
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _GRACE_SECONDS = 30
 
-Host = Annotated[str, typer.Option(help="The address to listen on.")]
-Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
-
 
 @app.command()
 def serve(
-    host: Host = "127.0.0.1",
-    port: Port = 8000,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8000,
     workers: Annotated[int, typer.Option(min=1, help="How many processes serve.")] = 1,
-    demo: Annotated[bool, typer.Option("--demo", help="Add a shop and an agent, in a folder apart.")] = False,
+    demo: Annotated[bool, typer.Option("--demo", help="Serve a made-up shop, in a folder apart.")] = False,
 ) -> None:
     """Migrate, load plugins, and serve the dashboard, REST and MCP."""
     with _listen(host, port) as listener, ExitStack() as stack:

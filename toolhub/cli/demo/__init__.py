@@ -1,27 +1,16 @@
-"""The demo: a small shop with a week of history and a scripted agent, in a data folder of their own."""
+"""`serve --demo`: a small shop with a week of history and a scripted agent, in a folder of their own."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import typer
-
 from toolhub.cli.demo.agent import ScriptedAgent
 from toolhub.cli.demo.folder import filling_if_new
-from toolhub.cli.serve import Host, Port, serve
 from toolhub.core.policy.callers import local_caller
 from toolhub.runtime import opening
 
-app = typer.Typer()
-
 _ACTOR = local_caller("system:demo", "demo")
 _KEY = "demo-agent"
-
-
-@app.command()
-def demo(host: Host = "127.0.0.1", port: Port = 8000) -> None:
-    """Serve a small shop with a week of made-up history, in a folder apart. Short for `serve --demo`."""
-    serve(host, port, demo=True)
 
 
 @contextmanager

@@ -25,13 +25,15 @@ def use_demo_folder() -> None:
     is_demo = os.path.exists(folder / home.DEMO_FILE) or os.path.exists(folder / PLUGIN_FILE)
     if home.hub_exists() and not is_demo:
         raise SetupFailedError(f"{folder} holds a hub that is no demo. Set TOOLHUB_HOME to another name.")
+    os.environ["TOOLHUB_HOME"] = str(folder)
+    home.prepare_home(folder)
+    os.chdir(folder)  # away from the project's plugins and `.env`, which lead to real things
 
 
 @contextmanager
 def filling_if_new() -> Iterator[bool]:
     """Gives whether the folder must be filled. If the block is cut short, the next start begins again."""
     folder = home_folder()
-    home.prepare_home(folder)
     unfinished = folder / _UNFINISHED_FILE
     with FileLock(folder / "locks" / "demo"):
         if unfinished.exists():

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from toolhub import BreakerConfig, Plugin, ToolContext, workspace_path
 
-plugin = Plugin("shop", version="1.0.0", description="A tea shop for the demo.")
+plugin = Plugin("tea-shop", version="1.0.0", description="A tea shop for the demo.")
 
 Row = dict[str, Any]
 Positive = Annotated[int, Field(gt=0, le=1_000_000)]

@@ -1,5 +1,6 @@
 """The demo's history: what happens when. It is played at the first start, and ends at that moment."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import timedelta
@@ -46,7 +47,7 @@ _MINUTES_AGO: list[tuple[float, Scene]] = [
 def play_week(actor: Caller) -> None:
     """On a Hub of its own, so that the server loads the plugins afresh, on its own loop."""
     clock = PastClock(timedelta(days=_DAYS))
-    with _not_waiting_for_the_disk(), closing(opening.open()) as hub, clock.in_use():
+    with _quick_and_quiet(), closing(opening.open()) as hub, clock.in_use():
         past = Past(hub, clock)
         furnish(hub, actor)
         # As a server, whose waiting calls outlive it.
@@ -58,16 +59,18 @@ def play_week(actor: Caller) -> None:
 
 
 @contextmanager
-def _not_waiting_for_the_disk() -> Iterator[None]:
-    """Hundreds of commits, one after another, would take most of the start."""
+def _quick_and_quiet() -> Iterator[None]:
+    """Waiting for the disk would take most of the start, and the week's failures are no news for the log."""
 
     def hurry(connection: Any, **_: Any) -> None:
         connection.connection.execute("PRAGMA synchronous = OFF")
 
     connection_created.connect(hurry)
+    logging.disable(logging.INFO)
     try:
         yield
     finally:
+        logging.disable(logging.NOTSET)
         connection_created.disconnect(hurry)
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.contrib.admin import AdminSite
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
@@ -22,7 +23,7 @@ def may(request: HttpRequest, permission: Permission) -> bool:
 
 
 class HubSite(AdminSite):
-    site_header = site_title = "Toolhub"
+    site_header = site_title = "Toolhub (demo data)" if settings.IS_DEMO else "Toolhub"
     index_title = "Data"
 
     def has_permission(self, request: HttpRequest) -> bool:
