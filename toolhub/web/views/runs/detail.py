@@ -38,7 +38,7 @@ def story(hub: Hub, viewer: Caller, *, pk: int, before: str, after: str) -> dict
         "totals": found.totals,
         "waiting": waiting_in([found], viewer, timezone.now())[found.pk],
         "stretch": stretch,
-        "lines": story_of(found, stretch),
+        "lines": story_of(found, stretch, hub.catalog.rules),
     }
 
 
