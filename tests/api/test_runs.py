@@ -1,9 +1,12 @@
 """Listing runs and stopping them, over REST and on the command line."""
 
+import asyncio
 import json
+import threading
 
 import pytest
 
+from toolhub import ToolContext, tool
 from toolhub.core import limits
 from toolhub.core.policy.callers import SYSTEM
 from toolhub.store.queries import runs as run_queries
@@ -80,7 +83,7 @@ def test_calls_with_no_run_id_are_grouped_by_caller_user_and_pause(api, advance)
 
 
 def test_a_stop_refuses_further_calls_cancels_waiting_ones_and_can_be_lifted(api, ledger):
-    agent, operator = api("agent"), api("operator", name="on-call")
+    agent, operator = api("agent", name="bot"), api("operator", name="on-call")
     held = call(agent, *PAY, run_id="chat").json()["id"]
     other = call(agent, "pay", {"amount": 6}, run_id="other").json()["id"]
     path = f"/api/v1/runs/{listed(operator, run_id='chat')[0]['id']}/stop"
@@ -90,6 +93,8 @@ def test_a_stop_refuses_further_calls_cancels_waiting_ones_and_can_be_lifted(api
     refusal = call(agent, *NOTE, run_id="chat").json()
     assert refusal["code"] == "disabled"
     assert all(word in refusal["detail"] for word in ("on-call", "It loops"))
+    why = operator.post("/api/v1/tools/note/why", json={"caller": "bot", "run_id": "chat"}).json()
+    assert (why["code"], refusal["detail"] in why["summary"]) == ("disabled", True)
     statuses = [agent.get(f"/api/v1/calls/{each}").json()["status"] for each in (held, other)]
     assert statuses == ["cancelled", "pending"]
     assert api().post(f"/api/v1/calls/{held}/approve").status_code == 409
@@ -103,13 +108,54 @@ def test_a_stop_refuses_further_calls_cancels_waiting_ones_and_can_be_lifted(api
     assert [kind for kind in kinds if kind.startswith("run:")] == ["run:resumed", "run:stopped"]
 
 
+@pytest.mark.parametrize("stopped", ["run", "key"])
+def test_a_tool_that_was_running_at_a_stop_cannot_ask_for_approval(hub, api, stopped):
+    go = threading.Event()
+
+    async def wipe(context: ToolContext) -> None:
+        await asyncio.to_thread(go.wait, 20)
+        await context.approval_gate.request("Wipe it")
+
+    hub.provide("plugin:wiper", [tool(wipe)])
+    agent, admin = api("agent", name="bot"), api(name="on-call")
+    running = call(agent, "wipe", {}, run_id="chat", wait=0).json()["id"]
+    if stopped == "run":
+        admin.post(f"/api/v1/runs/{listed(admin)[0]['id']}/stop").raise_for_status()
+    else:
+        admin.patch("/api/v1/keys/bot", json={"enabled": False}).raise_for_status()
+    go.set()
+    error = admin.get(f"/api/v1/calls/{running}", params={"wait": 5}).json()["error"]
+    assert (error["code"], "on-call" in error["message"]) == ("cancelled", True)
+    assert listed(admin, "approvals") == [(0,)]
+
+
+def test_each_stopped_run_of_a_looping_agent_counts_its_own_refusals(api, advance):
+    agent, admin = api("agent"), api()
+    for run_id in "ab":
+        call(agent, *NOTE, run_id=run_id)
+        admin.post(f"/api/v1/runs/{listed(admin)[0]['id']}/stop")
+    for run_id in "a" * (limits.REFUSAL_BURST + 30) + "bbb":
+        call(agent, *NOTE, run_id=run_id)
+    for pk, total in listed(admin, "id", "calls"):
+        rows = admin.get("/api/v1/calls", params={"run": pk, "limit": 1000}).json()["items"]
+        assert sum(1 + (row["repeats"] or 0) for row in rows) == total
+
+
+def test_a_run_keeps_the_start_of_its_first_question_that_is_not_blank(api):
+    agent = api("agent")
+    for said in (" \n", "a" * 499 + "bcd" * 100):
+        call(agent, *NOTE, context={"input": said})
+    assert listed(agent, "asked") == [("a" * 499 + "b…",)]
+
+
 def test_a_limited_reader_counts_only_its_namespaces_and_cannot_stop_a_run(api):
     agent, limited = api("agent"), api("operator", namespaces=["money"])
     call(agent, *NOTE, run_id="notes")
-    call(agent, *NOTE, run_id="both", context={"input": "Note this"})
-    call(agent, *PAY, run_id="both")
-    ((pk, *seen),) = listed(limited, "id", "run_id", "calls", "asked")
-    assert seen == ["both", 1, None]
+    call(agent, *NOTE, run_id="both", user="ann", context={"input": "Note this"})
+    call(agent, *PAY, run_id="both", user="bob")
+    ((pk, *seen),) = listed(limited, "id", "run_id", "calls", "asked", "user", "has_other_users")
+    assert seen == ["both", 1, None, None, False]
+    assert listed(limited, user="ann") == []
     calls = limited.get(f"/api/v1/runs/{pk}").json()["latest_calls"]["items"]
     assert [each["tool"] for each in calls] == ["pay"]
     assert limited.post(f"/api/v1/runs/{pk}/stop").status_code == 403

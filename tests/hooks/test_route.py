@@ -241,6 +241,15 @@ def test_the_hubs_own_mcp_tools_are_not_asked_about_and_their_lookalikes_are(hoo
     assert all(denial(each.agent, hooks.before(each)) for each in lookalikes)
 
 
+def test_a_stopped_session_is_kept_from_the_hubs_own_tools_too(hooks):
+    hooks.before(shell("claude-code", "ls"))
+    (run,) = hooks.admin.get("/api/v1/runs").json()["items"]
+    hooks.admin.post(f"/api/v1/runs/{run['id']}/stop", json={"reason": "It loops"})
+    own = ("claude-code", "mcp__toolhub__toolhub_call", {})
+    assert "It loops" in str(hooks.denial(use(*own)))
+    assert hooks.denial(use(*own, session="another")) is None
+
+
 def test_bad_input_gets_an_error_that_names_the_cause_and_records_nothing(hooks):
     event = shell("codex", "ls").before
     cases = [

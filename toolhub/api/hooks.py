@@ -45,8 +45,10 @@ async def hook(
     if event.hook_event_name != speaker.before:
         answer = await _after(request, speaker, event)
     elif is_hubs_own(speaker, event, request.META.get("HTTP_HOST", ""), request.hub.registry.loaded):
-        off = request.actor.switched_off
-        answer = speaker.deny(off) if off else speaker.allow(_NO_OPINION)
+        # Its MCP call will not name the session, so only the hook can hold it to a stop.
+        stop = request.hub.catalog.stopped_runs.get((request.actor.id, event.session_id))
+        why_not = request.actor.switched_off or (stop and stop.told)
+        answer = speaker.deny(why_not) if why_not else speaker.allow(_NO_OPINION)
     else:
         answer = await _before(request, speaker, event, request.actor.hold_seconds if wait is None else wait)
     return HttpResponse(compact(answer), MEDIA_TYPE)

@@ -86,7 +86,7 @@ def test_the_overview_names_the_caller_for_ten_minutes(bot, call, admin, read, a
     assert "bot in a loop" in read("/")
     assert "Refused at least 3 times" in read("/")
     assert "3 times" in read("/calls/")
-    assert "refused like this 2 more times" in read(f"/calls/{counted.id}/")
+    assert "blocked like this 2 more times" in read(f"/calls/{counted.id}/")
     advance(601)
     assert "in a loop" not in read("/")
 

@@ -34,8 +34,9 @@ def test_the_story_has_each_call_its_wait_who_decided_and_the_rule(
     hub, act, admin, api, read, advance, ended
 ):
     rules.add_rule(hub.database, SYSTEM, {"effect": "deny", "tool": "flaky", "reason": "Not today"})
+    rules.add_rule(hub.database, SYSTEM, {"effect": "allow", "tool": "echo", "reason": "Only a look"})
     hub.refresh()
-    act("echo", order="A-39")
+    looked = act("echo", order="A-39")
     refund = act("refund", order="A-39", amount=20, card="4111-secret")
     assert "Refund A-39 1 waiting" in read("/runs/")
     advance(90)
@@ -47,8 +48,9 @@ def test_the_story_has_each_call_its_wait_who_decided_and_the_rule(
     page = admin.get(page_of(admin, refund))
     assert "The user asked Refund A-39 3 calls 1 blocked 1 approval asked" in text_of(page, "summary")
     told = text_of(page, f"call-{refund.id}")
-    assert re.search(r"Waited 9\d s for a person.+finance approved it: A regular → Result:.+20", told), told
-    assert re.search(r"Blocked by the rule .*Not today", text_of(page, f"call-{blocked.id}"))
+    assert re.search(r"Waited 9[\d.]+ s for a person.+finance approved it: A regular → Result:.+20", told), told
+    assert text_of(page, f"call-{blocked.id}").endswith("A rule denies this call: Not today")
+    assert "A rule allows this call: Only a look" in text_of(page, f"call-{looked.id}")
     assert re.search(r"10 min\w* later", text_of(page, "timeline"))
     assert "4111-secret" not in page.text
 
@@ -118,3 +120,27 @@ def test_calls_with_no_run_id_are_shown_together_and_offer_no_stop(act, admin, r
     assert page_of(admin, act("echo", None)) == path
     assert "came with no run id" in read(path)
     assert "Stop this run" not in read(path)
+
+
+@pytest.mark.parametrize("knows", [0, 1], ids=["first", "second"])
+def test_a_secret_in_a_question_is_hidden_once_any_call_knows_it(act, call, admin, read, knows):
+    for said, secret in [("Log in with {}, please", "hunter2hunter2"), ("Then try {}", "swordfish99")]:
+        for number in range(2):
+            arguments = {"password": secret} if number == knows else {}
+            made = call(arguments, "echo", run_id="chat", context=SelectionContext(input=said.format(secret)))
+    assert "Log in with [hidden], please" in read("/runs/")
+    page = admin.get(page_of(admin, made)).text
+    assert re.findall("<q>(.*?)</q>", page) == ["Log in with [hidden], please", "Then try [hidden]"]
+
+
+def test_a_stop_between_two_pages_is_on_the_later_one(act, admin, read, monkeypatch):
+    monkeypatch.setattr(listing, "PAGE_ROWS", 1)
+    path = page_of(admin, act("echo"))
+    admin.post(f"{path}stop/")
+    act("echo")
+    assert "admin stopped this run" in read(path)
+
+
+def test_a_run_with_a_blank_id_has_a_link_to_click(act, call, admin):
+    call({}, "echo", run_id=" ")
+    assert re.search(r'href="/runs/\d+/">Calls of ', admin.get("/runs/").text)

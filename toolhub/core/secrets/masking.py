@@ -50,6 +50,14 @@ def mask(
     return masked
 
 
+def hides_more(text: str, other: str) -> bool:
+    """Whether `text` looks like `other` with more masked. Either may be only the start of what was said."""
+    if text.count(MASK) <= other.count(MASK):
+        return False
+    before, after, *_ = text.removesuffix("…").split(MASK)
+    return bool(before or after) and other.startswith(before) and after[:20] in other[len(before) :]
+
+
 def declared_secrets(value: Any, sensitive: Collection[str]) -> list[Any]:
     """The secrets under the `sensitive` names alone, with no guessing."""
     found: list[Any] = []

@@ -113,8 +113,9 @@ class StepApproval:
         row, seconds = self._row(action, details or {}), self._running.settings.approval_timeout
         if sign_off := SignOff.of(asked):
             row.sign_offs = [Tally(sign_off).stored]
+        caller = self._attempt.request.caller
         with _waiting_for_a_person(self._database, self._running, row.id):
-            await self._database.acommit(SYSTEM, lambda tx: waiting.hold_request(tx, row, seconds))
+            await self._database.acommit(SYSTEM, lambda tx: waiting.hold_request(tx, row, caller, seconds))
             while not row.has_ended:
                 row = await self._waiters.watch(row.id, until=lambda call: call.status != Status.PENDING)
                 if row.status == Status.APPROVED:

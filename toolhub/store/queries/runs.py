@@ -55,7 +55,8 @@ def find_runs(reader: Caller, wanted: RunFilter, cursor: str | None, limit: int)
         latest = sifted.filter(*conditions[1:], *_may_be_in_scope(reader)).order_by("-last_at", "-id")
     rows = list(latest[: limit + 1])
     last = rows[limit - 1] if len(rows) > limit else floor
-    return Page([run for run in rows[:limit] if _narrow(run, reader)], _cursor(last) if last else None)
+    seen = [run for run in rows[:limit] if _narrow(run, reader) and (run.user or not wanted.user)]
+    return Page(seen, _cursor(last) if last else None)
 
 
 def searched_back_to(cursor: str) -> datetime:
@@ -101,6 +102,8 @@ def _narrow(run: Run, reader: Caller) -> bool:
         seen: dict[str, Any] = {name: part for name, part in run.counts.items() if reader.reaches(name)}
         if seen != run.counts:
             run.counts, run.asked = seen, None
+            if run.run_id:  # without one, all its calls are for the same user
+                run.user, run.user_verified, run.has_other_users = None, False, False
     return bool(run.counts)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db.models import Q
+from django.db.models import Q, Subquery
 
 from toolhub.core.history.kinds import EventTopic, kinds_about
 from toolhub.core.policy.callers import Caller
@@ -63,7 +63,8 @@ def stretch_of(run: Run, reader: Caller, limit: int, *, before: str = "", after:
     entries = _entries(ids[:limit])
     stops = Event.objects.filter(name=run.run_id, kind__in=kinds_about(EventTopic.RUN))
     if entries and has_earlier:
-        stops = stops.filter(at__gte=entries[0].call.created_at)
+        earlier = calls.filter(id__lt=entries[0].call.id).order_by("-id")
+        stops = stops.filter(at__gt=Subquery(earlier.values("created_at")[:1]))
     if entries and has_later:
         stops = stops.filter(at__lte=entries[-1].call.created_at)
     stops = stops.filter(at__gte=run.started_at).order_by("-revision")

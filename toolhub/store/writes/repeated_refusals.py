@@ -21,7 +21,10 @@ def save(tx: Transaction, call: Call) -> bool:
     """The refused call takes the id of the row that counts it. True if it becomes that row itself."""
     recent = [first_id_at(tx.now - timedelta(seconds=limits.REPEATS_SECONDS)), call.caller_id]
     tool = call.tool if call.namespace else ""  # every made-up name is the same mistake
-    call.repeat_cause = digest([call.error_code, call.refused_by, tool, call.rule_id, call.user])[:32]
+    stopped = [call.run_id] if call.refused_by == "run" else []  # each stop is a cause of its own
+    call.repeat_cause = digest([call.error_code, call.refused_by, tool, call.rule_id, call.user, *stopped])[
+        :32
+    ]
     if _add(tx, call, recent):
         return False
     tx.cursor.execute(_COUNT_CAUSES, recent)

@@ -7,14 +7,15 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 from toolhub.core import limits
-from toolhub.core.values.jsonvalues import compact, shorten, storable
+from toolhub.core.secrets.masking import hides_more
+from toolhub.core.values.jsonvalues import compact, storable
 from toolhub.store.models import Call
 from toolhub.store.models.runs import Counts
 from toolhub.store.transaction import Transaction
 
 PAUSE = timedelta(seconds=limits.RUN_PAUSE_SECONDS)
 
-_READ = 'SELECT run_id, caller_id, id, counts, "user", asked IS NULL FROM toolhub_run WHERE '
+_READ = 'SELECT run_id, caller_id, id, counts, "user", asked FROM toolhub_run WHERE '
 _NAMED = _READ + "run_id IN ({}) AND caller_id IN ({})"
 # The earliest that reaches the call, so that a call which has waited for long still finds its own.
 _UNNAMED = _READ + 'run_id IS NULL AND caller_id = %s AND last_at > %s AND "user" {} ORDER BY last_at LIMIT 1'
@@ -50,18 +51,18 @@ def count_in_runs(tx: Transaction, entries: Iterable[Counted]) -> None:
     for key, group in groups.items():
         calls = [each.call for each in group]
         times = [call.created_at for call in calls]
-        last, users, asked = as_stored(max(times)), [call for call in calls if call.user], _asked(calls)
+        last, users = as_stored(max(times)), [call for call in calls if call.user]
         if key in rows:
-            pk, counts, user, lacks_asked = rows[key]
+            pk, counts, user, known = rows[key]
             changed.append((_added(json.loads(counts), group), last, last, pk))
             _note_users(tx, pk, user, users)
-            if asked and lacks_asked:
+            if (asked := _asked(calls, known)) != known:
                 tx.cursor.execute(_NOTE_ASKED, [asked, pk])
         elif any(each.may_begin_a_run for each in group):
             first = (users or calls)[0]
             has_others = any(call.user != first.user for call in users)
             who = (key[1], storable(first.caller), first.run_id, first.user)
-            facts = (first.user_verified, has_others, asked, _added({}, group))
+            facts = (first.user_verified, has_others, _asked(calls, None), _added({}, group))
             new.append((*who, *facts, as_stored(min(times)), last))
     for statement, values in ((_UPDATE, changed), (_INSERT, new)):
         if values:
@@ -93,11 +94,14 @@ def _added(counts: dict[str, Any], group: list[Counted]) -> str:
     return compact({namespace: Counts.sum_of(each) for namespace, each in parts.items()})
 
 
-def _asked(calls: list[Call]) -> str | None:
+def _asked(calls: list[Call], known: str | None) -> str | None:
+    """The first question. A secret in it is masked only by the call that has it among its arguments."""
     for call in calls:
-        if call.context and (said := call.context.get("input")):
-            return storable(shorten(str(said), limits.ASKED_LENGTH))
-    return None
+        if call.context and (said := str(call.context.get("input") or "").strip()):
+            start = said[: limits.ASKED_LENGTH] + ("…" if len(said) > limits.ASKED_LENGTH else "")
+            if not known or hides_more(start, known):
+                known = storable(start)
+    return known
 
 
 def _note_users(tx: Transaction, pk: int, known: str | None, users: list[Call]) -> None:

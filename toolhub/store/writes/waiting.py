@@ -8,8 +8,11 @@ from typing import Any
 from toolhub.core.errors import AlreadyDecidedError, CancelledError, ExpiredError, ToolhubError
 from toolhub.core.history.kinds import EventKind
 from toolhub.core.history.status import WAITING, Status
+from toolhub.core.policy.callers import Caller
 from toolhub.store.models import Call
 from toolhub.store.models.runs import Counts
+from toolhub.store.queries.keys import as_stored
+from toolhub.store.queries.runs import run_of
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import breakers
 from toolhub.store.writes.retries import UNCOLLECTED
@@ -37,10 +40,14 @@ def wait_for(tx: Transaction, call: Call, seconds: float, *, joinable: bool) -> 
     call.join_until = call.expires_at + UNCOLLECTED if joinable else None
 
 
-def hold_request(tx: Transaction, request: Call, seconds: float) -> Call:
+def hold_request(tx: Transaction, request: Call, caller: Caller, seconds: float) -> Call:
     """A running tool asks for approval of a step of its own."""
     if not Call.objects.filter(id=request.parent_id, status=Status.RUNNING).exists():
         raise CancelledError("The call that asks for this approval has already ended.")
+    # These two cancel the calls that wait, so none may begin to wait afterwards.
+    stop = (run := run_of(request)) and run.stop
+    if why := stop.told if stop else as_stored(caller).switched_off:
+        raise CancelledError(why)
     hold(tx, request, seconds, joinable=False)
     request.save(force_insert=True)
     count_in_runs(tx, [Counted(request, Counts(approvals=1))])
