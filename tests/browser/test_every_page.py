@@ -35,7 +35,7 @@ PLUGIN = f"""
 """
 SHOP_PAGES = (f"/tools/{'flaky' * 20}/", "/tools/held/")
 # These answer with a file, or with a part of a page.
-NOT_PAGES = ("/whoami/", "/export", "/result/", "/edit/")
+NOT_PAGES = ("/whoami/", "/export", "/result/", "/edit/", "/overview/suggestions/")
 AXE_FAULTS = """async () => {
     const part = document.querySelector("dialog[open]") ?? document;
     // A violation has the impact of its rule, so whatever these found would be dropped below.

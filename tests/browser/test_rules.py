@@ -20,7 +20,7 @@ def test_a_rule_is_previewed_as_it_is_typed_then_saved_removed_and_brought_back(
     page = open_page(bank, "/rules/new/")
     page.get_by_label("When").fill("args.amount >")
     expect(page.locator("#preview")).to_contain_text("not valid CEL")
-    page.get_by_role("radio", name="Refuse the call").check()
+    page.get_by_role("radio", name="Block the call").check()
     page.get_by_role("button", name="an amount over 100").click()
     expect(page.locator("#preview")).to_contain_text("1 more would have been denied")
     page.get_by_role("button", name="Save the rule").click()

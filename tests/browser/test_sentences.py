@@ -29,7 +29,7 @@ def test_a_rule_is_built_from_a_card_changed_as_cel_and_reopened(module_servers,
         press("Take this clause out")
         expect(subject).to_have_count(left)
 
-    page.get_by_role("radio", name="Hold it").check()
+    page.get_by_role("radio", name="Make the call wait").check()
     page.get_by_label("From the groups").fill("finance")
     page.get_by_label("Comparison").select_option("is above")
     value.fill("1.000")

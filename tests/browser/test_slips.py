@@ -21,7 +21,7 @@ def rules(server):
 
 def test_enter_saves_no_rule_and_one_for_every_call_is_asked_about(server, open_page):
     page = open_page(server, "/rules/new/")
-    page.get_by_role("radio", name="Refuse the call").check()
+    page.get_by_role("radio", name="Block the call").check()
     page.get_by_label("Tool", exact=True).fill("pay")
     page.keyboard.press("Enter")
     page.get_by_label("Tool", exact=True).fill("")

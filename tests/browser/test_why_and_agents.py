@@ -62,4 +62,4 @@ def test_an_operator_governs_a_scripts_agent_from_the_browser(till, open_page):
     assert model.seen[1].results == ["clear", "sent"]
     assert model.seen[2].results[0].startswith("Error (disabled)")
     calls = open_page(till, "/calls/?caller=concierge.py", role="operator").locator("tbody")
-    expect(calls.locator(".badge")).to_have_text(["refused", "succeeded", "succeeded"])
+    expect(calls.locator(".badge")).to_have_text(["blocked", "succeeded", "succeeded"])

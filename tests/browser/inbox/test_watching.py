@@ -36,7 +36,7 @@ def test_a_breaker_opens_admits_one_probe_and_closes_before_ones_eyes(open_page,
     server.admin.patch("/api/v1/tools/flaky", json={"breaker": {"reset_timeout": 0.1}})
     expect(state).to_have_text("recovering half-open")
     probe = agent.waiting("flaky", {"until": "go"})
-    expect(row).to_contain_text("Probing now")
+    expect(row).to_contain_text("A trial call is running")
     assert agent.post("flaky", {}).json()["code"] == "breaker_open"
     server.write("go", "")
     assert probe.result()["status"] == "succeeded"

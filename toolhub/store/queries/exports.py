@@ -77,7 +77,8 @@ def export_events(reader: Caller, wanted: AuditFilter, format: Format) -> Iterat
 
 def _sentence(row: list[Any]) -> str:
     fields = dict(zip(_EVENT_COLUMNS, row, strict=True))
-    return sentence_text(Event(**fields | {"at": datetime.fromisoformat(fields["at"])}))
+    fields["at"] = datetime.fromisoformat(fields["at"])
+    return sentence_text(Event(**fields))
 
 
 def _batches(

@@ -22,7 +22,8 @@ def sentence_parts(event: Event) -> list[Part]:
         ]
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
         kind = brief(event.kind).replace(":", " ").replace("_", " ")
-        return [facts.who, f" {UNKNOWN} ({kind})", *([", to ", facts.it] if event.name else [])]
+        subject: list[Part] = [", to ", facts.it] if event.name else []
+        return [facts.who, f" {UNKNOWN} ({kind})", *subject]
 
 
 def sentence_text(event: Event) -> str:
