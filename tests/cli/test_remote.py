@@ -172,6 +172,7 @@ def test_other_mistakes_are_named(server, remote):
         "rule",
         "approval",
         "suggestion",
+        "run",
     }:
         assert f"`{name}` does not take --remote" in complaint(remote, name)
 

@@ -48,7 +48,9 @@ def test_the_story_has_each_call_its_wait_who_decided_and_the_rule(
     page = admin.get(page_of(admin, refund))
     assert "The user asked Refund A-39 3 calls 1 blocked 1 approval asked" in text_of(page, "summary")
     told = text_of(page, f"call-{refund.id}")
-    assert re.search(r"Waited 9[\d.]+ s for a person.+finance approved it: A regular → Result:.+20", told), told
+    assert re.search(r"Waited 9[\d.]+ s for a person.+finance approved it: A regular → Result:.+20", told), (
+        told
+    )
     assert text_of(page, f"call-{blocked.id}").endswith("A rule denies this call: Not today")
     assert "A rule allows this call: Only a look" in text_of(page, f"call-{looked.id}")
     assert re.search(r"10 min\w* later", text_of(page, "timeline"))

@@ -22,9 +22,8 @@ def save(tx: Transaction, call: Call) -> bool:
     recent = [first_id_at(tx.now - timedelta(seconds=limits.REPEATS_SECONDS)), call.caller_id]
     tool = call.tool if call.namespace else ""  # every made-up name is the same mistake
     stopped = [call.run_id] if call.refused_by == "run" else []  # each stop is a cause of its own
-    call.repeat_cause = digest([call.error_code, call.refused_by, tool, call.rule_id, call.user, *stopped])[
-        :32
-    ]
+    cause = [call.error_code, call.refused_by, tool, call.rule_id, call.user, *stopped]
+    call.repeat_cause = digest(cause)[:32]
     if _add(tx, call, recent):
         return False
     tx.cursor.execute(_COUNT_CAUSES, recent)
