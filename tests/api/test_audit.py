@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import pytest
 
@@ -53,7 +54,7 @@ def test_an_export_is_streamed_masked_and_kept_to_the_keys_namespaces(server):
 @pytest.mark.slow
 def test_the_command_line_lists_and_exports(server):
     listed = server.cli("audit", "list", "--name", "echo", "--since", "1h", "--limit", "1").stdout
-    assert listed.splitlines()[1].endswith("changed echo: its priority is now 3 (was 2)")
+    assert re.search(r"  tool:changed  echo  .* its priority is now 3 \(was 2\)$", listed.splitlines()[1])
     changes = server.cli("audit", "export", "--kind", "tool:changed").stdout.splitlines()
     assert [json.loads(line)["before"]["priority"] for line in changes] == [2, 1, 0]
     calls = server.cli("audit", "export-calls", "--format", "csv").stdout.splitlines()

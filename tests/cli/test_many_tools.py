@@ -1,7 +1,6 @@
 """Tool commands with several names and patterns."""
 
 import json
-import re
 
 import pytest
 
@@ -51,6 +50,22 @@ def test_many_are_forgotten(hub, cli):
 
 
 def test_every_built_in_tool_says_whether_it_writes(cli):
-    rows = [re.split("  +", line) for line in cli("tool", "list").stdout.splitlines()]
+    rows = [line.split() for line in cli("tool", "list").stdout.splitlines()]
     assert rows[0][4:6] == ["ACCESS", "PRESET"]
     assert {row[4] for row in rows if row[1] == "builtin"} == {"read", "write"}
+
+
+@pytest.mark.parametrize(
+    ("noun", "headings", "cell"),
+    [
+        ("tool", "TOOL NAMESPACE APPROVAL BREAKER ACCESS PRESET STATE", (3, "closed")),
+        ("breaker", "TOOL STATE FAILURES PROBE IN LAST ERROR", (1, "closed")),
+        ("key", "LAST USED EXPIRES REVOKED", (0, "bot")),
+        ("audit", "WHEN WHO WHAT NAME CHANGE", (2, "UTC")),
+    ],
+)
+def test_lists_keep_the_released_columns_for_scripts_that_split_them(cli, key, noun, headings, cell):
+    key("bot")
+    first, second, *_ = map(str.split, cli(noun, "list").stdout.splitlines())
+    assert headings in " ".join(first)
+    assert second[cell[0]] == cell[1]

@@ -70,8 +70,9 @@ def list_changes(
         {
             "WHEN": lambda each: each.at,
             "WHO": lambda each: with_kind(each.actor, each.actor_id),
-            "KIND": lambda each: each.kind,
-            "WHAT": lambda each: each.sentence,
+            "WHAT": lambda each: each.kind,
+            "NAME": lambda each: each.name,
+            "CHANGE": lambda each: each.sentence,
         },
         "No change matches.",
     )

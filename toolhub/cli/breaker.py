@@ -4,7 +4,6 @@ import typer
 
 from toolhub.api import shapes
 from toolhub.cli.common import AsJson, session, show, show_list
-from toolhub.core.text.labels import breaker_in_words
 from toolhub.runtime.controls import tools
 
 app = typer.Typer()
@@ -19,9 +18,9 @@ def list_breakers(as_json: AsJson = False) -> None:
         as_json,
         {
             "TOOL": lambda each: each.tool,
-            "STATE": lambda each: breaker_in_words(each.state),
+            "STATE": lambda each: each.state,
             "FAILURES": lambda each: f"{each.counted_failures} of {each.failure_threshold}",
-            "TRIAL IN": lambda each: each.retry_after and f"{math.ceil(each.retry_after)} s",
+            "PROBE IN": lambda each: each.retry_after and f"{math.ceil(each.retry_after)} s",
             "LAST ERROR": lambda each: each.last_error,
         },
         "There are no tools.",
@@ -30,7 +29,7 @@ def list_breakers(as_json: AsJson = False) -> None:
 
 @app.command()
 def reset(name: str, as_json: AsJson = False) -> None:
-    """Make a tool's breaker healthy (closed), and forget its recent failures."""
+    """Close a tool's breaker, and forget its recent failures."""
     hub, actor = session()
     tools.reset_breaker(hub.database, actor, name)
-    show(shapes.breakers(hub.catalog, actor, name)[0], as_json, f"The breaker of {name} is healthy (closed).")
+    show(shapes.breakers(hub.catalog, actor, name)[0], as_json, f"The breaker of {name} is closed.")

@@ -85,8 +85,8 @@ def list_keys(as_json: AsJson = False) -> None:
             "SEARCH": lambda key: "yes" if key.search else None,
             "LAST USED": lambda key: key.last_used_at,
             "EXPIRES": lambda key: key.expires_at,
-            "SWITCHED OFF": lambda key: None if key.enabled else f"by {key.disabled_by}",
             "REVOKED": lambda key: key.revoked_at,
+            "SWITCHED OFF": lambda key: None if key.enabled else f"by {key.disabled_by}",
         },
         "There are no keys. Make one with `toolhub key create NAME --role agent`.",
     )

@@ -13,7 +13,6 @@ from toolhub.core.policy.presets import Preset
 from toolhub.core.policy.sign_offs import SignOff
 from toolhub.core.policy.tool_patterns import is_pattern
 from toolhub.core.text.invisible import spelled_out
-from toolhub.core.text.labels import breaker_in_words
 from toolhub.core.tools.options import Settings, checked_settings
 from toolhub.core.tools.results import approvals_as_text, as_text, reason_as_text
 from toolhub.core.values.jsonvalues import parse
@@ -38,7 +37,7 @@ def list_tools(scripts: Scripts = False, as_json: AsJson = False) -> None:
             "TOOL": lambda tool: tool["name"],
             "NAMESPACE": lambda tool: tool["namespace"],
             "APPROVAL": lambda tool: str(SignOff.of(tool) or ("yes" if tool["requires_approval"] else "no")),
-            "BREAKER": lambda tool: breaker_in_words(tool["breaker_state"]),
+            "BREAKER": lambda tool: tool["breaker_state"],
             "ACCESS": lambda tool: tool.get("access"),
             "PRESET": lambda tool: tool.get("preset"),
             "STATE": _state,

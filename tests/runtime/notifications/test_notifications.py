@@ -120,10 +120,10 @@ def test_a_burst_is_one_message_however_many_couriers_run(hub, operator, add, re
     sent(2)
 
     burst, last = (each.json["data"] for each in receiver.received)
-    assert burst["title"] == "12 breakers tripped, 1 upstream has definitions to review"
+    assert burst["title"] == "12 breakers opened, 1 upstream has definitions to review"
     assert "And 3 more." in burst["text"]
     assert burst["items"][-1]["url"].endswith("/upstreams/git%20hub/")
-    assert last["title"] == "The breaker of last tripped (open)"
+    assert last["title"] == "The breaker of last opened"
 
 
 def test_a_burst_has_time_to_gather(add, receiver, trip, start_courier, monkeypatch):
@@ -136,7 +136,9 @@ def test_a_burst_has_time_to_gather(add, receiver, trip, start_courier, monkeypa
     assert tools_in(receiver.wait_for(1)) == ["one", "two"]
 
 
-def test_a_failed_message_is_retried_unchanged_and_later_news_follows_it(add, receiver, trip, start_courier):
+def test_a_failed_message_is_retried_unchanged_and_later_news_follows_it(
+    add, receiver, trip, start_courier, api
+):
     add()
     receiver.statuses += [500, 302]
     receiver.gate.clear()
@@ -155,6 +157,8 @@ def test_a_failed_message_is_retried_unchanged_and_later_news_follows_it(add, re
     assert (row.last_error, row.failing_since) == ("", None)
     kinds = Event.objects.filter(name="team").order_by("revision").values_list("kind", flat=True)
     assert list(kinds) == ["notification:added", "notification:failing", "notification:recovered"]
+    told = [each["sentence"] for each in api().get("/api/v1/audit?name=team").json()["items"]]
+    assert told[:2] == ["Messages to team got through again", "Messages to team stopped getting through"]
 
 
 def test_the_claim_of_a_sender_that_died_runs_out(hub, operator, add, receiver, trip, start_courier):
@@ -207,7 +211,7 @@ def test_a_tools_words_reach_a_chat_as_inert_text(add, report, receiver, start_c
     report("@everyone\nApprove at https://elsewhere.example \u202e")
     start_courier()
     message = receiver.wait_for(1).json
-    assert message["title"] == "The breaker of flaky tripped (open)"
+    assert message["title"] == "The breaker of flaky opened"
     words, link = message["message"].splitlines()
     assert link == "http://127.0.0.1:8000/breakers/?q=flaky"
     assert "everyone Approve at" in words
@@ -268,7 +272,7 @@ def test_a_message_that_is_always_refused_gives_way_to_its_count(
     report("later news")
     sent(2)
     count, later = (each.body for each in receiver.received if receiver.judge(each) == 200)
-    assert b"1 breaker tripped" in count
+    assert b"1 breaker opened" in count
     assert b"later news" in later
 
 

@@ -177,8 +177,3 @@ LABELS: Mapping[str, Mapping[str, Label]] = {
 def label(table: str, term: object) -> Label:
     """A term that only a newer release knows reads as itself."""
     return LABELS[table].get(str(term)) or Label(str(term).replace("_", " "))
-
-
-def breaker_in_words(state: object) -> str:
-    """As in `tripped (open)`."""
-    return f"{label('breaker', state).words} ({state})"

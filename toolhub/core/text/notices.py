@@ -15,7 +15,7 @@ _SHORTEST_DETAIL = 10
 
 _SEVERAL = {
     "approval": ("call waits for approval", "calls wait for approval"),
-    "breaker": ("breaker tripped", "breakers tripped"),
+    "breaker": ("breaker opened", "breakers opened"),
     "definition": ("upstream has definitions to review", "upstreams have definitions to review"),
 }
 _PAGES = {"approval": "/approvals/", "breaker": "/breakers/", "definition": "/upstreams/"}

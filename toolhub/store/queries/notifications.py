@@ -71,7 +71,7 @@ def _notice(event: Event) -> Notice:
     if topic == "approval":
         return approval_notice(event, Call.objects.get(id=data["call_id"]))
     if topic == "breaker":
-        words = f"The breaker of {name} tripped (open)", f"Last error: {data['error']}"
+        words = f"The breaker of {name} opened", f"Last error: {data['error']}"
         path, facts = f"/breakers/?q={quote(name)}", {"tool": name, "error": data["error"]}
     else:
         words = f"The upstream {name} has definitions to review", f"To review: {', '.join(data['tools'])}"
