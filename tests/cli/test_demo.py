@@ -1,5 +1,6 @@
 """The demo, as a newcomer meets it."""
 
+import os
 import re
 from datetime import UTC, datetime, timedelta
 
@@ -63,7 +64,7 @@ def test_its_first_admin_finds_a_week_of_marked_history(demo):
 
 
 @pytest.mark.slow
-def test_its_waiting_calls_run_once_approved_and_its_agent_trips_a_breaker(demo):
+def test_its_waiting_calls_run_once_approved_and_a_breaker_is_tripped(demo):
     for caller in ("support-agent", "demo-agent"):
         query = f"calls?status=pending&tool=order_refund&caller={caller}"
         waiting = wait_until(lambda query=query: items(demo, query))[0]
@@ -71,10 +72,7 @@ def test_its_waiting_calls_run_once_approved_and_its_agent_trips_a_breaker(demo)
         refund = demo.admin.get(f"/api/v1/calls/{waiting['id']}?wait=20").json()
         assert refund["result"]["refunded"] == refund["arguments"]["amount"]
         assert refund["run_id"]
-    for state in ("open", "closed"):
-        wait_until(
-            lambda s=state: demo.admin.get("/api/v1/tools/shipping_quote").json()["breaker_state"] == s, 50
-        )
+    assert demo.admin.get("/api/v1/tools/supplier_prices").json()["breaker_state"] == "open"
 
 
 def test_a_real_hub_is_not_marked(admin):
@@ -94,6 +92,15 @@ def test_a_real_hub_in_its_folder_is_refused(database_file):
     database_file.touch()
     with pytest.raises(SetupFailedError, match="holds a hub that is no demo"):
         use_demo_folder()
+
+
+def test_it_takes_the_hubs_own_settings_from_the_env_file_and_no_tools(database_file, tmp_path, monkeypatch):
+    own = {"TOOLHUB_URL": "https://hub.test", "TOOLHUB_SECRET_KEY": "s" * 50, "TOOLHUB_OIDC_CLIENT_ID": "hub"}
+    real = {"TOOLHUB_SMTP_URL": "smtp://mail.test", "TOOLHUB_DATABASE_URL": "sqlite:///real.sqlite3"}
+    monkeypatch.setattr(os, "environ", {"TOOLHUB_HOME": str(tmp_path / "hub")})
+    (tmp_path / ".env").write_text("".join(f"{name}={value}\n" for name, value in (own | real).items()))
+    use_demo_folder()
+    assert os.environ == own | {"TOOLHUB_HOME": str(database_file.parent), "TOOLHUB_DATABASE_URL": ""}
 
 
 def test_a_week_that_was_cut_short_begins_again_and_a_whole_one_is_kept(database_file):

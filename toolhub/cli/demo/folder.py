@@ -14,12 +14,14 @@ from toolhub.store import home
 
 PLUGIN_FILE = "shop.py"
 _UNFINISHED_FILE = "demo-unfinished"
+_HUBS_OWN = ("TOOLHUB_URL", "TOOLHUB_SECRET_KEY", "TOOLHUB_OIDC_", "TOOLHUB_RETENTION_DAYS")
 
 
 def use_demo_folder() -> None:
     """Call this before Django is set up."""
     usual = Path(os.environ.get("TOOLHUB_HOME") or ".toolhub")
     os.environ.update(TOOLHUB_HOME=f"{usual}-demo", TOOLHUB_DATABASE_URL="")
+    _load_hubs_own_settings()
     folder = home_folder()
     # Demos of earlier releases have no mark, but they have the shop.
     is_demo = os.path.exists(folder / home.DEMO_FILE) or os.path.exists(folder / PLUGIN_FILE)
@@ -28,6 +30,15 @@ def use_demo_folder() -> None:
     os.environ["TOOLHUB_HOME"] = str(folder)
     home.prepare_home(folder)
     os.chdir(folder)  # away from the project's plugins and `.env`, which lead to real things
+
+
+def _load_hubs_own_settings() -> None:
+    """The rest of `.env` stays out: tools' credentials would let the demo reach real things."""
+    given = set(os.environ)
+    home.load_env_file()
+    for name in set(os.environ) - given:
+        if not name.startswith(_HUBS_OWN):
+            del os.environ[name]
 
 
 @contextmanager
