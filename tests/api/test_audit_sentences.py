@@ -1,6 +1,9 @@
 """The sentences of events that really happened. Each test does things through a door, and reads the trail."""
 
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from tests.support.desk import plugin
 from tests.support.receivers import Receiver
@@ -8,6 +11,7 @@ from tests.support.servers import PASSWORD
 from tests.support.upstreams.fakes import spec
 from tests.support.waiting import wait_until
 from toolhub.core.history.sentences.telling import UNKNOWN
+from toolhub.core.policy.callers import local_caller
 
 
 @pytest.fixture
@@ -130,6 +134,28 @@ def test_rules_budgets_and_states(do, told):
     do("DELETE states/calm", "ann deleted the saved state calm")
 
 
+def test_an_expired_rule_and_a_script_that_a_rule_allows(do, told, advance, call):
+    end = (timezone.now() + timedelta(hours=1)).isoformat()
+    old = do("POST rules", effect="deny", tool="refund", expires_at=end)["id"]
+    advance(26 * 3600)
+    cleared = f"The expired rule {old} was cleared away: deny refund"
+    new = do("POST rules", cleared, effect="allow", tool="held", caller="nightly")["id"]
+    call({}, "echo", local_caller("script:nightly", "nightly"))
+    assert f"A script first called as nightly, a name that rule {new} allows" in told()
+
+
+@pytest.mark.slow
+def test_a_script_with_a_tool_that_is_named_like_a_served_one(server):
+    server.script(
+        "import toolhub\n"
+        "hub = toolhub.open()\n"
+        "hub.withdraw('builtin')\n"
+        "hub.tools.register(toolhub.Tool('file_read', '', None, lambda arguments: 1))\n"
+    )
+    [entry] = server.admin.get("/api/v1/audit?kind=tool:clashed").json()["items"]
+    assert entry["sentence"].startswith("Two tools have the name file_read: “The script ")
+
+
 def test_keys_and_people(do, told, cli):
     made = "ann made the key bot with the role agent, limited to desk"
     do("POST keys", made, name="bot", role="agent", namespaces=["desk"])
@@ -156,7 +182,7 @@ def test_a_destination(do):
         do("DELETE notifications/team", "ann removed the destination team")
 
 
-def test_a_plugin(do, told, save, scan, shop_source):
+def test_a_plugin(do, ann, told, save, scan, shop_source):
     file = save("more/shop.py", shop_source())
     folder = str(file.parent)
     do("POST plugin-paths", f"ann added {folder} to the places where plugins are found", path=folder)
@@ -176,6 +202,8 @@ def test_a_plugin(do, told, save, scan, shop_source):
     assert "The file of the plugin till disappeared, with 1 tool (ask)" in told()
     do("DELETE plugins/till", "ann removed the settings that were kept for the plugin till")
     do("DELETE tools/ask", "ann had the hub forget ask and its settings")
+    ann.delete("/api/v1/plugin-paths", params={"path": folder})
+    assert f"ann removed {folder} from the places where plugins are found" in told()
 
 
 def test_an_upstream(do, told, desk, fake):

@@ -79,6 +79,10 @@ def test_a_tools_history_has_its_namespace_its_plugin_and_the_rules_that_name_it
     rest.patch(f"/api/v1/rules/{moved}", json={"tool": "sell"})
     assert found("tool", "sell")[-1].endswith("its tool is now sell (was Sell)")
 
+    for test in ('tool == "sell"', "earlier.exists(e, e.tool == 'sell')", 'tool == "resell"'):
+        rest.post("/api/v1/rules", json={"effect": "ask", "test": test}).raise_for_status()
+    assert sum("ask an approver about every tool" in each for each in found("tool", "sell")) == 2
+
 
 def test_a_calls_id_finds_its_entries(root, api, found, read):
     first, _ = ask(api("agent", name="bot"), "held"), ask(root, "held")

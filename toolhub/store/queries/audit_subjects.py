@@ -33,6 +33,9 @@ def revisions_of_tool(name: str, *, with_breaker: bool = True) -> QuerySet[Event
     own = (EventTopic.TOOL, EventTopic.CONDITION, *[EventTopic.BREAKER] * with_breaker)
     parts = [_about(name, *own)]
     names_it = _holds("before", "tool", name) | _holds("after", "tool", name)
+    for quoted in (f'"{name}"', f"'{name}'"):  # as in a test: `tool == "refund"`
+        escaped = compact(storable(quoted))[1:-1]
+        names_it |= _has_text("before", escaped) | _has_text("after", escaped)
     if row := Tool.objects.filter(name=name).first():
         declared = row.declaration["settings"] if row.declaration else {}
         namespace = (DEFAULTS | declared | row.overrides)["namespace"]
@@ -55,6 +58,10 @@ def _about(name: str, *topics: EventTopic) -> QuerySet[Event, Any]:
 
 
 def _holds(column: str, field: str, value: str | None = None) -> Q:
-    """The stored JSON has this field. Not `contains`, which on SQLite ignores case."""
-    text = f'"{field}":' + ("" if value is None else compact(storable(value)))
+    """The stored JSON has this field."""
+    return _has_text(column, f'"{field}":' + ("" if value is None else compact(storable(value))))
+
+
+def _has_text(column: str, text: str) -> Q:
+    """Not `contains`, which on SQLite ignores case."""
     return Q(GreaterThan(StrIndex(column, Value(text, TextField())), 0))

@@ -162,7 +162,7 @@ WORDINGS: Mapping[str, str | Callable[[Facts], str]] = {
     Kind.TOOL_REDECLARED: lambda facts: (
         "The code of {it} changed{changes}" if facts.changes else "The tool {it} came from a new source"
     ),
-    Kind.TOOL_CLASHED: "A second tool took the name {it}: “{after[clash]}”",
+    Kind.TOOL_CLASHED: "Two tools have the name {it}: “{after[clash]}”",
     Kind.TOOL_ENABLED: _switched,
     Kind.TOOL_DISABLED: _switched,
     Kind.TOOL_CHANGED: _changed,
