@@ -24,6 +24,11 @@ def test_an_agent_is_followed_and_switched_off_and_on(server, open_page):
 
     assert write() == 202
     expect(page.locator("#waiting")).to_contain_text("support-bot wants to run file_write")
+    countdowns = """async () => {
+        const { styles } = await import("/static/toolhub/shell/times.js");
+        return [86400, 86399, 3660].map((seconds) => styles.countdown(seconds * 1000, 0));
+    }"""
+    assert page.evaluate(countdowns) == ["24 h", "23 h 59 min", "1 h 1 min"]
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     switch = page.get_by_role("switch", name="Key support-bot")
     switch.click()

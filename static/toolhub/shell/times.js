@@ -26,7 +26,7 @@ export const styles = {
   countdown(moment, now) {
     const left = Math.max(0, Math.ceil((moment - now) / 1000));
     if (left >= 172800) return span(left);
-    if (left >= 3600) return `${span(left)} ${span(Math.max(left % 3600, 60))}`;
+    if (left >= 3600) return left % 3600 < 60 ? span(left) : `${span(left)} ${span(left % 3600)}`;
     return `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
   },
   local(moment, now) {

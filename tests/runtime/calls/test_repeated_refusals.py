@@ -84,7 +84,7 @@ def test_the_overview_names_the_caller_for_ten_minutes(bot, call, admin, read, a
     assert "in a loop" not in read("/")
     counted = [call(tool="closed", by=bot) for _ in range(3)][-1]
     assert "bot in a loop" in read("/")
-    assert "Refused at least 3 times" in read("/")
+    assert "Blocked at least 3 times" in read("/")
     assert "3 times" in read("/calls/")
     assert "blocked like this 2 more times" in read(f"/calls/{counted.id}/")
     advance(601)

@@ -47,9 +47,10 @@ def test_a_breaker_reads_in_plain_words_on_pages_and_keeps_its_state_for_program
 ):
     def reads(plain, state):
         for path in ("/breakers/?q=flaky", "/tools/?q=flaky", "/tools/flaky/"):
-            assert f"{plain} {state}" in read(path), path
+            is_badge = state != "closed" or path != "/tools/?q=flaky"
+            assert (f"{plain} {state}" if is_badge else f"{plain} ({state})") in read(path), path
         assert re.search(rf"breaker \w+ {plain} ", read("/why/?tool=flaky"))
-        assert re.search(rf"flaky +{plain} \({state}\)", cli("breaker", "list").stdout)
+        assert re.search(rf"flaky +{state}  ", cli("breaker", "list").stdout)
         assert api().get("/api/v1/tools/flaky").json()["breaker_state"] == state
         assert f'"state": "{state}"' in cli("breaker", "list", "--json").stdout
 

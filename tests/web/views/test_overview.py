@@ -61,7 +61,7 @@ def test_each_agent_shows_what_it_did_and_only_an_operator_gets_its_switch(perso
     call({"by": 1}, "divide", root)
     page = person.get("/")
     assert re.search(
-        r"bot 4 calls 2 succeeded 1 failed 1 blocked last .* It ran divide .2. root 1 call .* idle No calls",
+        r"bot 4 calls 2 succeeded 1 failed 1 blocked last .* It ran divide .3. root 1 call .* idle No calls",
         text_of(page, "agents"),
     )
     assert 'href="/runs/?caller=bot"' in page.text
@@ -135,7 +135,7 @@ def test_what_is_broken_is_told_in_words_with_its_error_a_hover_away(hub, person
             hub.tools.execute_sync("divide", {"by": 0})
     Plugin.objects.create(name="billing", present=True, error="No module named stripe")
     page = person.get("/")
-    assert "tripped The tool divide kept failing" in text_of(page, "broken")
+    assert "tripped open The tool divide kept failing" in text_of(page, "broken")
     assert "The plugin billing did not load" in text_of(page, "broken")
     for error in ("division by zero", "No module named stripe"):
         assert (error in page.text, error in text_of(page)) == (True, False)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from django.db.models import Count, Max, Q, Sum
 
-from toolhub.core.history.status import OPEN, Status
+from toolhub.core.history.status import OPEN, RAN, Status
 from toolhub.core.policy.callers import Caller
 from toolhub.core.tools.breaker import BreakerState
 from toolhub.store.models import BlockedTotal, Breaker, Call, CallerTotal, Plugin
@@ -81,7 +81,7 @@ def latest_work(reader: Caller, caller: Activity, since: int) -> LatestWork:
         for call in columns[:LATEST_CALLS]
         if call.caller_id == caller.caller_id and reader.reaches(call.namespace)
     ]
-    tools = Counter(call.tool for call in calls if call.status == Status.SUCCEEDED and not call.action)
+    tools = Counter(call.tool for call in calls if call.status in RAN and not call.action)
     return LatestWork(tools.most_common(), moment_of(calls[0].id) if calls else None)
 
 
