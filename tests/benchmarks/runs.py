@@ -1,10 +1,11 @@
 """Runs' pages and the search of arguments among 1,000,000 calls, and what counting runs costs a call."""
 
 import itertools
+import statistics
 from functools import partial
 
 from tests.benchmarks.history import filled
-from tests.benchmarks.measuring import ECHO, medians, rate, report
+from tests.benchmarks.measuring import ECHO, rate, report
 from tests.benchmarks.pages import measure_page
 from tests.support.live import logged_in
 
@@ -72,12 +73,12 @@ def recording(servers):
     keys = [hub.client().key for hub in hubs]
     for name, ask in (("no run id", partial(_call, length=0)), ("runs of 10", partial(_call, length=10))):
         for callers in (1, 16):
-            measures = [
-                partial(rate, [hub.port], key, ask, callers) for hub, key in zip(hubs, keys, strict=True)
-            ]
-            counting, bare = medians(*measures)
-            figure = f"{counting:,.0f}/s against {bare:,.0f}/s: cost {bare / counting:.2f}x"
-            report(f"counting {name}, {callers} at once", figure, "within 1.05x", bare / counting <= 1.05)
+            counting, bare = (
+                partial(rate, [hub.port], key, ask, callers, 0.2) for hub, key in zip(hubs, keys, strict=True)
+            )
+            # The disk's speed drifts by more than the target, so compare many short rounds, pair by pair.
+            cost = statistics.median(bare() / counting() for _ in range(100))
+            report(f"counting {name}, {callers} at once", f"cost {cost:.2f}x", "within 1.05x", cost <= 1.05)
     assert [bool(hub.admin.get("/api/v1/runs").json()["items"]) for hub in hubs] == [True, False]
 
 
