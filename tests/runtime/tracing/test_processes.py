@@ -8,6 +8,8 @@ import pytest
 from tests.support.collector import Caller, Collector
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 LOST = "Spans may be lost"
 PRELUDE = """
     import json, logging, sys
@@ -160,12 +162,10 @@ def test_nothing_is_imported_when_unused(run):
 @pytest.mark.parametrize(
     ("env", "setup", "cause"),
     [
-        ({}, "sys.modules['opentelemetry.sdk'] = None", "pip install 'toolhub[otel]'"),
+        ({}, "sys.modules['opentelemetry.sdk'] = None", "pip install '.[otel]'"),
         ({"OTEL_TRACES_EXPORTER": "otlp", "OTEL_EXPORTER_OTLP_ENDPOINT": ""}, "", "OTLP_ENDPOINT too"),
-        pytest.param(
-            {"OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}, "", "only http/protobuf", marks=pytest.mark.slow
-        ),
-        pytest.param({"OTEL_EXPORTER_OTLP_HEADERS": "Bearer hush"}, "", "name=value", marks=pytest.mark.slow),
+        ({"OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}, "", "only http/protobuf"),
+        ({"OTEL_EXPORTER_OTLP_HEADERS": "Bearer hush"}, "", "name=value"),
     ],
 )
 def test_what_keeps_traces_from_being_sent_is_told_once_and_stops_no_call(run, collector, env, setup, cause):

@@ -119,7 +119,7 @@ class Traces:
             self._own = ExportingProvider()
             return Spans(self._own)
         except ImportError:
-            cause = "They need an extra: pip install 'toolhub[otel]'."
+            cause = "They need an extra. In Toolhub's clone, run: pip install '.[otel]'"
         except SetupFailedError as error:
             cause = error.message
         except Exception as error:
