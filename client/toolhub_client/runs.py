@@ -1,9 +1,11 @@
 """The run that calls belong to. Each thread and task has its own."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
+
+from toolhub_client.variables import set_to
 
 
 class Run(NamedTuple):
@@ -30,9 +32,5 @@ def in_run(run_id: object, user: object, input: object = None) -> Iterator[None]
         outer = outer._replace(input=None)  # one user's words must not be shown as another's
     given = (run_id, user, input)
     run = Run(*(old if new is None else str(new) for old, new in zip(outer, given, strict=True)))
-    token = current_run.set(run)
-    try:
+    with set_to(current_run, run):
         yield
-    finally:
-        with suppress(ValueError):  # an abandoned generator is closed in some other context
-            current_run.reset(token)

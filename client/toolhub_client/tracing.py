@@ -2,9 +2,11 @@
 
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any
+
+from toolhub_client.variables import set_to
 
 # The hub's span for the call whose tool is running. It nests calls in a program that traces nothing itself.
 _running: ContextVar[Mapping[str, str] | None] = ContextVar("toolhub_trace", default=None)
@@ -23,23 +25,13 @@ def under_call(entries: Mapping[str, str] | None) -> Iterator[None]:
     """Make the hub's span for a call the current one, so that the tool's own spans nest under it."""
     with ExitStack() as stack:
         if entries:
-            stack.enter_context(_noted(entries))
+            stack.enter_context(set_to(_running, entries))
             if propagator := _propagator():
                 context = sys.modules["opentelemetry.context"]
                 stack.callback(
                     context.detach, context.attach(propagator.extract(entries, context.get_current()))
                 )
         yield
-
-
-@contextmanager
-def _noted(entries: Mapping[str, str]) -> Iterator[None]:
-    token = _running.set(entries)
-    try:
-        yield
-    finally:
-        with suppress(ValueError):  # an abandoned generator is closed in some other context
-            _running.reset(token)
 
 
 def _propagator() -> Any:
