@@ -95,10 +95,11 @@ def fitting_calls(
     reader: Caller, wanted: CallFilter, cursor: str | None, rows: int, length: int
 ) -> Page[str]:
     """The ids of as many as fit in `length`. A search may give none, and yet a cursor."""
-    calls, stopped_at = matching_calls(reader, wanted, cursor), None
     if wanted.q:
         ids, stopped_at = calls_with_text(reader, wanted, cursor, rows)
         calls = calls_by_id(ids)
+    else:
+        calls, stopped_at = matching_calls(reader, wanted, cursor), None
     ids, following = fitting_keys(calls, ("arguments", "result"), rows, length)
     return Page(ids, following or stopped_at)
 

@@ -71,7 +71,7 @@ def export_events(reader: Caller, wanted: AuditFilter, format: Format) -> Iterat
         ),
         models.Event.objects.values_list(*_EVENT_COLUMNS),
     )
-    told = ([[*row, _sentence(row)] for row in rows] for rows in batches if rows)
+    told = ([[*row, _sentence(row)] for row in rows] for rows in batches)
     return _written([*_EVENT_COLUMNS, "sentence"], told, format)
 
 
@@ -88,6 +88,8 @@ def _batches(
     cursor = None
     while True:
         keys, cursor = keys_before(cursor)
+        if not (keys or cursor):  # with a cursor, an empty batch lets a long search be abandoned
+            return
         rows = table.filter(pk__in=keys).order_by("-pk")
         yield [[value.isoformat() if isinstance(value, datetime) else value for value in row] for row in rows]
         if not cursor:
