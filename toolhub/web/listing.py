@@ -8,10 +8,14 @@ from django.http import HttpRequest
 from pydantic import BaseModel
 
 from toolhub.core.errors import NotFoundError
+from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.visible import visible_keys
 from toolhub.core.values.fields import checking
 from toolhub.store.queries.exports import Format
 
 PAGE_ROWS = 50
+SUGGESTED_NAMES = 500
 
 Filter = TypeVar("Filter", bound=BaseModel)
 
@@ -20,6 +24,11 @@ def asked(request: HttpRequest, kind: type[BaseModel]) -> dict[str, str]:
     """The address's parameters that a filter knows, and its cursor: plain JSON, so a region can take them."""
     values = {name: request.GET.get(name, "").strip() for name in (*kind.model_fields, "cursor")}
     return {name: value for name, value in values.items() if value}
+
+
+def caller_names(catalog: Catalog, viewer: Caller) -> list[str]:
+    """For a filter's box to suggest."""
+    return sorted(key.name for key in visible_keys(catalog, viewer))[:SUGGESTED_NAMES]
 
 
 def checked(kind: type[Filter], query: Mapping[str, str]) -> Filter:

@@ -25,7 +25,7 @@ class Counts(NamedTuple):
 class Run(models.Model):
     """One conversation: a caller's calls with one run id or, with none, those for one user up to a pause.
 
-    Its calls do not point at it. `store.queries.calls` finds them by those same facts.
+    Its calls do not point at it. `store.queries.runs.calls_of` finds them by those same facts.
     """
 
     caller_id = Text()

@@ -17,6 +17,7 @@ from toolhub.store.models.calls import first_id_at
 from toolhub.store.queries.paging import Page
 
 SEARCH_DEPTH = 10_000
+PAUSE = timedelta(seconds=limits.RUN_PAUSE_SECONDS)
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _TICK = timedelta(microseconds=1)
 _SLACK = timedelta(minutes=5)  # a call that is slow to be admitted may be older than its run's first
@@ -77,9 +78,8 @@ def readable_run(reader: Caller, pk: str | int) -> Run:
 def run_of(call: Call) -> Run | None:
     if call.run_id:
         return Run.objects.filter(run_id=call.run_id, caller_id=call.caller_id).first()
-    since = call.created_at - timedelta(seconds=limits.RUN_PAUSE_SECONDS)
     unnamed = Run.objects.filter(run_id=None, caller_id=call.caller_id, user=call.user)
-    return unnamed.filter(last_at__gt=since).order_by("last_at").first()
+    return unnamed.filter(last_at__gt=call.created_at - PAUSE).order_by("last_at").first()
 
 
 def calls_of(run: Run) -> Q:

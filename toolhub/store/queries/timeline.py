@@ -18,7 +18,7 @@ from toolhub.store.queries.shell import pending_calls
 _STARTS = {"arguments": 400, "result": 600, "context": 1000, "error_message": 400}
 _FACTS = (
     *("id", "tool", "status", "action", "parent_id", "user", "user_id", "repeats", "rich", "redactions"),
-    *("hold_reason", "rule", "rule_id", "refused_by", "sign_offs", "created_at", "started_at", "ended_at"),
+    *("hold_reason", "rule", "rule_id", "refused_by", "created_at", "started_at", "ended_at"),
 )
 _MOST_STOPS = 20
 

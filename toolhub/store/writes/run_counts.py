@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import timedelta
 from typing import Any, NamedTuple
 
 from toolhub.core import limits
@@ -11,9 +10,8 @@ from toolhub.core.secrets.masking import hides_more
 from toolhub.core.values.jsonvalues import compact, storable
 from toolhub.store.models import Call
 from toolhub.store.models.runs import Counts
+from toolhub.store.queries.runs import PAUSE
 from toolhub.store.transaction import Transaction
-
-PAUSE = timedelta(seconds=limits.RUN_PAUSE_SECONDS)
 
 _READ = 'SELECT run_id, caller_id, id, counts, "user", asked FROM toolhub_run WHERE '
 _NAMED = _READ + "run_id IN ({}) AND caller_id IN ({})"

@@ -7,7 +7,7 @@ from django.shortcuts import render
 
 from toolhub.core.history.status import Status
 from toolhub.core.policy.callers import Caller
-from toolhub.core.policy.visible import visible_keys, visible_tools
+from toolhub.core.policy.visible import visible_tools
 from toolhub.core.text.labels import label
 from toolhub.runtime.downloads import download
 from toolhub.runtime.hub import Hub
@@ -19,8 +19,6 @@ from toolhub.web import listing
 from toolhub.web.doors import page
 from toolhub.web.live.regions import region
 
-_SUGGESTIONS = 500
-
 
 @page(scoped=True)
 def calls(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
@@ -28,8 +26,8 @@ def calls(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
         "query": listing.asked(request, CallFilter),
         "has_users": any_call_has_a_user(),
         "statuses": [(status.value, label("status", status).words.capitalize()) for status in Status],
-        "tools": sorted(visible_tools(hub.catalog, actor))[:_SUGGESTIONS],
-        "callers": sorted(key.name for key in visible_keys(hub.catalog, actor))[:_SUGGESTIONS],
+        "tools": sorted(visible_tools(hub.catalog, actor))[: listing.SUGGESTED_NAMES],
+        "callers": listing.caller_names(hub.catalog, actor),
     }
     return render(request, "calls/calls.html", context)
 

@@ -7,7 +7,6 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from toolhub.core.policy.callers import Caller
-from toolhub.core.policy.visible import visible_keys
 from toolhub.runtime.hub import Hub
 from toolhub.store.queries.runs import RunFilter, find_runs, searched_back_to
 from toolhub.store.queries.timeline import waiting_in
@@ -15,12 +14,10 @@ from toolhub.web import listing
 from toolhub.web.doors import page
 from toolhub.web.live.regions import region
 
-_SUGGESTIONS = 500
-
 
 @page(scoped=True)
 def runs(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
-    callers = sorted(key.name for key in visible_keys(hub.catalog, actor))[:_SUGGESTIONS]
+    callers = listing.caller_names(hub.catalog, actor)
     return render(request, "runs/list.html", {"query": listing.asked(request, RunFilter), "callers": callers})
 
 
