@@ -4,6 +4,7 @@ import re
 from html import unescape
 from html.parser import HTMLParser
 
+from asgiref.sync import async_to_sync
 from django.urls import URLResolver, get_resolver
 
 
@@ -29,6 +30,15 @@ class _Text(HTMLParser):
     def handle_data(self, text):
         if self.depth:
             self.parts.append(text)
+
+
+def body(reply):
+    """The whole text of a page or of a download, without a byte order mark."""
+
+    async def gathered():
+        return b"".join([piece async for piece in reply]).decode("utf-8-sig")
+
+    return async_to_sync(gathered)() if reply.streaming else reply.text
 
 
 def text_of(reply, element_id="main"):

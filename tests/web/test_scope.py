@@ -11,10 +11,9 @@ from types import SimpleNamespace
 from urllib.parse import parse_qsl
 
 import pytest
-from asgiref.sync import async_to_sync
 from django.urls import resolve
 
-from tests.support.pages import routes, text_of
+from tests.support.pages import body, routes, text_of
 from tests.support.upstreams.fakes import spec
 from tests.support.waiting import wait_until
 from toolhub import BreakerConfig, SelectionContext, Tool, ToolContext, tool
@@ -157,13 +156,6 @@ def outside(hub, world):
         list(models.Event.objects.filter(name__contains="zebra", actor_id__startswith="user:")),
         list(models.SavedState.objects.values("name")),
     )
-
-
-def body(reply):
-    async def gathered():
-        return b"".join([piece async for piece in reply]).decode()
-
-    return async_to_sync(gathered)() if reply.streaming else reply.text
 
 
 def leaks(text, word=""):

@@ -1,4 +1,3 @@
-import asyncio
 import csv
 import io
 import json
@@ -9,6 +8,7 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
+from tests.support.pages import body
 from toolhub import Tool
 from toolhub.core.policy.callers import SYSTEM
 from toolhub.runtime.controls import keys, rules, states, tools
@@ -23,12 +23,7 @@ def address(model, view="changelist", *arguments):
 
 def exported(client, model, action):
     chosen = {"action": action, "select_across": "1", "_selected_action": "0", "index": "0"}
-    reply = client.post(address(model), chosen)
-
-    async def gather():
-        return b"".join([piece async for piece in reply]).decode("utf-8-sig")
-
-    return asyncio.run(gather())
+    return body(client.post(address(model), chosen))
 
 
 @pytest.fixture

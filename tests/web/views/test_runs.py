@@ -5,12 +5,11 @@ import io
 import re
 
 import pytest
-from asgiref.sync import async_to_sync
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from tests.support import desk
-from tests.support.pages import text_of
+from tests.support.pages import body, text_of
 from toolhub import SelectionContext, ToolContext, global_plugin_registry, tool
 from toolhub.core.policy.callers import SYSTEM
 from toolhub.runtime.controls import rules
@@ -100,11 +99,7 @@ def test_an_export_has_the_runs_calls_alone(act, admin, call):
     act("echo", "other")
     call({}, "echo", run_id="chat")
     reply = admin.get(f"{page_of(admin, own)}export.csv")
-
-    async def gathered():
-        return b"".join([piece async for piece in reply]).decode("utf-8-sig")
-
-    assert [row["id"] for row in csv.DictReader(io.StringIO(async_to_sync(gathered)()))] == [own.id]
+    assert [row["id"] for row in csv.DictReader(io.StringIO(body(reply)))] == [own.id]
 
 
 def test_the_second_person_to_stop_a_run_is_told_of_the_first(act, admin, visitor, read):
