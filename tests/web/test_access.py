@@ -13,6 +13,7 @@ from toolhub.store.models import Revision
 ROLES = ["agent", "viewer", "approver", "operator", "admin"]
 OPEN_TO_ALL = {"/login/", "/login/oidc/", "/login/oidc/callback/", "/logout/", "/setup/<str:token>/"}
 OPEN_TO_ALL |= {"/welcome/<str:token>/", "/password/"}  # a link or a login is enough, with any role
+OWN = r"/account/|/oauth/authorize"  # a login is enough, with any role or none
 # The least role for each method and route; the first pattern that matches counts.
 LEAST_ROLE = {
     r"POST /sign-on/.*": "admin",
@@ -39,6 +40,8 @@ def ask(client, route, view, **options):
 
 
 def may(role, route, view):
+    if re.match(OWN, route):
+        return True
     request = f"{view.method} {route}"
     least = next(least for pattern, least in LEAST_ROLE.items() if re.fullmatch(pattern, request))
     return role in ROLES and ROLES.index(role) >= ROLES.index(least)

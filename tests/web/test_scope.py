@@ -213,7 +213,7 @@ def walk_routes(world, client):
             assert reply.status_code < 500, path
             if view.method == "GET" and word not in HIDDEN:
                 offered |= set(re.findall(r'(?:hx-post|hx-get|action|href)="(/[^"?#]*)', text))
-            if not (view.scoped and person.may(view.permission)):
+            if view.permission and not (view.scoped and person.may(view.permission)):
                 assert reply.status_code == 403, path
                 break
 

@@ -19,7 +19,7 @@ from toolhub.core.errors import ForbiddenError, InvalidInputError, ToolhubError
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.runtime import opening
 from toolhub.store.database import OUTAGES, unavailable
-from toolhub.store.queries.people import caller_for
+from toolhub.store.queries.people import as_caller, caller_for
 from toolhub.web.failures import failure, from_script
 from toolhub.web.scopes import Scope, admit
 
@@ -37,6 +37,15 @@ def page(permission: Permission = Permission.READ, *, scoped: Scope = False) -> 
 def action(permission: Permission, *, scoped: Scope = False) -> Callable[[View], View]:
     """A POST view, with the same arguments. A ToolhubError that it raises is shown to the person."""
     return lambda view: _guarded(view, permission, scoped, require_POST)
+
+
+def own_page(view: View) -> View:
+    """As `@page`, about the actor's own account. It takes a login and no role, so `actor.role` may be None."""
+    return _guarded(view, None, True, require_safe)
+
+
+def own_action(view: View) -> View:
+    return _guarded(view, None, True, require_POST)
 
 
 def done(
@@ -77,19 +86,23 @@ def actor_of(request: HttpRequest) -> Caller | None:
     return caller_for(user) if isinstance(user, User) else None
 
 
-def _guarded(view: View, permission: Permission, scoped: Scope, methods: Callable[[View], View]) -> View:
+def home_of(user: User) -> str:
+    return "/" if as_caller(user).may(Permission.READ) else "/account/"
+
+
+def _guarded(
+    view: View, permission: Permission | None, scoped: Scope, methods: Callable[[View], View]
+) -> View:
     checked = methods(view)
 
     @wraps(view)
     def guard(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
         try:
-            if not request.user.is_authenticated:
+            if not isinstance(request.user, User):
                 return _ask_for_login(request)
-            actor = actor_of(request)
-            if actor is None:
-                raise ForbiddenError("Your account has no role yet. Ask an admin for one.")
-            actor.require(Permission.READ)
-            actor.require(permission)
+            actor = as_caller(request.user)
+            if permission:
+                _require(actor, permission)
             _refuse_nul(request)
             hub = opening.open()
             hub.refresh()
@@ -104,6 +117,13 @@ def _guarded(view: View, permission: Permission, scoped: Scope, methods: Callabl
     guard.scoped = scoped  # type: ignore[attr-defined]
     guard.method = "POST" if methods is require_POST else "GET"  # type: ignore[attr-defined]
     return never_cache(guard)
+
+
+def _require(actor: Caller, permission: Permission) -> None:
+    if actor.role is None:
+        raise ForbiddenError("Your account has no role yet. Ask an admin for one.")
+    actor.require(Permission.READ)
+    actor.require(permission)
 
 
 def _ask_for_login(request: HttpRequest) -> HttpResponse:

@@ -6,6 +6,7 @@ _PAGES = (
     "login",
     "sign_on",
     "shell",
+    "account",
     "overview",
     "approvals",
     "runs",
