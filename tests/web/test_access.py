@@ -13,7 +13,10 @@ from toolhub.store.models import Revision
 ROLES = ["agent", "viewer", "approver", "operator", "admin"]
 OPEN_TO_ALL = {"/login/", "/login/oidc/", "/login/oidc/callback/", "/logout/", "/setup/<str:token>/"}
 OPEN_TO_ALL |= {"/welcome/<str:token>/", "/password/"}  # a link or a login is enough, with any role
-OWN = r"/account/|/oauth/authorize"  # a login is enough, with any role or none
+OPEN_TO_ALL |= {
+    route for route, _ in routes() if route.startswith(("/oauth/", "/.well-known/"))
+}  # views/oauth
+OWN = r"/account/"  # a login is enough, with any role or none
 # The least role for each method and route; the first pattern that matches counts.
 LEAST_ROLE = {
     r"POST /sign-on/.*": "admin",

@@ -1,11 +1,15 @@
-"""Keys and people as JSON. The command line prints the same shapes."""
+"""Keys, OAuth's settings and people as JSON. The command line prints the same shapes."""
 
+from collections.abc import Sequence
+from dataclasses import asdict
 from datetime import datetime
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field
 
 from toolhub.core.policy.callers import Role
+from toolhub.core.policy.oauth import OAuthPolicy
+from toolhub.runtime.notifications.sending import origin
 from toolhub.store import models
 from toolhub.store.queries.accounts import Account, all_accounts, keys_by_owner
 from toolhub.store.queries.keys import key_callers
@@ -24,6 +28,8 @@ class Key(BaseModel):
     budget: str
     app: str | None
     owner: str | None
+    client_id: str | None = Field(description="For a grant: the OAuth client that its owner connected")
+    client_name: str | None
     effective_role: Role | None = Field(description="What its owner's role leaves of `role`; null is nothing")
     effective_namespaces: list[str] | None = Field(description="What its owner's leave of `namespaces`")
     owner_note: str | None = Field(description="How its owner narrows or stops it")
@@ -61,6 +67,18 @@ def keys(only: list[models.ApiKey] | None = None) -> list[Key]:
         )
         for row, caller in zip(rows, key_callers(rows), strict=True)
     ]
+
+
+class OAuth(BaseModel):
+    enabled: bool
+    groups: dict[str, list[str] | None] = Field(description="Each group's namespaces; null is all of them")
+    days: int = Field(description="How long a new grant lasts")
+    address: str = Field(description="What people give their clients")
+    warnings: list[str] = Field(description="What in a change may be a typo")
+
+    @classmethod
+    def of(cls, policy: OAuthPolicy, warnings: Sequence[str] = ()) -> Self:
+        return cls(**asdict(policy), address=f"{origin()}/mcp", warnings=list(warnings))
 
 
 class Person(BaseModel):

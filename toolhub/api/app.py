@@ -19,7 +19,7 @@ from toolhub.api.routes import PREFIX
 from toolhub.core import limits
 from toolhub.core.errors import InvalidInputError
 from toolhub.runtime import opening
-from toolhub.runtime.authentication import bearer_key
+from toolhub.runtime.authentication import key_hash_of
 from toolhub.runtime.bodies import read_body
 from toolhub.runtime.hub import Hub
 
@@ -60,7 +60,7 @@ async def _respond(hub: Hub, scope: Any, receive: Any) -> HttpResponseBase | Non
     is_call = scope["method"] == "POST" and (path == f"{PREFIX}calls" or path.startswith(_APP_CALLS))
     # So a key that is off has its calls refused on the record, and an app can report what it ran before.
     actor = await hub.authenticator.authenticate(
-        bearer_key(headers.get(b"authorization", b"")), fresh=not is_call, even_if_off=is_call
+        key_hash_of(headers.get(b"authorization", b"")), fresh=not is_call, even_if_off=is_call
     )
     if path == "/metrics":
         return await hub.aread(lambda: monitoring.metrics(hub, actor))

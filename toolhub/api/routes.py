@@ -35,6 +35,7 @@ _MODULES = (
     "plugins",
     "upstreams",
     "keys",
+    "oauth",
     "people",
     "sign_on",
     "notifications",

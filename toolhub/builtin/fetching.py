@@ -1,4 +1,4 @@
-"""The HTTP side of `api_call`, kept apart so that httpx2 is imported only when it is used."""
+"""Fetching an address that an outsider chose. It is kept apart so that httpx2 is imported only for it."""
 
 import asyncio
 import json
@@ -67,7 +67,16 @@ async def _judged_addresses(url: httpx2.URL) -> list[str]:
     return [address for address, refusal in refusals.items() if not refusal]
 
 
-async def fetch(url: str, method: str, headers: dict[str, str], body: Any, seconds: float) -> dict[str, Any]:
+async def fetch(
+    url: str,
+    method: str,
+    headers: dict[str, str],
+    body: Any,
+    seconds: float,
+    *,
+    redirects: int = REDIRECTS,
+    most: int = REPLY_BYTES,
+) -> dict[str, Any]:
     # No connection is kept: the pool would know it by address, and reuse one host's TLS for another.
     transport = GuardedTransport(verify=_trust(), limits=httpx2.Limits(max_keepalive_connections=0))
     content: dict[str, Any] = {"content": body} if isinstance(body, str) else {"json": body}
@@ -75,9 +84,8 @@ async def fetch(url: str, method: str, headers: dict[str, str], body: Any, secon
     try:
         async with httpx2.AsyncClient(transport=transport, trust_env=False, timeout=patience) as client:
             async with asyncio.timeout(seconds):
-                return await _follow(
-                    client, client.build_request(method, url, headers=headers, **content), headers
-                )
+                request = client.build_request(method, url, headers=headers, **content)
+                return await _follow(client, request, headers, redirects, most)
     except NotSent as error:
         cause = f"A redirect was not followed. {error}" if transport.sent else str(error)
     except TimeoutError:
@@ -91,22 +99,22 @@ async def fetch(url: str, method: str, headers: dict[str, str], body: Any, secon
 
 
 async def _follow(
-    client: httpx2.AsyncClient, request: httpx2.Request, given: dict[str, str]
+    client: httpx2.AsyncClient, request: httpx2.Request, given: dict[str, str], redirects: int, most: int
 ) -> dict[str, Any]:
     origin = request.url.origin
-    for _ in range(REDIRECTS + 1):
+    for _ in range(redirects + 1):
         async with aclosing(await client.send(request, stream=True)) as reply:
-            if reply.next_request is None:
-                return await _read(reply)
+            if reply.next_request is None or not redirects:
+                return await _read(reply, most)
         request = reply.next_request
         if request.url.origin != origin:
             # Any of the caller's headers may be a credential that was meant for the first host.
             for name in {name.lower() for name in given} - {"accept", "content-type"}:
                 request.headers.pop(name, None)
-    return {"error": f"There were more than {REDIRECTS} redirects."}
+    return {"error": f"There were more than {redirects} redirects."}
 
 
-async def _read(reply: httpx2.Response) -> dict[str, Any]:
+async def _read(reply: httpx2.Response, most: int) -> dict[str, Any]:
     answer: dict[str, Any] = {
         "status": reply.status_code,
         "url": str(reply.url),
@@ -120,13 +128,13 @@ async def _read(reply: httpx2.Response) -> dict[str, Any]:
         if chunk and not any(mark in kind for mark in _TEXT_MARKS):
             return answer | {"body": None, "note": f"The body is {kind}, which is neither JSON nor text."}
         data += chunk
-        if len(data) > REPLY_BYTES:
+        if len(data) > most:
             break
-    truncated = len(data) > REPLY_BYTES
+    truncated = len(data) > most
     try:
-        body: Any = data[:REPLY_BYTES].decode(reply.encoding or "utf-8", "replace")
+        body: Any = data[:most].decode(reply.encoding or "utf-8", "replace")
     except (LookupError, UnicodeError):  # the server names a codec that is not for text
-        body = data[:REPLY_BYTES].decode("utf-8", "replace")
+        body = data[:most].decode("utf-8", "replace")
     if "json" in kind and not truncated:
         with suppress(ValueError, RecursionError):  # what only claims to be JSON is given as text
             body = json.loads(data)

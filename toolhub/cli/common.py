@@ -91,6 +91,12 @@ def show(data: Any, as_json: bool, words: str) -> None:
     print(to_json(data, indent=2).decode() if as_json else "\n".join(map(_printable, words.split("\n"))))
 
 
+def warn(warnings: list[str]) -> None:
+    with redirect_stdout(sys.stderr):  # so that JSON stays JSON
+        for warning in warnings:
+            show(None, False, f"Warning: {warning}")
+
+
 def show_list(
     items: Sequence[T], as_json: bool, columns: Mapping[str, Callable[[T], object]], empty: str
 ) -> None:

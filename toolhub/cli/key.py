@@ -75,7 +75,7 @@ def list_keys(as_json: AsJson = False) -> None:
         as_json,
         {
             "NAME": lambda key: key.name,
-            "KEY": lambda key: f"{key.prefix}…",
+            "KEY": lambda key: "OAuth" if key.client_id else f"{key.prefix}…",
             "ROLE": lambda key: _narrowed(key, key.role, key.effective_role or "nothing"),
             "NAMESPACES": lambda key: _narrowed(
                 key, _reach(key.namespaces), _reach(key.effective_namespaces)

@@ -37,6 +37,7 @@ COMMANDS = {
     "hook": "Print what puts a coding agent's tools behind the hub.",
     "agent": "Run a model with the hub's tools.",
     "key": "Create, list and revoke API keys.",
+    "oauth": "Let people connect MCP clients with no key.",
     "user": "Manage the people who log in.",
     "sign-on": "Map the identity provider's groups to roles.",
     "notification": "Choose where news of approvals and breakers goes.",

@@ -1,5 +1,4 @@
 import sys
-from contextlib import redirect_stdout
 from datetime import timedelta
 from typing import Annotated, Any
 
@@ -7,7 +6,7 @@ import typer
 from django.conf import settings
 
 from toolhub.api import access_shapes
-from toolhub.cli.common import AsJson, Duration, database_session, session, show, show_list
+from toolhub.cli.common import AsJson, Duration, database_session, session, show, show_list, warn
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.policy.callers import Role
 from toolhub.runtime.controls import accounts, people
@@ -43,7 +42,7 @@ def create(
     else:
         user = people.create_person(database, actor, name, role, _read_password(password_stdin), **reach)
         _show(account_by_id(user.pk), as_json, f"Created {user.username!r} with the role {role}.")
-    _warn(warnings)
+    warn(warnings)
 
 
 @app.command("list")
@@ -139,7 +138,7 @@ def remove(name: str, as_json: AsJson = False) -> None:
     account = account_named(name)
     warnings = about_change(database.catalog, account, {"active": False})
     accounts.remove_person(database, actor, account.pk)
-    _warn(warnings)
+    warn(warnings)
     show({"name": name}, as_json, f"Removed {name!r}.")
 
 
@@ -148,14 +147,8 @@ def _change(name: str, changes: dict[str, Any]) -> Account:
     account = account_named(name)
     warnings = about_change(database.catalog, account, changes)
     changed = accounts.change_person(database, actor, account.pk, **changes)
-    _warn(warnings)
+    warn(warnings)
     return changed
-
-
-def _warn(warnings: list[str]) -> None:
-    with redirect_stdout(sys.stderr):  # so that JSON stays JSON
-        for warning in warnings:
-            show(None, False, f"Warning: {warning}")
 
 
 def _rights(account: Account) -> str:

@@ -15,7 +15,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from toolhub.core import limits
-from toolhub.core.errors import ToolhubError, UnavailableError
+from toolhub.core.errors import ToolhubError, UnauthorizedError, UnavailableError
 from toolhub.core.policy.callers import Caller
 from toolhub.mcp import batches, entry, list_bytes, sessions
 from toolhub.mcp.changes import ListChanges
@@ -23,7 +23,7 @@ from toolhub.mcp.envelope import Envelope
 from toolhub.mcp.open_requests import McpRequest, OpenRequests
 from toolhub.mcp.server import HubServer
 from toolhub.mcp.shortcut import Shortcut
-from toolhub.runtime.authentication import bearer_key
+from toolhub.runtime.authentication import key_hash_of
 from toolhub.runtime.bodies import read_body
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.shutdown import hearing_shutdown
@@ -76,23 +76,30 @@ class Door:
     async def serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers: entry.Headers = dict(scope["headers"])
         entry.check_address(headers)
-        key = bearer_key(headers.get(b"authorization", b""))
+        try:
+            await self._serve(headers, scope, receive, send)
+        except UnauthorizedError as error:
+            offers_oauth = (await self._hub.database.fresh()).oauth.enabled
+            await entry.challenge(error, headers, offers_oauth=offers_oauth)(scope, receive, send)
+
+    async def _serve(self, headers: entry.Headers, scope: Scope, receive: Receive, send: Send) -> None:
+        key_hash = key_hash_of(headers.get(b"authorization", b""), takes_tokens=True)
         # A key that is off is refused method by method: after an HTTP error, a client gives up the server.
-        caller = await self._hub.authenticator.authenticate(key, fresh=False, even_if_off=True)
+        caller = await self._hub.authenticator.authenticate(key_hash, fresh=False, even_if_off=True)
         with self._hub.turns.turn(caller.id, may_call=scope["method"] == "POST") as turn:
             if (body := await read_body(headers, receive, turn)) is None:
                 raise ClientDisconnect
             envelope = Envelope.parse(body, receive)
             if envelope.method != "tools/call":  # the pipeline checks a call's key again by itself
-                caller = await self._hub.authenticator.authenticate(key, even_if_off=True)
+                caller = await self._hub.authenticator.authenticate(key_hash, even_if_off=True)
             if scope["method"] != "POST" or envelope.method == "subscriptions/listen":
                 turn.end()  # a stream has no end
-            await self._answer(caller, key, headers, envelope, scope, receive, send)
+            await self._answer(caller, key_hash, headers, envelope, scope, receive, send)
 
     async def _answer(
         self,
         caller: Caller,
-        key: str,
+        key_hash: str,
         headers: entry.Headers,
         envelope: Envelope,
         scope: Scope,
@@ -100,12 +107,12 @@ class Door:
         send: Send,
     ) -> None:
         async def post(envelope: Envelope, send: Send, forms: entry.Forms) -> None:
-            with McpRequest(self.requests, caller, key, headers, envelope.id) as request:
+            with McpRequest(self.requests, caller, key_hash, headers, envelope.id) as request:
                 await self._post(request, envelope, forms, scope, send)
 
         sessions.check_owner(caller, headers)
         if scope["method"] == "GET" and headers.get(b"mcp-session-id"):
-            with McpRequest(self.requests, caller, key, headers, None) as request:
+            with McpRequest(self.requests, caller, key_hash, headers, None) as request:
                 await sessions.stream(request, self._changes, scope, receive, send)
         elif scope["method"] != "POST":
             await Response(status_code=405, headers={"Allow": "POST"})(scope, receive, send)

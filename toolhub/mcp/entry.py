@@ -9,8 +9,9 @@ from django.http.request import HttpRequest, split_domain_port, validate_host
 from mcp.types import INVALID_REQUEST
 from starlette.responses import JSONResponse
 
-from toolhub.core.errors import ForbiddenError, InvalidInputError, ToolhubError
+from toolhub.core.errors import ForbiddenError, InvalidInputError, ToolhubError, UnauthorizedError
 from toolhub.core.http_statuses import http_status
+from toolhub.core.policy.oauth import RESOURCE_METADATA_PATH
 
 Headers = dict[bytes, bytes]
 
@@ -55,8 +56,18 @@ def refusal(error: ToolhubError) -> JSONResponse:
     """A JSON-RPC error, since that is the body whose message clients show."""
     # Unlike REST, MCP's transport answers a malformed request with 400.
     status = 400 if error.code == InvalidInputError.code else http_status(error)
-    headers = {"WWW-Authenticate": 'Bearer realm="toolhub"'} if status == 401 else {}
-    if error.retry_after:
-        headers["Retry-After"] = str(math.ceil(error.retry_after))
+    headers = {"Retry-After": str(math.ceil(error.retry_after))} if error.retry_after else {}
     fault = {"code": INVALID_REQUEST, "message": error.message, "data": {"code": error.code}}
     return JSONResponse({"jsonrpc": "2.0", "id": None, "error": fault}, status, headers)
+
+
+def challenge(error: UnauthorizedError, headers: Headers, *, offers_oauth: bool) -> JSONResponse:
+    """A 401. With OAuth on, it tells a client where to learn how its person signs in."""
+    parts = ['Bearer realm="toolhub"']
+    if offers_oauth:
+        origin = settings.TOOLHUB_URL or f"http://{headers[b'host'].decode('latin-1')}"
+        parts += ['error="invalid_token"'] * (b"authorization" in headers)
+        parts.append(f'resource_metadata="{origin}{RESOURCE_METADATA_PATH}"')
+    response = refusal(error)
+    response.headers["WWW-Authenticate"] = ", ".join(parts)
+    return response

@@ -21,10 +21,10 @@ class McpRequest:
     """One request. A 2025 handler runs apart from its request, and only learns here that the client left."""
 
     def __init__(
-        self, requests: "OpenRequests", caller: Caller, key: str, headers: Headers, request_id: object
+        self, requests: "OpenRequests", caller: Caller, key_hash: str, headers: Headers, request_id: object
     ) -> None:
         self.caller = caller
-        self.key = key
+        self.key_hash = key_hash
         self.headers = headers
         self.request_id = request_id
         self.session_id = headers.get(b"mcp-session-id", b"").decode("latin-1") or None

@@ -78,13 +78,13 @@ class HubServer(Server[Any]):
 
     async def _searches(self, request: McpRequest) -> bool:
         """A call's key is as this process last saw it, which may be from before it was given `search`."""
-        return request.caller.search or (await self._hub.authenticator.authenticate(request.key)).search
+        return request.caller.search or (await self._hub.authenticator.authenticate(request.key_hash)).search
 
     async def _search_or_call(self, context: Context, request: McpRequest, name: str, arguments: Any) -> Json:
         """Inside `toolhub_call`, a real tool that has one of these two names is the one that is meant."""
         for _ in range(_MOST_WRAPPINGS):
             if name == SEARCH_TOOL.name:
-                caller = await self._hub.authenticator.authenticate(request.key)
+                caller = await self._hub.authenticator.authenticate(request.key_hash)
                 claims = read_claims(request.headers, context.meta)
                 return await search_tools.search(self._hub, caller, claims.context, arguments)
             name, arguments = search_tools.named_call(arguments)
@@ -128,7 +128,7 @@ class HubServer(Server[Any]):
 
     async def _attach(self, context: Context, request: McpRequest, arguments: Any) -> Ticket:
         WAIT_TOOL.argument_schema.validate(checked_copy(arguments))
-        caller = await self._hub.authenticator.authenticate(request.key)
+        caller = await self._hub.authenticator.authenticate(request.key_hash)
         user = user_for(caller, storable(read_claims(request.headers, context.meta).user or ""))
         ticket = await self._hub.calls.attach(caller, storable(arguments["call_id"]))
         # The model chooses the id, and on a shared key it may have read another user's.

@@ -14,6 +14,7 @@ from toolhub.core.history.events import Event
 from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import Caller
 from toolhub.runtime.database import Database
+from toolhub.runtime.tokens import TokenKind, read_token
 
 
 def hash_of(key: str) -> str:
@@ -21,11 +22,20 @@ def hash_of(key: str) -> str:
     return hashlib.sha256(key.encode(errors="replace")).hexdigest()
 
 
-def bearer_key(authorization: bytes) -> str:
+def key_hash_of(authorization: bytes, *, takes_tokens: bool = False) -> str:
+    """The hash of the key that a header holds, or that its OAuth token stands for."""
     scheme, _, key = authorization.decode("latin-1").partition(" ")
     if scheme.lower() != "bearer" or not key.strip():
         raise UnauthorizedError("Send a key in the header `Authorization: Bearer KEY`.")
-    return key.strip()
+    if not (key := key.strip()).startswith(TokenKind.ACCESS):
+        return hash_of(key)
+    if not takes_tokens:
+        raise UnauthorizedError("An OAuth token is good only at /mcp. Send a key.")
+    if (token := read_token(TokenKind.ACCESS, key)) is None:
+        raise UnauthorizedError("This token was not issued for this hub.")
+    if token.number <= timezone.now().timestamp():
+        raise UnauthorizedError("This token has expired.")
+    return token.name
 
 
 class Authenticator:
@@ -36,12 +46,12 @@ class Authenticator:
         self._endings: WeakKeyDictionary[asyncio.Timeout, ToolhubError] = WeakKeyDictionary()
         database.feed.subscribe(self._hear)
 
-    async def authenticate(self, key: str, *, fresh: bool = True, even_if_off: bool = False) -> Caller:
+    async def authenticate(self, key_hash: str, *, fresh: bool = True, even_if_off: bool = False) -> Caller:
         """The key's Caller. Only a tool call may pass `fresh=False`: the pipeline checks its key again.
 
         With `even_if_off` the door itself must refuse a key that is switched off, or leave it to the gates.
         """
-        key_hash, now = hash_of(key), timezone.now()
+        now = timezone.now()
         caller = None if fresh else self._database.catalog.keys.get(key_hash)
         if caller is None or caller.refusal(now):
             caller = (await self._database.fresh()).keys.get(key_hash)
@@ -76,7 +86,7 @@ class Authenticator:
         return uses
 
     def _hear(self, events: list[Event]) -> None:
-        if any(event.topic in (EventTopic.KEY, EventTopic.PERSON) for event in events):
+        if any(event.topic in (EventTopic.KEY, EventTopic.PERSON, EventTopic.OAUTH) for event in events):
             for life, (_, loop) in self._waits.copy().items():
                 with suppress(RuntimeError):  # the loop has closed
                     loop.call_soon_threadsafe(self._set_end, life)

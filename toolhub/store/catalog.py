@@ -14,6 +14,7 @@ from toolhub.core.tools.breaker import BreakerState
 from toolhub.core.tools.conditions import Condition
 from toolhub.store import models
 from toolhub.store.queries.keys import keys_in_use
+from toolhub.store.queries.oauth import oauth_policy
 from toolhub.store.queries.people import everyone
 from toolhub.store.queries.rules import namesakes_among
 from toolhub.store.queries.runs import stopped_runs
@@ -108,6 +109,7 @@ _SECTIONS: dict[str, Callable[[], Any]] = {
         row.tool: row.circuit for row in models.Breaker.objects.exclude(state=BreakerState.CLOSED)
     },
     "pause": _pause,
+    "oauth": oauth_policy,
     "stopped_runs": stopped_runs,
 }
 # The parts of the catalog that each topic's events change.
@@ -120,6 +122,7 @@ SECTIONS_OF: dict[str, list[str]] = {
     EventTopic.KEY: ["keys", "namesakes"],
     EventTopic.NAMESPACE: ["namespaces", "asks"],
     EventTopic.NOTIFICATION: [],
+    EventTopic.OAUTH: ["oauth", "keys"],
     EventTopic.PERSON: ["people", "keys", "namesakes"],
     EventTopic.PLUGIN: ["providers"],
     EventTopic.PROCESS: ["tools"],

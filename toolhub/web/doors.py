@@ -40,7 +40,7 @@ def action(permission: Permission, *, scoped: Scope = False) -> Callable[[View],
 
 
 def own_page(view: View) -> View:
-    """As `@page`, about the actor's own account. It takes a login and no role, so `actor.role` may be None."""
+    """As `@page`, about the actor's own account. A login is enough, so `actor.role` may be None."""
     return _guarded(view, None, True, require_safe)
 
 
@@ -84,10 +84,6 @@ def hub_address(request: HttpRequest) -> str:
 def actor_of(request: HttpRequest) -> Caller | None:
     user = getattr(request, "user", None)
     return caller_for(user) if isinstance(user, User) else None
-
-
-def home_of(user: User) -> str:
-    return "/" if as_caller(user).may(Permission.READ) else "/account/"
 
 
 def _guarded(

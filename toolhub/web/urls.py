@@ -21,6 +21,7 @@ _PAGES = (
     "plugins",
     "upstreams",
     "keys",
+    "oauth",
     "people",
     "notifications",
     "audit",

@@ -14,6 +14,7 @@ class EventTopic(StrEnum):
     KEY = "key"
     NAMESPACE = "namespace"
     NOTIFICATION = "notification"
+    OAUTH = "oauth"
     PERSON = "person"
     PLUGIN = "plugin"
     PROCESS = "process"
@@ -71,6 +72,9 @@ class EventKind(StrEnum):
     NOTIFICATION_TESTED = "notification:tested"
     NOTIFICATION_FAILING = "notification:failing"
     NOTIFICATION_RECOVERED = "notification:recovered"
+
+    OAUTH_CHANGED = "oauth:changed"
+    OAUTH_GROUP_CHANGED = "oauth:group_changed"  # named for the group
 
     PERSON_CREATED = "person:created"
     PERSON_CHANGED = "person:changed"

@@ -11,6 +11,7 @@ from toolhub.core.errors import ToolhubError, UnauthorizedError
 from toolhub.core.hooks.tools import RISKY
 from toolhub.core.policy.apps import app_of, app_tool_name
 from toolhub.core.policy.callers import Caller, CallerKind, kind_of, local_caller, without_rights
+from toolhub.core.policy.oauth import OAuthPolicy
 from toolhub.core.policy.rule_index import RuleIndex
 from toolhub.core.policy.rules import Effect, Rule
 from toolhub.core.tools.access import Ask
@@ -144,6 +145,7 @@ class Catalog:
     namesakes: tuple[Caller, ...] = ()  # scripts, revoked keys and removed people that an `allow` rule fits
     tripped: Mapping[str, Circuit] = field(default_factory=dict)  # the breakers that are not closed
     pause: Pause | None = None
+    oauth: OAuthPolicy = field(default_factory=OAuthPolicy)
     stopped_runs: Mapping[tuple[str, str | None], Stop] = field(default_factory=dict)  # by caller and run id
 
     @cached_property

@@ -13,7 +13,7 @@ def owned(key: Caller, owner: Caller | None, *, suspended: bool = False) -> Call
         note = f"The key {key.name!r} does not work, because its owner {name!r} {state}."
         return replace(key, owner=name, role=None, namespaces=frozenset(), stopped=True, owner_note=note)
     role = _shared_role(key, owner)
-    namespaces = _shared_namespaces(key, owner)
+    namespaces = shared_namespaces(key.namespaces, owner.namespaces)
     notes = []
     if role is None:
         notes.append(
@@ -35,19 +35,20 @@ def owned(key: Caller, owner: Caller | None, *, suspended: bool = False) -> Call
 
 
 def loses_rights(before: Caller, after: Caller) -> bool:
-    kept = _shared_role(before, after), _shared_namespaces(before, after)
+    kept = _shared_role(before, after), shared_namespaces(before.namespaces, after.namespaces)
     return before.role is not None and kept != (before.role, before.namespaces)
 
 
 def _shared_role(key: Caller, owner: Caller) -> Role | None:
-    shared = {each for each in Permission if key.may(each) and owner.may(each)}
-    return next((role for role in Role if set(filter(role.may, Permission)) == shared), None)
+    both = {each for each in Permission if key.may(each) and owner.may(each)}
+    return next((role for role in Role if set(filter(role.may, Permission)) == both), None)
 
 
-def _shared_namespaces(key: Caller, owner: Caller) -> frozenset[str] | None:
-    if key.namespaces is None or owner.namespaces is None:
-        return owner.namespaces if key.namespaces is None else key.namespaces
-    return key.namespaces & owner.namespaces
+def shared_namespaces(first: frozenset[str] | None, second: frozenset[str] | None) -> frozenset[str] | None:
+    """None is every namespace."""
+    if first is None or second is None:
+        return second if first is None else first
+    return first & second
 
 
 def _purpose(key: Caller) -> Permission:

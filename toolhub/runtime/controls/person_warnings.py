@@ -8,18 +8,20 @@ from django.utils import timezone
 from toolhub.core.errors import suggestion
 from toolhub.core.policy.callers import Role
 from toolhub.core.policy.catalog import Catalog
-from toolhub.core.policy.owners import loses_rights, owned
+from toolhub.core.policy.owners import loses_rights
 from toolhub.core.policy.shortfalls import left_short
 from toolhub.core.text.lists import listed
 from toolhub.runtime.controls.accounts import checked
 from toolhub.runtime.controls.groups import known_namespaces
 from toolhub.store.queries.accounts import (
     Account,
-    caller_after,
     holders_of_links_by,
     keys_by_owner,
     known_groups,
+    user_after,
 )
+from toolhub.store.queries.keys import with_owner
+from toolhub.store.queries.people import as_caller, group_roles_for
 
 
 def about_change(catalog: Catalog, account: Account | None, changes: Mapping[str, Any]) -> list[str]:
@@ -28,11 +30,14 @@ def about_change(catalog: Catalog, account: Account | None, changes: Mapping[str
     warnings = [*_misspelt_groups(catalog, account, changes), *_unknown_namespaces(catalog, account, changes)]
     if account is None:
         return warnings
-    after = caller_after(account.pk, changes)
+    user = user_after(account.pk, changes)
+    roles = group_roles_for([user])
+    after = as_caller(user, roles)
     losing = [
         row.name
         for row in keys_by_owner().get(account.id, ())
-        if (was := catalog.keys.get(row.hash)) and loses_rights(was, owned(row.as_caller(), after))
+        if (was := catalog.keys.get(row.hash))
+        and loses_rights(was, with_owner(row, user, roles, catalog.oauth))
     ]
     if losing:
         keys = f"Their key{'s' * (len(losing) > 1)} {listed(losing, 5)}"

@@ -13,6 +13,7 @@ from toolhub.core.text.lists import listed
 from toolhub.core.values.fields import Label, checking
 from toolhub.runtime.controls.admins import commit_as_admin, require_admin
 from toolhub.runtime.database import Database
+from toolhub.store.queries.oauth import reach_of
 from toolhub.store.queries.people import groups_of, role_of
 from toolhub.store.writes import sign_on
 
@@ -37,8 +38,10 @@ def admit(database: Database, identity: Identity) -> User:
         raise ForbiddenError(f"{user.username!r} has been suspended. Ask an admin.")
     if user is None or identity.fault:
         raise ForbiddenError(identity.fault)
-    if not role_of(user):
-        raise ForbiddenError(_without_role(user))
+    policy = database.refresh().oauth
+    if not role_of(user) and reach_of(user, policy).refusal:
+        nor_connect = " None of your groups may connect a client either." if policy.enabled else ""
+        raise ForbiddenError(_without_role(user) + nor_connect)
     return user
 
 

@@ -6,6 +6,7 @@ from toolhub.store.models.events import Event, Revision
 from toolhub.store.models.hourly_totals import BlockedTotal, CallerTotal
 from toolhub.store.models.limits import Budget, Charge, Spend
 from toolhub.store.models.notifications import Destination
+from toolhub.store.models.oauth import Consent, OAuthClient, OAuthSettings
 from toolhub.store.models.plugins import Plugin, PluginPath, PluginSync
 from toolhub.store.models.processes import Process, Provision
 from toolhub.store.models.rules import Pause, Rule
@@ -27,6 +28,7 @@ __all__ = [
     "CallerTotal",
     "Charge",
     "Condition",
+    "Consent",
     "Decision",
     "Destination",
     "DismissedSuggestion",
@@ -34,6 +36,8 @@ __all__ = [
     "GroupRole",
     "KeyAlias",
     "Namespace",
+    "OAuthClient",
+    "OAuthSettings",
     "OnceRecord",
     "Pause",
     "Person",

@@ -26,6 +26,9 @@ class ApiKey(models.Model):
     owner = optional_text()  # a person's name
     # As in `user:7`. It is no foreign key: a key whose owner is gone must not become one that has none.
     owner_id = optional_text()
+    # Set for a grant: a key that its owner gave to an OAuth client, which holds tokens in place of it.
+    client_id = optional_text()
+    client_name = optional_text()
     expires_at = models.DateTimeField(null=True)
     created_by = Text()
     created_at = models.DateTimeField()

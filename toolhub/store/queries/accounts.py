@@ -11,8 +11,9 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from toolhub.core.errors import NotFoundError, suggestion
-from toolhub.core.policy.callers import Caller, Role
+from toolhub.core.policy.callers import Role
 from toolhub.core.policy.catalog import Catalog
+from toolhub.core.policy.oauth import EVERYONE
 from toolhub.core.policy.shortfalls import needs
 from toolhub.store.models import ApiKey, Person
 from toolhub.store.queries.people import GroupRoles, as_caller, group_roles, group_roles_for, role_of
@@ -110,7 +111,7 @@ def holders_of_links_by(maker: Account, now: datetime) -> list[str]:
     return list(holders.values_list("username", flat=True))
 
 
-def caller_after(user_id: int, changes: Mapping[str, Any]) -> Caller:
+def user_after(user_id: int, changes: Mapping[str, Any]) -> User:
     """As they would be after a change, which is not stored."""
     user = _user(user_id)
     if not hasattr(user, "person"):
@@ -118,14 +119,17 @@ def caller_after(user_id: int, changes: Mapping[str, Any]) -> Caller:
     user.is_active = changes.get("active", user.is_active)
     for field in changes.keys() - {"active"}:
         setattr(user.person, field, changes[field])
-    return as_caller(user)
+    return user
 
 
 def known_groups(catalog: Catalog) -> set[str]:
-    """Those that someone is in, that give a role, or that a sign-off names."""
-    of_people = Person.objects.values_list("groups", "provider_groups")
+    """Those that someone is in, that give a role, that may connect, or that a sign-off names."""
     of_sign_offs = (need.sign_off.approvers for need in needs(catalog, timezone.now()))
-    return set(group_roles()).union(*chain(*of_people), *of_sign_offs)
+    return groups_with_members().union(group_roles(), catalog.oauth.groups.keys() - {EVERYONE}, *of_sign_offs)
+
+
+def groups_with_members() -> set[str]:
+    return set().union(*chain(*Person.objects.values_list("groups", "provider_groups")))
 
 
 def keys_by_owner() -> dict[str, list[ApiKey]]:

@@ -16,7 +16,7 @@ from toolhub.core.policy.sign_offs import Tally
 from toolhub.store.models import ApiKey, Call, Decision, Event
 from toolhub.store.queries.calls import CallFilter, calls_in_scope
 from toolhub.store.queries.history import Brief, briefs_by_id
-from toolhub.store.queries.people import as_caller
+from toolhub.store.queries.people import as_caller, user_with_id
 
 
 class Decided(NamedTuple):
@@ -31,7 +31,7 @@ def approver_now(decision: Decision) -> Caller | str:
     """The person behind an approval, as they are now, or why it is no person's."""
     if decision.person_id is None or decision.by_id is None:
         return f"{decision.by} is neither a person who is logged in nor a key with an owner"
-    user = User.objects.select_related("person").filter(pk=_number(decision.person_id)).first()
+    user = user_with_id(decision.person_id)
     if user is None:
         return f"{decision.person} has been removed"
     if decision.by_kind == CallerKind.KEY:

@@ -8,9 +8,11 @@ from django.db.models import Q
 from toolhub.core.errors import NotFoundError
 from toolhub.core.history.status import WAITING
 from toolhub.core.policy.callers import Caller, CallerKind, kind_of, without_rights
+from toolhub.core.policy.oauth import OAuthPolicy, granted
 from toolhub.core.policy.owners import owned
 from toolhub.store.models import ApiKey, Call
-from toolhub.store.queries.people import as_caller, group_roles_for
+from toolhub.store.queries.oauth import oauth_policy, reach_of
+from toolhub.store.queries.people import GroupRoles, as_caller, group_roles_for, user_with_id
 
 PAGE_SIZE = 50
 
@@ -20,15 +22,19 @@ def key_callers(rows: Collection[ApiKey]) -> list[Caller]:
     ids = {_number(row.owner_id) for row in rows if row.owner_id}
     users = User.objects.select_related("person").in_bulk(ids)
     roles = group_roles_for(users.values())
-    owners = {pk: as_caller(user, roles) for pk, user in users.items()}
+    policy = oauth_policy() if any(row.client_id for row in rows) else OAuthPolicy()
+    return [
+        with_owner(row, users.get(_number(row.owner_id)), roles, policy) if row.owner_id else row.as_caller()
+        for row in rows
+    ]
 
-    def caller(row: ApiKey) -> Caller:
-        if not row.owner_id:
-            return row.as_caller()
-        pk = _number(row.owner_id)
-        return owned(row.as_caller(), owners.get(pk), suspended=pk in users and not users[pk].is_active)
 
-    return [caller(row) for row in rows]
+def with_owner(row: ApiKey, owner: User | None, roles: GroupRoles, policy: OAuthPolicy) -> Caller:
+    """A grant goes by what its owner may connect to, and another key by their role."""
+    if row.client_id:
+        return granted(row.as_caller(), reach_of(owner, policy))
+    suspended = owner is not None and not owner.is_active
+    return owned(row.as_caller(), as_caller(owner, roles) if owner else None, suspended=suspended)
 
 
 def keys_in_use() -> dict[str, Caller]:
@@ -44,7 +50,7 @@ def keys_by_caller_id(ids: Collection[str]) -> dict[str, ApiKey]:
 
 
 def owner_of(key: ApiKey) -> User | None:
-    return User.objects.filter(pk=_number(key.owner_id)).first() if key.owner_id else None
+    return user_with_id(key.owner_id) if key.owner_id else None
 
 
 def has_waiting_calls(key: ApiKey) -> bool:
@@ -66,9 +72,13 @@ def _number(caller_id: str) -> int:
     return int(caller_id.partition(":")[2])
 
 
-def page_of_keys(search: str, *, revoked: bool, before: int | None) -> tuple[list[ApiKey], int | None]:
+def page_of_keys(
+    search: str, *, revoked: bool, only_grants: bool, before: int | None
+) -> tuple[list[ApiKey], int | None]:
     """The newest first, and the `before` of the next page."""
     keys = ApiKey.objects.filter(revoked_at__isnull=not revoked).order_by("-id")
+    if only_grants:
+        keys = keys.exclude(client_id=None)
     if search:
         keys = keys.filter(
             Q(name__icontains=search) | Q(prefix__startswith=search) | Q(owner__icontains=search)

@@ -1,6 +1,7 @@
 """People, as callers. The role of someone from the identity provider is worked out from their groups."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from django.contrib.auth.models import User
 from django.db.models import Q
@@ -57,6 +58,15 @@ def groups_of(person: Person) -> frozenset[str]:
     return frozenset([*person.groups, *person.provider_groups])
 
 
+def own_namespaces(person: Person) -> frozenset[str] | None:
+    return None if person.namespaces is None else frozenset(person.namespaces)
+
+
+def user_with_id(person_id: str) -> User | None:
+    """`person_id` is as in `user:7`."""
+    return User.objects.select_related("person").filter(pk=int(person_id.partition(":")[2])).first()
+
+
 def caller_for(user: User, roles: GroupRoles | None = None) -> Caller | None:
     """A person as an actor, or None when they are inactive or have no role."""
     if not user.is_active or not (role := role_of(user, roles)):
@@ -67,15 +77,19 @@ def caller_for(user: User, roles: GroupRoles | None = None) -> Caller | None:
         id=_id(user),
         name=user.username,
         role=Role(role),
-        namespaces=frozenset(person.namespaces) if person and person.namespaces is not None else None,
+        namespaces=own_namespaces(person) if person else None,
         trusted=True,
         groups=groups_of(person) if person else frozenset(),
     )
 
 
 def as_caller(user: User, roles: GroupRoles | None = None) -> Caller:
-    """As `caller_for`, but one who may not log in is a caller with no rights."""
-    return caller_for(user, roles) or without_rights(_id(user), user.username)
+    """As `caller_for`, but never None. Someone with no role keeps their groups, which rules read."""
+    if caller := caller_for(user, roles):
+        return caller
+    person = getattr(user, "person", None)
+    groups = groups_of(person) if person and user.is_active else frozenset()
+    return replace(without_rights(_id(user), user.username), groups=groups)
 
 
 def everyone() -> dict[str, Caller]:

@@ -22,7 +22,8 @@ from toolhub.store.writes.waiting import cancel_all
 
 def _described(key: ApiKey) -> dict[str, Any]:
     fields = ("role", "namespaces", "attributes", "trusted", "hold_seconds", "rate_limit", "budget", "app")
-    described = {field: getattr(key, field) for field in (*fields, "owner", "search")}
+    of_grant = ("client_name", "client_id") if key.client_id else ()
+    described = {field: getattr(key, field) for field in (*fields, "owner", "search", *of_grant)}
     return mask(described | {"expires_at": key.expires_at and key.expires_at.isoformat()})  # type: ignore[no-any-return]
 
 
@@ -76,6 +77,10 @@ def change_key(tx: Transaction, name: str, fields: Mapping[str, Any]) -> ApiKey:
     before, fields = _described(key), _with_owner(fields)
     # Not the descriptions, in which one masked secret looks like another.
     changed = [field for field, value in fields.items() if getattr(key, field) != value]
+    if key.client_id and {"role", "owner_id", "app"} & set(changed):
+        raise InvalidInputError(
+            f"{name!r} is what {key.owner} granted a client, so its role, owner and app cannot be changed."
+        )
     for field, value in fields.items():
         setattr(key, field, value)
     _require_same_owner(tx, key)
@@ -125,12 +130,12 @@ def _require_may_switch(tx: Transaction, key: ApiKey, enabled: bool) -> None:
         _require_same_owner(tx, key)
 
 
-def revoke_key(tx: Transaction, name: str) -> ApiKey:
+def revoke_key(tx: Transaction, name: str, reason: str = "") -> ApiKey:
     key = _live_key(name)
     key.revoked_at = tx.now
     key.save(update_fields=["revoked_at"])
     note_departure(key.as_caller())
-    tx.record(EventKind.KEY_REVOKED, name, before=_described(key))
+    tx.record(EventKind.KEY_REVOKED, name, before=_described(key), **({"reason": reason} if reason else {}))
     return key
 
 

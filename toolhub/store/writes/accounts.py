@@ -19,6 +19,7 @@ from toolhub.store.queries.accounts import Account, account_by_id, account_of_li
 from toolhub.store.queries.people import has_admin, names_like
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes.access import revoke_key
+from toolhub.store.writes.grants import end_grants_of
 from toolhub.store.writes.rules import note_departure
 
 _NO_LINK = {"link_hash": None, "link_expires_at": None, "link_by": None}
@@ -80,6 +81,7 @@ def set_link(tx: Transaction, user_id: int, link_hash: str, until: datetime, *, 
     if end_password and account.has_password:
         with _keeping_an_admin(account):
             User.objects.filter(pk=user_id).update(password=make_password(None))
+        end_grants_of(tx, account.id, "Its owner's password may have leaked.")
         before["can_log_in"], after["can_log_in"] = True, False
     tx.record(EventKind.PERSON_LINK_MADE, account.name, before, after)
 

@@ -8,10 +8,22 @@ from django.db.models import QuerySet
 
 from toolhub.core.history.kinds import EventKind
 from toolhub.core.history.status import OPEN
-from toolhub.store.models import Call, CallTotal, Charge, Event, OnceRecord, Run, Spend, StartedTools
+from toolhub.store.models import (
+    Call,
+    CallTotal,
+    Charge,
+    Consent,
+    Event,
+    OAuthClient,
+    OnceRecord,
+    Run,
+    Spend,
+    StartedTools,
+)
 from toolhub.store.models.calls import first_id_at
 from toolhub.store.models.hourly_totals import BlockedTotal, CallerTotal
 from toolhub.store.transaction import Transaction
+from toolhub.store.writes.grants import end_lapsed_grants
 
 BATCH = 500
 
@@ -29,6 +41,8 @@ def delete_old(tx: Transaction, days: int) -> bool:
     ]
     bookkeeping: list[QuerySet[Any]] = [
         Session.objects.filter(expire_date__lt=tx.now),
+        Consent.objects.filter(expires_at__lt=tx.now),
+        OAuthClient.objects.filter(expires_at__lt=tx.now),
         StartedTools.objects.filter(updated_at__lt=day_ago),
         Charge.objects.filter(at__lt=day_ago),
         CallTotal.objects.filter(span=60, start__lt=moment - 2 * 86_400),
@@ -47,4 +61,4 @@ def delete_old(tx: Transaction, days: int) -> bool:
         Run.objects.filter(stopped_at__isnull=False, last_at__lt=cutoff).exclude(asked=None).update(
             asked=None
         )
-    return False
+    return end_lapsed_grants(tx)

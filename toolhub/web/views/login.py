@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView, LogoutView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -14,9 +15,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from toolhub.core.errors import InvalidInputError, NotFoundError, ToolhubError
+from toolhub.core.policy.callers import Permission
 from toolhub.runtime import opening
 from toolhub.runtime.controls.people import create_first_admin
-from toolhub.store.queries.people import has_admin, is_from_provider, names_like
+from toolhub.store.queries.people import as_caller, has_admin, is_from_provider, names_like
 from toolhub.web.failures import failure
 from toolhub.web.setup import setup_path
 
@@ -67,7 +69,18 @@ def sign_on_address() -> str:
     return f"{settings.TOOLHUB_URL}/login/oidc/" if settings.TOOLHUB_OIDC_ISSUER else ""
 
 
-_login = LoginView.as_view(
+class Login(LoginView):
+    def get_success_url(self) -> str:
+        assert isinstance(self.request.user, User)
+        return after_login(self.request.user, self.get_redirect_url())
+
+
+def after_login(user: User, asked: str = "") -> str:
+    """Someone who may not read the hub has only their account's page."""
+    return "/account/" if asked in ("", "/") and not as_caller(user).may(Permission.READ) else asked or "/"
+
+
+_login = Login.as_view(
     template_name="login/login.html",
     authentication_form=LoginForm,
     extra_context={"has_admin": has_admin, "sign_on_address": sign_on_address},

@@ -17,7 +17,11 @@ from toolhub.core.text.lists import counted
 from toolhub.core.values.durations import duration_in_words
 
 _NAMED_FOR_A_TOOL = ("approval", "breaker", "condition", "suggestion")
-_NAMED_FOR_A_GROUP = (EventKind.PERSON_GROUP_MAPPED, EventKind.PERSON_GROUP_UNMAPPED)
+_NAMED_FOR_A_GROUP = (
+    EventKind.PERSON_GROUP_MAPPED,
+    EventKind.PERSON_GROUP_UNMAPPED,
+    EventKind.OAUTH_GROUP_CHANGED,
+)
 
 
 class Facts:
@@ -134,6 +138,10 @@ class Facts:
         if groups:
             words += f", in the group{'s' * (len(groups) > 1)} {names(groups)}"
         return words + (f", owned by {brief(owner)}" if (owner := self.after.get("owner")) else "")
+
+    @property
+    def reach(self) -> str:
+        return "every namespace" if self.after["namespaces"] is None else names(self.after["namespaces"])
 
     @property
     def caps(self) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 
 from toolhub.core.history.kinds import EventKind as Kind
 from toolhub.core.history.sentences.facts import Facts
+from toolhub.core.policy.oauth import EVERYONE
 
 
 def _switched(facts: Facts) -> str:
@@ -35,6 +36,26 @@ def _decided(facts: Facts) -> str:
     if facts.data["approved"]:
         return "{who} {edited}approved {call}{for_user}{with_others}{because}"
     return "{who} denied {call}{for_user}{because}"
+
+
+def _key_created(facts: Facts) -> str:
+    if "client_name" in facts.after:
+        return "{who} connected the client “{after[client_name]}”, as {the}{rights}{expiry}"
+    return "{who} made {the}{rights}{expiry}"
+
+
+def _oauth_changed(facts: Facts) -> str:
+    lasting = "made new grants last {after[days]} days (was {before[days]})"
+    if "enabled" not in facts.after:
+        return "{who} " + lasting
+    return "{who} turned {on_or_off} connecting with OAuth" + f", and {lasting}" * ("days" in facts.after)
+
+
+def _oauth_group_changed(facts: Facts) -> str:
+    group = "everyone" if facts.event.name == EVERYONE else "the group {it}"
+    if facts.after["namespaces"] == []:
+        return f"{{who}} took away the right to connect with OAuth that was given to {group}"
+    return f"{{who}} let {group} connect with OAuth to {{reach}}"
 
 
 def _person_changed(facts: Facts) -> str:
@@ -99,13 +120,13 @@ WORDINGS: Mapping[str, str | Callable[[Facts], str]] = {
     Kind.CONDITION_REMOVED: "{who} removed the condition {condition} from {it}",
     Kind.HUB_PAUSED: "{who} paused {it}{because}",
     Kind.HUB_RESUMED: "{who} resumed {it}",
-    Kind.KEY_CREATED: "{who} made {the}{rights}{expiry}",
+    Kind.KEY_CREATED: _key_created,
     Kind.KEY_ENABLED: "{who} switched on {the}{because}",
     Kind.KEY_DISABLED: "{who} switched off {the}{because}",
     Kind.KEY_CHANGED: lambda facts: (
         "{who} changed {the}" + ("{changes}" if facts.changes else ": its {settings}")
     ),
-    Kind.KEY_REVOKED: "{who} revoked {the} for good",
+    Kind.KEY_REVOKED: "{who} revoked {the} for good{because}",
     Kind.NAMESPACE_CREATED: "{who} made {the}",
     Kind.NAMESPACE_ENABLED: _switched,
     Kind.NAMESPACE_DISABLED: _switched,
@@ -117,6 +138,8 @@ WORDINGS: Mapping[str, str | Callable[[Facts], str]] = {
     Kind.NOTIFICATION_TESTED: _tested,
     Kind.NOTIFICATION_FAILING: "Messages to {it} stopped getting through",
     Kind.NOTIFICATION_RECOVERED: "Messages to {it} got through again",
+    Kind.OAUTH_CHANGED: _oauth_changed,
+    Kind.OAUTH_GROUP_CHANGED: _oauth_group_changed,
     Kind.PERSON_CREATED: "{who} added {it}{rights}",
     Kind.PERSON_CHANGED: _person_changed,
     Kind.PERSON_PASSWORD_CHANGED: lambda facts: (

@@ -31,7 +31,7 @@ _TOOLS_SHOWN = 40
 
 @region("keys/_table.html", permission=Permission.ADMINISTER)
 def table(hub: Hub, viewer: Caller, *, search: str, show: str, before: int | None) -> dict[str, Any]:
-    rows, older = page_of_keys(search, revoked=show == "revoked", before=before)
+    rows, older = page_of_keys(search, revoked=show == "revoked", only_grants=show == "grants", before=before)
     filters = {"search": search, "show": show, "before": before}
     return {
         "keys": list(zip(rows, key_callers(rows), strict=True)),

@@ -13,7 +13,8 @@ from toolhub.runtime.controls import accounts, people
 from toolhub.runtime.controls.groups import known_namespaces
 from toolhub.runtime.controls.person_warnings import about_change
 from toolhub.runtime.hub import Hub
-from toolhub.store.queries.accounts import Account, account_by_id, caller_after, find_account, known_groups
+from toolhub.store.queries.accounts import Account, account_by_id, find_account, known_groups, user_after
+from toolhub.store.queries.people import as_caller
 from toolhub.web.doors import action, done, hub_address, page
 from toolhub.web.versions import unless_changed, version
 from toolhub.web.views.people import listing as listing  # it declares the regions
@@ -58,7 +59,7 @@ def create(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
 def change(request: HttpRequest, hub: Hub, actor: Caller, user_id: int) -> HttpResponse:
     person, posted = account_by_id(user_id), posted_settings(request.POST, known_groups(hub.catalog))
     warnings = about_change(hub.catalog, person, posted)
-    after = caller_after(user_id, accounts.checked(posted))
+    after = as_caller(user_after(user_id, accounts.checked(posted)))
     leaving = person.id == actor.id and not (after.role == Role.ADMIN and after.reaches(None))
     if leaving:
         warnings.append("You will no longer manage people, and only another admin can undo that.")

@@ -10,11 +10,11 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from toolhub.core.errors import InvalidInputError, NotFoundError, ToolhubError
-from toolhub.core.policy.callers import Permission
 from toolhub.runtime import opening
 from toolhub.runtime.controls import accounts
 from toolhub.store.queries.people import as_caller, is_from_provider
 from toolhub.web.failures import failure
+from toolhub.web.views.login import after_login
 
 
 @never_cache
@@ -34,12 +34,9 @@ def welcome(request: HttpRequest, token: str) -> HttpResponse:
         return render(None, "login/notice.html", notice, status=404)
     except ToolhubError as error:
         return failure(request, error)
-    if not as_caller(user).may(Permission.READ):
-        message = f"Your username is {user.username}. Your role opens no pages: it is for your keys."
-        return render(None, "login/notice.html", {"heading": "Your password is set", "message": message})
     auth.login(request, user, "django.contrib.auth.backends.ModelBackend")
     messages.success(request, f"Your password is set. Your username is {user.username}.")
-    return redirect("/")
+    return redirect(after_login(user))
 
 
 @never_cache
@@ -66,7 +63,7 @@ def change(request: HttpRequest) -> HttpResponse:
     user.refresh_from_db()
     auth.update_session_auth_hash(request, user)
     messages.success(request, "Your password has been changed.")
-    return redirect("/")
+    return redirect(after_login(user))
 
 
 def _new_password(request: HttpRequest) -> str:

@@ -23,7 +23,7 @@ from toolhub.store.database import OUTAGES, unavailable
 from toolhub.store.queries.sign_on import callback_address
 from toolhub.web.doors import hub_address
 from toolhub.web.failures import failure
-from toolhub.web.views.login import LoginForm, sign_on_address
+from toolhub.web.views.login import LoginForm, after_login, sign_on_address
 from toolhub.web.views.sign_on import attempts
 
 logger = logging.getLogger(__name__)
@@ -60,8 +60,8 @@ def callback(request: HttpRequest) -> HttpResponse:
     if attempt is None:
         return _refused(request, InvalidInputError(_STALE), "")
     try:
-        _log_in(request, _person(request, attempt))
-        response: HttpResponse = HttpResponseRedirect(attempt["next"] or settings.LOGIN_REDIRECT_URL)
+        _log_in(request, user := _person(request, attempt))
+        response: HttpResponse = HttpResponseRedirect(after_login(user, attempt["next"]))
     except ToolhubError as error:
         response = _refused(request, error, attempt["next"])
     except OUTAGES as error:
