@@ -17,6 +17,7 @@ from toolhub.runtime.opening import ease_collector
 pytest_plugins = [
     "tests.support.fixtures.calls",
     "tests.support.fixtures.doors",
+    "tests.support.fixtures.oauth",
     "tests.support.fixtures.plugins",
     "tests.support.fixtures.servers",
     "tests.support.fixtures.sign_on",

@@ -15,7 +15,7 @@ ALLOWED = [
     (r"GET /tools/formats/.*|POST /tools/select", CALLERS),
     (r"POST /calls/.*/(approve|deny|reveal)", ROLES[2:]),
     (r"\w+ /(keys|people|notifications).*", ROLES[4:]),
-    (r"\w+ /sign-on", ROLES[4:]),
+    (r"\w+ /(sign-on|oauth)", ROLES[4:]),
     (r"GET .*|POST .*/(why|preview|what-if)", ROLES[1:]),
     (r"POST /upstreams/.*/(accept|reconnect)|PATCH /upstreams/.*", ROLES[3:]),
     (r"\w+ /(plugin|upstreams).*", ROLES[4:]),

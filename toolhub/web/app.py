@@ -6,8 +6,8 @@ from channels.auth import AuthMiddlewareStack
 from django.conf import settings
 from django.contrib.staticfiles.finders import get_finders
 from django.core.handlers.asgi import ASGIHandler
+from mcp.server.transport_security import RequestBodyLimitMiddleware
 from servestatic import ServeStaticASGI
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from toolhub.core import limits
 from toolhub.web.live.consumer import LiveConsumer

@@ -110,7 +110,7 @@ class Server(rfc6749.AuthorizationServer[Client, Agreement, HttpResponse]):
         self.origin = origin
         self.register_grant(_CodeGrant, [_Pkce()])
         self.register_grant(_RefreshGrant)
-        self.register_endpoint(_Revocation(self))
+        self.register_endpoint(_Revocation)
         self.register_extension(_Issuer(origin))
 
     def query_client(self, client_id: str) -> Client | None:
@@ -197,8 +197,6 @@ class _RefreshGrant(rfc6749.RefreshTokenGrant[Client, Agreement, Presented]):
 
 
 class _Revocation(rfc7009.RevocationEndpoint[Client, Agreement, Grant]):
-    server: Server
-
     def query_token(self, token_string: str, token_type_hint: str) -> Grant | None:
         if access := read_token(TokenKind.ACCESS, token_string):
             key = oauth.grants().filter(hash=access.name).first()
@@ -208,6 +206,7 @@ class _Revocation(rfc7009.RevocationEndpoint[Client, Agreement, Grant]):
         return Grant(key) if key else None
 
     def revoke_token(self, token: Grant, request: Any) -> None:
+        assert isinstance(self.server, Server)
         grants.end(self.server.database, token.key, "Its client signed out.")
 
 
