@@ -8,9 +8,11 @@ from urllib.parse import urlsplit
 import pytest
 from django.urls import resolve
 
+from tests.support.fixtures.oauth import VERIFIER, OAuthClient
 from tests.support.node import npm_package
 from tests.support.pages import routes
 from tests.support.receivers import Receiver
+from tests.support.visitors import Visitor
 from tests.support.waiting import wait_until
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
@@ -76,6 +78,7 @@ def fill_with_markup(server, receiver):
         ("POST", "keys", {"name": f"{MARKUP}!", "role": "operator", "owner": "viewer-person"}),
         ("POST", "states", {"name": "saved", "note": MARKUP}),
         ("POST", "notifications", {"name": MARKUP, "url": receiver.url}),
+        ("PATCH", "oauth", {"enabled": True, "groups": {MARKUP: [MARKUP], "*": None}}),
         ("PATCH", "tools/file_read", {"enabled": False, "seconds": 3600}),
     ]:
         assert (reply := server.admin.request(method, f"/api/v1/{path}", json=body)).is_success, reply.text
@@ -159,6 +162,26 @@ def test_every_page_is_accessible_fits_a_phone_and_keeps_markup_as_text(busy, op
     assert reached == {
         route for route, view in routes() if getattr(view, "method", "") == "GET" and is_page(route)
     }
+
+
+def test_so_are_the_pages_of_a_client_that_connects(busy, open_page, axe):
+    back = f"https://{'wide' * 15}.test/back"
+    given = {"client_name": MARKUP, "redirect_uris": [back], "token_endpoint_auth_method": "none"}
+    client = busy.admin.post("/oauth/register", json=given).json()
+    page, faults = open_page(busy, reduced_motion="reduce"), []
+    with Visitor(busy.url, {each["name"]: each["value"] for each in page.context.cookies()}) as admin:
+        admin.open(OAuthClient(client["client_id"]).address(redirect_uri=back, resource=None))
+        code = admin.press("Allow", until=back, reach="all").params["code"]
+        form = {"grant_type": "authorization_code", "code": code, "code_verifier": VERIFIER}
+        admin.post("/oauth/token", data=form | {"client_id": client["client_id"], "redirect_uri": back})
+    for resource in (None, MARKUP):  # the question, and a refusal
+        page.goto(OAuthClient(client["client_id"]).address(redirect_uri=back, resource=resource))
+        faults += faults_of(page, axe)
+    for path in ("/account/", "/keys/?show=grants"):
+        page.goto(path)
+        assert "planted" in page.locator("main").inner_text()
+        faults += faults_of(page, axe)
+    assert not faults, "\n".join(faults)
 
 
 def test_so_is_every_page_of_a_new_install(new_install, open_page, axe):

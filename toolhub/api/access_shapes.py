@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from toolhub.core.policy.callers import Role
 from toolhub.core.policy.oauth import OAuthPolicy
-from toolhub.runtime.notifications.sending import origin
+from toolhub.runtime.origin import origin
 from toolhub.store import models
 from toolhub.store.queries.accounts import Account, all_accounts, keys_by_owner
 from toolhub.store.queries.keys import key_callers
@@ -74,7 +74,7 @@ class OAuth(BaseModel):
     groups: dict[str, list[str] | None] = Field(description="Each group's namespaces; null is all of them")
     days: int = Field(description="How long a new grant lasts")
     address: str = Field(description="What people give their clients")
-    warnings: list[str] = Field(description="What in a change may be a typo")
+    warnings: list[str] = Field(description="What in a change you may not have meant")
 
     @classmethod
     def of(cls, policy: OAuthPolicy, warnings: Sequence[str] = ()) -> Self:

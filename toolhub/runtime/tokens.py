@@ -1,5 +1,6 @@
 """OAuth's codes and tokens. Each is a signed name and number, so that none is stored or looked up."""
 
+import secrets
 from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -22,7 +23,8 @@ class Token(NamedTuple):
 
 
 def signed(kind: TokenKind, name: str, number: int) -> str:
-    return kind + _signer(kind, settings.TOOLHUB_URL).sign(f"{name}.{number}")
+    """Its random part makes it differ from one that was issued in the same second."""
+    return kind + _signer(kind, settings.TOOLHUB_URL).sign(f"{name}.{number}.{secrets.token_hex(4)}")
 
 
 def read_token(kind: TokenKind, text: str) -> Token | None:
@@ -35,7 +37,7 @@ def read_token(kind: TokenKind, text: str) -> Token | None:
 
 @lru_cache(maxsize=4096)
 def _verified(kind: TokenKind, text: str, audience: str) -> Token:
-    name, _, number = _signer(kind, audience).unsign(text.removeprefix(kind)).partition(".")
+    name, number, _ = _signer(kind, audience).unsign(text.removeprefix(kind)).split(".")
     return Token(name, int(number))
 
 

@@ -11,7 +11,7 @@ _TOKEN = "[A-Za-z0-9_-]"
 # The ways in which a key may begin, and what follows.
 _FORMATS = {
     "thk_": "[0-9a-f]{48}",  # Toolhub
-    "tha_ thr_ thc_": rf"[0-9a-f]{{32}}\.[0-9]{{1,12}}\.{_TOKEN}{{43}}",  # its OAuth tokens
+    "tha_ thr_ thc_": rf"[0-9a-f]{{32}}\.[0-9]{{1,12}}\.[0-9a-f]{{8}}\.{_TOKEN}{{43}}",  # its OAuth tokens
     "ghp_ gho_ ghu_ ghs_ ghr_ hf_ npm_ gsk_ shpat_ shpss_ dop_v1_": f"{_WORD}{{30,}}+",
     "github_pat_": "[A-Za-z0-9_]{22,}+",
     "sk_live_ sk_test_ rk_live_ rk_test_": f"{_WORD}{{10,}}+",  # Stripe

@@ -46,11 +46,13 @@ def change_oauth(database: Database, actor: Caller, changes: Mapping[str, Any]) 
 
 
 def surprises(catalog: Catalog, groups: Mapping[str, list[str] | None]) -> list[str]:
-    """What may be a typo. It is not refused, since a group or a namespace may come later."""
+    """What an admin may not have meant. It is not refused, since a group or a namespace may come later."""
     given = {group: names for group, names in groups.items() if names != []}
     members, namespaces = groups_with_members() if given else set(), known_namespaces(catalog)
     unknown = sorted({name for names in given.values() for name in names or ()} - namespaces)
+    is_wide = EVERYONE in given and bool(settings.TOOLHUB_OIDC_ISSUER)
     return [
+        *["Everyone includes anyone whom the identity provider lets through, even with no role."] * is_wide,
         *(
             f"Nobody is in the group {group!r} yet.{suggestion(group, members)}"
             for group in sorted(given.keys() - members - {EVERYONE})[:5]

@@ -47,6 +47,11 @@ def test_it_cannot_be_turned_on_over_plain_http(api, settings):
     assert "OAuth needs https" in api().patch("/api/v1/oauth", json={"enabled": True}).text
 
 
+def test_everyone_is_warned_of_only_where_a_provider_lets_strangers_in(api, settings):
+    for settings.TOOLHUB_OIDC_ISSUER, count in (("", 0), ("https://login.test", 1)):
+        assert len(api().patch("/api/v1/oauth", json={"groups": {"*": None}}).json()["warnings"]) == count
+
+
 def test_the_commands(cli):
     assert "OAuth is off" in cli("oauth", "show").stdout
     assert "Nobody is in the group 'staff'" in cli("oauth", "allow", "staff", "--namespace", "shop").stderr

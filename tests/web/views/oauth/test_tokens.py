@@ -92,7 +92,7 @@ def test_a_token_is_good_only_at_this_hubs_mcp(member, mcp, api, settings, reach
     token = desk.tokens["access_token"]
     rest = mcp.client.get("/api/v1/tools", headers={"Authorization": f"Bearer {token}"})
     assert (rest.status_code, "good only at /mcp" in rest.text) == (401, True)
-    key_hash, expiry, signature = token.removeprefix("tha_").split(".")
+    key_hash, expiry, signature = token.removeprefix("tha_").split(".", 2)
     refresh = desk.tokens["refresh_token"]
     for wrong in (
         f"tha_{key_hash}.{int(expiry) + 1}.{signature}",
