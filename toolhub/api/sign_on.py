@@ -3,7 +3,7 @@ from ninja import Router
 from toolhub.api.doors import Request, needs
 from toolhub.core.policy.callers import Permission
 from toolhub.runtime.controls.sign_on import MappingChange, map_groups
-from toolhub.runtime.notifications.sending import origin
+from toolhub.runtime.origin import origin
 from toolhub.store.queries.sign_on import SignOn, sign_on
 
 router = Router(tags=["people"], auth=needs(Permission.ADMINISTER))

@@ -7,7 +7,7 @@ from toolhub.core.errors import NotFoundError, suggestion
 from toolhub.core.policy.callers import Role
 from toolhub.core.text.lists import listed
 from toolhub.runtime.controls.sign_on import map_groups
-from toolhub.runtime.notifications.sending import origin
+from toolhub.runtime.origin import origin
 from toolhub.store.queries.people import group_roles
 from toolhub.store.queries.sign_on import sign_on
 

@@ -12,16 +12,26 @@ from toolhub.cli.common import AsJson, Asks, Duration, session, show, show_list
 from toolhub.core.errors import InvalidInputError, NotFoundError, suggestion
 from toolhub.core.policy.callers import Caller
 from toolhub.core.upstreams.client_files import read_client_file
-from toolhub.core.upstreams.targets import checked_target, parse_headers
+from toolhub.core.upstreams.sign_ins import Auth
+from toolhub.core.upstreams.targets import Target, checked_target, parse_headers
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.upstreams import controls as upstreams
-from toolhub.runtime.upstreams import warnings
+from toolhub.runtime.upstreams import sign_ins, warnings
 from toolhub.runtime.upstreams.importing import import_entries
 
 app = typer.Typer()
 
 Wait = Annotated[float, typer.Option(min=0, help="Seconds to wait for the connection.")]
 Pairs = list[str] | None
+ClientId = Annotated[
+    str | None, typer.Option(help="A registered client. By default the hub registers itself.")
+]
+ClientSecret = Annotated[
+    str | None, typer.Option(help="That client's secret; - reads it from standard input.")
+]
+Scope = Annotated[
+    str | None, typer.Option(help="The scopes to ask for. By default, what the server suggests.")
+]
 _WAIT_SECONDS = 30
 
 
@@ -43,6 +53,10 @@ def add(
     ask: Asks = None,
     wait: Wait = _WAIT_SECONDS,
     as_json: AsJson = False,
+    auth: Annotated[Auth, typer.Option(help="Sign in once for the hub, or for each person.")] = Auth.HEADERS,
+    oauth_client_id: ClientId = None,
+    oauth_client_secret: ClientSecret = None,
+    oauth_scope: Scope = None,
 ) -> None:
     """Add an MCP server, and accept the tools that it offers now."""
     if sse and command:
@@ -54,10 +68,14 @@ def add(
         command=command or [],
         env=_values(env or []),
         cwd=os.path.abspath(cwd or ".") if command or cwd else None,
+        auth=auth,
+        oauth_client_id=oauth_client_id or "",
+        oauth_client_secret=_secret(oauth_client_secret) or "",
+        oauth_scope=oauth_scope or "",
     )
     hub, actor = session()
     if replace:
-        _warn(name, warnings.about_replacing(hub.database, name, [*target.headers, *target.env]))
+        _warn_of_losses(hub, name, target)
         upstreams.retarget(hub, actor, name, target, ask)
         if auto_accept:
             _warn(name, warnings.about_auto_accept(hub.database, name))
@@ -169,6 +187,47 @@ def auto_accept(
     )
 
 
+@app.command("auth")
+def set_auth(
+    name: str,
+    auth: Auth,
+    oauth_client_id: ClientId = None,
+    oauth_client_secret: ClientSecret = None,
+    oauth_scope: Scope = None,
+    wait: Wait = _WAIT_SECONDS,
+    as_json: AsJson = False,
+) -> None:
+    """Choose who signs in to an upstream: nobody, the hub, or each person. What is not given stays."""
+    hub, actor = session()
+    client = {"oauth_client_id": oauth_client_id, "oauth_client_secret": _secret(oauth_client_secret)}
+    target = upstreams.changed_target(
+        hub, name, None, None, None, auth=auth, oauth_scope=oauth_scope, **client
+    )
+    _warn_of_losses(hub, name, target)
+    upstreams.retarget(hub, actor, name, target)
+    upstreams.await_connection(hub, [name], wait)
+    _show_summary(hub, actor, name, as_json, "Changed")
+
+
+@app.command("sign-in")
+def sign_in(name: str, as_json: AsJson = False) -> None:
+    """Print the page at which to sign in. The server must be running when it is opened."""
+    url = sign_ins.link_for(*session(), name)
+    show({"url": url}, as_json, f"Open {url}")
+
+
+@app.command("sign-out")
+def sign_out(
+    name: str,
+    person: Annotated[str | None, typer.Option(help="Whose sign-in; by default, the hub's.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """End a sign-in, and have the provider revoke its tokens."""
+    revoked = sign_ins.sign_out(*session(), name, person)
+    further = "" if revoked else " The provider did not confirm it, so end the access there too."
+    show({"revoked": revoked}, as_json, f"Signed {person or 'the hub'} out of {name!r}.{further}")
+
+
 @app.command()
 def reconnect(name: str, wait: Wait = _WAIT_SECONDS, as_json: AsJson = False) -> None:
     """Connect afresh and list its tools. A stdio server is restarted."""
@@ -176,7 +235,7 @@ def reconnect(name: str, wait: Wait = _WAIT_SECONDS, as_json: AsJson = False) ->
     upstreams.reconnect(hub, actor, name)
     upstreams.await_connection(hub, [name], wait)
     verb = "Tried" if _detail(hub, actor, name).enabled else "Did not try"
-    if _show_summary(hub, actor, name, as_json, verb).status == "broken":
+    if _show_summary(hub, actor, name, as_json, verb).status in ("broken", "needs_sign_in"):
         raise typer.Exit(1)
 
 
@@ -203,6 +262,15 @@ def _warn(name: str, sentences: list[str]) -> None:
     with redirect_stdout(sys.stderr):  # so that JSON stays JSON
         for sentence in sentences:
             show(None, False, f"Warning about {name!r}: {sentence}")
+
+
+def _warn_of_losses(hub: Hub, name: str, target: Target) -> None:
+    _warn(name, warnings.about_replacing(hub.database, name, target.credential_names))
+    _warn(name, warnings.about_sign_ins(hub.database, name, upstreams.realm_of(hub, name, target)))
+
+
+def _secret(given: str | None) -> str | None:
+    return sys.stdin.readline().strip() if given == "-" else given
 
 
 def _switch(name: str, enabled: bool, seconds: float | None, as_json: bool) -> None:

@@ -7,15 +7,21 @@ from django.template.defaultfilters import pluralize
 from toolhub.api.upstreams import Upstream, UpstreamDetail, UpstreamTool
 from toolhub.core.policy.presets import Preset
 from toolhub.core.text.invisible import spelled_out
+from toolhub.core.text.labels import label
 from toolhub.core.upstreams.client_files import Entry
 from toolhub.core.upstreams.differences import differences
 from toolhub.core.upstreams.import_record import ImportRecord
+from toolhub.core.upstreams.sign_ins import HUB, Auth, registered_callback_path, sign_in_path
+from toolhub.runtime.origin import origin
 
 
 def summary(verb: str, upstream: UpstreamDetail) -> str:
     subject = f"{verb} {upstream.name!r}"
     if upstream.status == "broken":
-        return f"{subject}, but it is not connected:\n{indent(upstream.last_error, '  ')}"
+        told = "\n".join([upstream.last_error, *_how_to_sign_in(upstream)])
+        return f"{subject}, but it is not connected:\n{indent(told, '  ')}"
+    if upstream.status == "needs_sign_in":
+        return "\n  ".join([f"{subject}, which needs a sign-in.", *_how_to_sign_in(upstream)])
     if upstream.status == "off":
         return f"{subject}, which is switched off."
     if upstream.status == "connecting" and upstream.waiting_for:
@@ -27,6 +33,34 @@ def summary(verb: str, upstream: UpstreamDetail) -> str:
         lines.append(f"{upstream.held} held for review: `toolhub upstream accept {upstream.name}`.")
     lines += [f"{tool.name} is left out. {tool.problem}" for tool in upstream.tools if tool.problem]
     return "\n  ".join(filter(None, lines))
+
+
+def _how_to_sign_in(upstream: UpstreamDetail) -> list[str]:
+    name = upstream.name
+    if upstream.offers_sign_in:
+        return [
+            f"To sign in once for the hub: toolhub upstream auth {name} oauth",
+            f"For each person to sign in: toolhub upstream auth {name} oauth-per-person",
+        ]
+    if upstream.status != "needs_sign_in":
+        return []
+    lines = [f"Sign in at {origin()}{sign_in_path(name, HUB if upstream.auth == Auth.OAUTH else None)}"]
+    if upstream.oauth_client_id:
+        lines.insert(
+            0, f"Its client must have the redirect address {origin()}{registered_callback_path(name)}"
+        )
+    return lines
+
+
+def _sign_ins(upstream: UpstreamDetail) -> str:
+    if upstream.auth == Auth.HEADERS:
+        return ""
+    lines = [label("auth", upstream.auth).words]
+    for each in upstream.sign_ins:
+        notes = [label("sign-in", each.status).words + ".", each.lost_because]
+        notes += [f"It needs more access: {each.wanted_scope}"] * bool(each.wanted_scope)
+        lines.append(f"{each.person or 'the hub'}: {' '.join(filter(None, notes))}")
+    return f"\n{' ' * 13}".join(lines + _how_to_sign_in(upstream))
 
 
 def added(verb: str, upstream: UpstreamDetail) -> str:
@@ -76,6 +110,9 @@ def sheet(upstream: UpstreamDetail) -> str:
         "Waiting for": upstream.waiting_for,
         "Address": f"{upstream.address} ({upstream.transport})",
         "Credentials": ", ".join(upstream.credential_names),
+        "Sign-in": _sign_ins(upstream),
+        "Client": " of ".join(filter(None, (upstream.oauth_client_id, upstream.oauth_issuer))),
+        "Scope": upstream.oauth_scope,
         "Server": ", ".join(filter(None, (upstream.server, upstream.protocol))),
         "Changes": "accepted automatically" if upstream.auto_accept else "held for review",
         "Asks for": upstream.ask,

@@ -81,6 +81,10 @@ class DefinitionChangedError(RefusalError):
     code = "definition_changed"
 
 
+class SignInRequiredError(RefusalError):
+    code = "sign_in_required"
+
+
 class DeniedError(ToolhubError):
     code = "denied"
 

@@ -7,6 +7,7 @@ HTTP_STATUSES = {
     "disabled": 403,
     "condition_failed": 403,
     "forbidden": 403,
+    "sign_in_required": 403,
     "unknown_tool": 404,
     "not_found": 404,
     "idempotency_conflict": 409,

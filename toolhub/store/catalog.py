@@ -18,6 +18,7 @@ from toolhub.store.queries.oauth import oauth_policy
 from toolhub.store.queries.people import everyone
 from toolhub.store.queries.rules import namesakes_among
 from toolhub.store.queries.runs import stopped_runs
+from toolhub.store.queries.sign_ins import all_sign_ins
 
 _MOST_NAMED = 500
 _EVERYTHING = "everything"
@@ -98,6 +99,7 @@ _SECTIONS: dict[str, Callable[[], Any]] = {
     "namespaces": lambda: {row.name: row.switch for row in models.Namespace.objects.all()},
     "asks": lambda: dict(models.Namespace.objects.exclude(ask="nothing").values_list("name", "ask")),
     "providers": _providers,
+    "sign_ins": all_sign_ins,
     "rules": lambda: tuple(row.as_rule() for row in models.Rule.objects.all()),
     "budgets": _budgets,
     "people": everyone,
@@ -123,7 +125,7 @@ SECTIONS_OF: dict[str, list[str]] = {
     EventTopic.NAMESPACE: ["namespaces", "asks"],
     EventTopic.NOTIFICATION: [],
     EventTopic.OAUTH: ["oauth", "keys"],
-    EventTopic.PERSON: ["people", "keys", "namesakes"],
+    EventTopic.PERSON: ["people", "keys", "namesakes", "sign_ins"],
     EventTopic.PLUGIN: ["providers"],
     EventTopic.PROCESS: ["tools"],
     EventTopic.RULE: ["rules", "namesakes", "people", "keys"],
@@ -131,5 +133,5 @@ SECTIONS_OF: dict[str, list[str]] = {
     EventTopic.STATE: [_EVERYTHING],
     EventTopic.SUGGESTION: [],
     EventTopic.TOOL: ["tools"],
-    EventTopic.UPSTREAM: ["providers"],
+    EventTopic.UPSTREAM: ["providers", "sign_ins"],
 }

@@ -3,3 +3,8 @@ document.getElementById("edit-upstream")?.addEventListener("toolhub:opened", ({ 
   const { sse } = target.querySelector("form").elements;
   sse.checked = sse.value === "sse";
 });
+
+document.getElementById("upstream-auth")?.addEventListener("toolhub:opened", ({ target }) => {
+  const fields = target.querySelector("form").elements;
+  target.querySelector("details").open = Boolean(fields.oauth_client_id.value || fields.oauth_scope.value);
+});

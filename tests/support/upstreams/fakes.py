@@ -66,12 +66,16 @@ class HttpFake(Fake):
     def __init__(self, folder, *tools, token=None, answers="json", **setup):
         super().__init__(folder, *tools, **setup)
         self.answers = answers
-        self.standing = queue.Queue()
+        self.standing = {}  # each open stream, by the address to which its client posts
         self.posts = []
         self.token = token
         self.port = 0
         self.lost_session_status = 404
         self.start()
+
+    @property
+    def handler(self):
+        return Handler
 
     @property
     def url(self):
@@ -84,7 +88,7 @@ class HttpFake(Fake):
 
     def start(self):
         self.session = uuid.uuid4().hex
-        self._server = ThreadingHTTPServer(("127.0.0.1", self.port), _Handler, bind_and_activate=False)
+        self._server = ThreadingHTTPServer(("127.0.0.1", self.port), self.handler, bind_and_activate=False)
         self._server.request_queue_size = 128
         self._server.server_bind()
         self._server.server_activate()
@@ -93,7 +97,8 @@ class HttpFake(Fake):
 
     def stop(self):
         super().stop()
-        self.standing.put(None)
+        for stream in list(self.standing.values()):
+            stream.put(None)
         self._server.shutdown()
         self._server.server_close()
 
@@ -102,7 +107,7 @@ def _event(reply):
     return b"data: " + fake_server.encoded(reply) + b"\n\n"
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         fake = self.server.fake
         message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -115,11 +120,11 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(202, None)
         if fake.answers == "sse" and message.get("params", {}).get("arguments", {}).get("do") == "wait":
             self._send(202, None)
-            return fake.standing.put(fake_server.answer(fake.folder, message))
+            return fake.standing[self.path].put(fake_server.answer(fake.folder, message))
         reply = fake_server.answer(fake.folder, message)
         status, headers = reply.pop("status", 200), reply.pop("headers", {})
         if status == 200 and fake.answers == "sse":
-            fake.standing.put(reply)
+            fake.standing[self.path].put(reply)
             return self._send(202, None)
         if status == 200 and fake.answers == "events":
             return self._send(200, _event(reply), _EVENTS | headers)
@@ -129,9 +134,10 @@ class _Handler(BaseHTTPRequestHandler):
         fake = self.server.fake
         if fake.answers != "sse":
             return self._send(405, None)
-        fake.standing = standing = queue.Queue()
+        address = f"/messages/{uuid.uuid4().hex}"
+        fake.standing[address] = standing = queue.Queue()
         self._begin(200, _EVENTS)
-        self.wfile.write(b"event: endpoint\ndata: /messages\n\n")
+        self.wfile.write(f"event: endpoint\ndata: {address}\n\n".encode())
         for reply in iter(standing.get, None):
             self.wfile.write(_event(reply))
         return None

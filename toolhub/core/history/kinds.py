@@ -144,6 +144,10 @@ class EventKind(StrEnum):
     UPSTREAM_LISTED = "upstream:listed"
     UPSTREAM_NEEDS_REVIEW = "upstream:held"
     UPSTREAM_ACCEPTED = "upstream:accepted"
+    # Each names the `person` whose sign-in it is, or nobody for the hub's.
+    UPSTREAM_SIGNED_IN = "upstream:signed_in"
+    UPSTREAM_SIGNED_OUT = "upstream:signed_out"
+    UPSTREAM_NEEDS_SIGN_IN = "upstream:needs_sign_in"
 
     @property
     def topic(self) -> EventTopic:

@@ -18,6 +18,7 @@ from toolhub.core.tools.access import Ask
 from toolhub.core.tools.breaker import BreakerState, Circuit
 from toolhub.core.tools.conditions import Condition
 from toolhub.core.tools.options import Settings
+from toolhub.core.upstreams.sign_ins import SignIns
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,7 @@ class Catalog:
     namespaces: Mapping[str, Switch] = field(default_factory=dict)
     asks: Mapping[str, Ask] = field(default_factory=dict)  # of the namespaces that ask for anything
     providers: Mapping[str, Switch] = field(default_factory=dict)
+    sign_ins: Mapping[str, SignIns] = field(default_factory=dict)  # of the upstreams that need one
     rules: tuple[Rule, ...] = ()
     budgets: Mapping[str, Budget] = field(default_factory=dict)
     keys: Mapping[str, Caller] = field(default_factory=dict)  # by the hash of the key

@@ -101,6 +101,13 @@ class Secrets:
                 yield start, start + length
 
 
+class ChangingSecrets(Secrets):
+    """For credentials that are renewed while something holds on to them, such as a logger."""
+
+    def replace(self, values: list[Any]) -> None:
+        vars(self).update(vars(Secrets(values)))
+
+
 def find_secrets(
     arguments: Any, sensitive: Collection[str], not_sensitive: Collection[str], known: Secrets | None
 ) -> tuple[Any, Secrets]:

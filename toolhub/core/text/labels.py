@@ -41,6 +41,7 @@ _GATES = {
     "predicates": Label("a condition in code", "The tool's code offers it only in other circumstances"),
     "arguments": Label("wrong arguments", "They are not what the tool takes"),
     "rules": Label("a rule", "A rule denies it"),
+    "sign_in": Label("a missing sign-in", "Its upstream needs a sign-in first"),
     "breaker": Label("a tripped breaker", "The tool kept failing, and is being rested"),
     "limits": Label("a limit", "A rate limit or a budget was used up"),
     "backlog": Label("too many waiting calls", "The caller has as many waiting as it may"),
@@ -58,6 +59,7 @@ _CHECKS = {
     "conditions": Label("conditions", "Is the tool offered in these circumstances?"),
     "arguments": Label("arguments", "Are they what the tool takes?"),
     "rules": Label("rules", "Does a rule allow it, deny it, or ask about it?"),
+    "sign_in": Label("sign-in", "Is there a sign-in to its upstream for this call?"),
     "breaker": Label("breaker", "Has the tool been failing?"),
     "limits": Label("limits", "Does it fit its rate limits and budgets?"),
     "approval": Label("approval", "Must a person say yes first?"),
@@ -110,8 +112,21 @@ _UPSTREAMS = {
     "connected": Label("connected", "It answers", "good"),
     "connecting": Label("connecting", "The hub waits for it to answer"),
     "broken": Label("cannot connect", "The hub keeps trying", "bad"),
+    "needs_sign_in": Label("needs sign-in", "Its tools cannot run until someone signs in", "warn"),
     "off": Label("off", "Someone switched it off"),
     "idle": Label("not running", "No running server is connected to it"),
+}
+_AUTHS = {
+    "oauth": Label("once for the hub", "An admin signs in, and every call uses that one account."),
+    "oauth-per-person": Label(
+        "once for each person", "Everyone signs in, and their calls use their own account."
+    ),
+    "headers": Label("no sign-in", "The hub sends only the stored headers, if there are any."),
+}
+_SIGN_INS = {
+    "signed_in": Label("signed in", "Calls use this sign-in", "good"),
+    "needs_sign_in": Label("needs sign-in", "It has ended, so calls are blocked until a new one", "warn"),
+    "signed_out": Label("not signed in", "Calls are blocked until a sign-in"),
 }
 _UPSTREAM_TOOLS = {
     "accepted": Label("accepted", "Agents get it as it was accepted", "good"),
@@ -139,6 +154,7 @@ _TOPICS = {
     "approval": Label("waiting calls", "A call waits for approval"),
     "breaker": Label("tripped breakers", "A breaker trips"),
     "definition": Label("tools to review", "An upstream's new or changed tools need review"),
+    "sign_in": Label("lost sign-ins", "An upstream needs a new sign-in"),
 }
 _ACCESS = {
     "read": Label("only reads", "It changes nothing"),
@@ -164,6 +180,8 @@ LABELS: Mapping[str, Mapping[str, Label]] = {
     "door": _DOORS,
     "plugin": _PLUGINS,
     "upstream": _UPSTREAMS,
+    "auth": _AUTHS,
+    "sign-in": _SIGN_INS,
     "upstream tool": _UPSTREAM_TOOLS,
     "transport": _TRANSPORTS,
     "effect": _EFFECTS,

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from toolhub.core.text.inert import inert
 
-Topic = Literal["approval", "breaker", "definition"]
+Topic = Literal["approval", "breaker", "definition", "sign_in"]
 TOPICS: tuple[Topic, ...] = get_args(Topic)
 MOST_LISTED = 50
 _MOST_LINES = 10
@@ -17,8 +17,14 @@ _SEVERAL = {
     "approval": ("call waits for approval", "calls wait for approval"),
     "breaker": ("breaker opened", "breakers opened"),
     "definition": ("upstream has definitions to review", "upstreams have definitions to review"),
+    "sign_in": ("sign-in to an upstream has ended", "sign-ins to upstreams have ended"),
 }
-_PAGES = {"approval": "/approvals/", "breaker": "/breakers/", "definition": "/upstreams/"}
+_PAGES = {
+    "approval": "/approvals/",
+    "breaker": "/breakers/",
+    "definition": "/upstreams/",
+    "sign_in": "/upstreams/",
+}
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,10 @@ class ToolContext(Protocol):
         """For whom the call is made. Check `user_verified` before you rely on it."""
 
     @property
+    def user_id(self) -> str | None:
+        """A verified user's id, such as `user:7`. Unlike a name, it never passes to another person."""
+
+    @property
     def user_verified(self) -> bool:
         """The user is the key's owner or the person who is logged in, and not only the caller's word."""
 

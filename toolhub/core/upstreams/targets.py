@@ -10,7 +10,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.secrets.masking import is_secret
-from toolhub.core.values.addresses import is_web_address
+from toolhub.core.upstreams.sign_ins import Auth
+from toolhub.core.values.addresses import is_private_channel, is_web_address
 from toolhub.core.values.fields import describe
 from toolhub.core.values.jsonvalues import storable
 
@@ -22,6 +23,7 @@ _FLAG = re.compile(r"-[A-Za-z]|--[a-z][A-Za-z0-9-]*")
 _PACKAGE = re.compile(r"(@?[A-Za-z][\w.-]*/)?[A-Za-z][\w.-]*(@[\w.-]+)?")
 _RANDOM = re.compile(r"(?=[\w=+%-]*\d)[\w=+%-]{20}")
 _LEFT_OUT = "…"
+SIGN_IN_FIELDS = ("auth", "oauth_client_id", "oauth_client_secret", "oauth_scope")
 
 
 def checked_name(name: str) -> str:
@@ -56,7 +58,20 @@ def _word(text: str) -> str:
     return text
 
 
+def _printable(text: str) -> str:
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("needs plain ASCII on one line")
+    return text.strip()
+
+
+def _scope(text: str) -> str:
+    if '"' in text or "\\" in text:
+        raise ValueError("takes names with spaces between them, and no quotes")
+    return " ".join(dict.fromkeys(text.split()))
+
+
 Word = Annotated[str, Field(max_length=32_768), AfterValidator(_word)]
+Printable = Annotated[str, Field(max_length=2000), AfterValidator(_printable)]
 
 
 class Target(BaseModel):
@@ -70,6 +85,10 @@ class Target(BaseModel):
     command: list[Word] = Field([], max_length=1000, repr=False)
     env: dict[Word, Word] = Field({}, max_length=1000, repr=False)
     cwd: Word | None = None
+    auth: Auth = Auth.HEADERS
+    oauth_client_id: Printable = ""  # without one, the hub registers itself
+    oauth_client_secret: Printable = Field("", repr=False)
+    oauth_scope: Annotated[Printable, AfterValidator(_scope)] = ""
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
@@ -86,6 +105,29 @@ class Target(BaseModel):
             raise ValueError("a variable's name cannot be empty or hold '='")
         return self
 
+    @model_validator(mode="after")
+    def _can_sign_in(self) -> Self:
+        if self.auth == Auth.HEADERS:
+            if self.oauth_client_id or self.oauth_client_secret or self.oauth_scope:
+                raise ValueError("a client or a scope goes with the auth 'oauth' or 'oauth-per-person'")
+        elif not (self.url and is_private_channel(self.url)):
+            raise ValueError("a sign-in needs an https:// address, since tokens are sent there")
+        elif "authorization" in map(str.lower, self.headers) or "@" in urlsplit(self.url).netloc:
+            raise ValueError("a sign-in takes the place of an Authorization header, or a password in the URL")
+        elif self.oauth_client_secret and not self.oauth_client_id:
+            raise ValueError("a client secret needs its client id")
+        return self
+
+    @property
+    def to_seal(self) -> dict[str, Any]:
+        return self.model_dump(
+            mode="json", exclude=set(SIGN_IN_FIELDS) if self.auth == Auth.HEADERS else None
+        )
+
+    @property
+    def credential_names(self) -> list[str]:
+        return [*self.headers, *self.env, *(["oauth_client_secret"] if self.oauth_client_secret else [])]
+
     @property
     def address(self) -> str:
         """Enough to recognise it by. Only what is plainly no secret is kept."""
@@ -96,7 +138,7 @@ class Target(BaseModel):
     @property
     def credentials(self) -> list[str]:
         """The values whose names say that they are secret. These are taken out of results too."""
-        named = [*self.headers.items(), *self.env.items()]
+        named = [*self.headers.items(), *self.env.items(), ("secret", self.oauth_client_secret)]
         if self.url:
             parts = urlsplit(self.url)
             named += [*parse_qsl(parts.query), ("password", parts.password or "")]

@@ -54,6 +54,7 @@ class CallContext:
         self.budget_id = running.call.budget_id
         self.caller = running.call.caller
         self.user = running.call.user
+        self.user_id = running.call.user_id
         self.user_verified = running.call.user_verified
 
     @property

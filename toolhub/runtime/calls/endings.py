@@ -47,7 +47,9 @@ class Endings:
         if isinstance(error, errors.InterruptedError):
             return self.failed(error.message, Status.INTERRUPTED, error.code)
         if isinstance(error, _NOT_THE_TOOLS_FAULT):
-            code = errors.ToolFailedError.code if isinstance(error, errors.RefusalError) else error.code
+            is_refusal = isinstance(error, errors.RefusalError)
+            keeps_code = not is_refusal or isinstance(error, errors.SignInRequiredError)  # it has the remedy
+            code = error.code if keeps_code else errors.ToolFailedError.code
             return self.failed(error.message, code=code, counts=False)
         report = traceback.TracebackException.from_exception(error)
         del report.stack[:1]  # the frame that caught it

@@ -18,6 +18,7 @@ from toolhub.runtime.gates.request import RequestGate
 from toolhub.runtime.gates.retry import RetryGate
 from toolhub.runtime.gates.rules import RulesGate
 from toolhub.runtime.gates.scope import ScopeGate
+from toolhub.runtime.gates.sign_in import SignInGate
 from toolhub.runtime.gates.stopped_run import StoppedRunGate
 from toolhub.runtime.gates.switches import SwitchesGate
 
@@ -36,6 +37,7 @@ GATES: list[Gate] = [
     PredicatesGate(),
     ArgumentsGate(),
     RulesGate(),
+    SignInGate(),
     BreakerGate(),
     LimitsGate(),
     BacklogGate(),

@@ -15,6 +15,7 @@ from toolhub.core.text.notices import TOPICS, Message, Topic
 from toolhub.core.values.fields import Flag, Label, Name, describe
 from toolhub.runtime.database import Database
 from toolhub.runtime.notifications import messengers, sending, webhooks
+from toolhub.runtime.origin import origin
 from toolhub.store.models import Destination
 from toolhub.store.queries.notifications import destination_named
 from toolhub.store.writes import deliveries, destinations
@@ -99,7 +100,7 @@ def send_test(database: Database, actor: Caller, name: str) -> None:
     """Send a message now, from this process, and raise the reason if it does not arrive."""
     actor.require_over(Permission.ADMINISTER)
     row = database.read(lambda: destination_named(name))
-    message = Message(f"msg_{secrets.token_hex(20)}", timezone.now(), sending.origin(), {})
+    message = Message(f"msg_{secrets.token_hex(20)}", timezone.now(), origin(), {})
     error = sending.send(database.vault, row, message)
     database.commit(actor, lambda tx: deliveries.note_test(tx, row, error))
     if error:

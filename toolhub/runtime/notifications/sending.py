@@ -1,11 +1,8 @@
 """Sending one message to one destination."""
 
 import logging
-import os
 import re
 from urllib.parse import unquote
-
-from django.conf import settings
 
 from toolhub.core.errors import UnavailableError
 from toolhub.core.secrets.scrubbing import Secrets
@@ -21,11 +18,6 @@ logger = logging.getLogger(__name__)
 TIMEOUT_SECONDS = 10.0
 LONGEST_DELIVERY_SECONDS = 2.5 * TIMEOUT_SECONDS  # inside a sender's lease
 _PLAIN_TRIES = 2
-
-
-def origin() -> str:
-    """What links start with."""
-    return settings.TOOLHUB_URL or os.environ.get("TOOLHUB_SERVED_AT") or "http://127.0.0.1:8000"
 
 
 def deliver(vault: Vault, row: Destination, message: Message) -> Outcome:

@@ -14,6 +14,7 @@ from toolhub.core.policy.callers import SYSTEM
 from toolhub.core.text.notices import Message
 from toolhub.runtime.database import Database
 from toolhub.runtime.notifications import sending
+from toolhub.runtime.origin import origin
 from toolhub.runtime.threads import DaemonPool
 from toolhub.store.models import Destination
 from toolhub.store.queries.notifications import in_hand, ready
@@ -68,7 +69,7 @@ class Courier:
                 return
             # The same on every retry, so that a receiver can drop a repeat.
             identity = self._database.vault.keyed_hash(f"{row.pk} {row.created_at} {row.batch_end}".encode())
-            message = Message(f"msg_{identity}", notices[0].at, sending.origin(), counts, notices)
+            message = Message(f"msg_{identity}", notices[0].at, origin(), counts, notices)
             error, arrived = sending.deliver(self._database.vault, row, message)
             if not arrived:
                 logger.warning("A notification for %s failed, and will be tried again. %s", row.name, error)

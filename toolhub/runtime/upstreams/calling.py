@@ -1,6 +1,7 @@
 """Sending one call to an upstream, at most once."""
 
 import asyncio
+import time
 from typing import TYPE_CHECKING
 
 from toolhub.core import errors
@@ -22,9 +23,12 @@ async def call_over(link: Link, route: Route, arguments: Json, context: ToolCont
         result = await _call(link, route, arguments, context, may_resend=True)
     except errors.InterruptedError as error:
         raise errors.InterruptedError(link.private.scrub(error.message)) from None
+    except errors.RefusalError as error:
+        raise type(error)(link.credentials.scrub(error.message), retry_after=error.retry_after) from None
     except ConnectionError as error:
         raise ConnectionError(link.private.scrub(str(error))) from None
     finally:
+        link.used_at = time.monotonic()
         link.calls -= 1
     return ToolResult.from_json(link.credentials.scrub(result))
 
@@ -61,7 +65,9 @@ async def _connected(link: Link) -> "Connection":
         raise _not_sent(link) from None
 
 
-def _not_sent(link: Link) -> ConnectionError:
+def _not_sent(link: Link) -> Exception:
+    if refusal := link.refusal:
+        return type(refusal)(refusal.message, retry_after=refusal.retry_after)
     # A program's own output is for operators, so the caller gets the first line only.
     cause = link.error.partition("\n")[0]
     return ConnectionError(

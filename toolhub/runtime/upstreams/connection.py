@@ -1,10 +1,13 @@
 """One MCP session with an upstream. Importing this imports the SDK, which takes a second."""
 
 import asyncio
+import hashlib
+import json
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 from typing import Any
+from weakref import WeakValueDictionary
 
 import anyio
 from mcp import Client, types
@@ -13,6 +16,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from pydantic_core import to_json
 
 from toolhub.core import errors, limits
+from toolhub.core.secrets.scrubbing import NO_SECRETS, Secrets
 from toolhub.core.tools.context import ToolContext
 from toolhub.core.tools.results import ToolResult
 from toolhub.core.upstreams.definitions import Json, Listing, read_listing
@@ -20,6 +24,7 @@ from toolhub.core.upstreams.targets import Target
 from toolhub.core.values.jsonvalues import shorten
 from toolhub.runtime.upstreams import failures
 from toolhub.runtime.upstreams.answers import error_answer, read_answer
+from toolhub.runtime.upstreams.http_client import Authorizer
 from toolhub.runtime.upstreams.messages import is_about_the_request
 from toolhub.runtime.upstreams.sending import CallSender
 from toolhub.runtime.upstreams.transports import Stderr, transport_to
@@ -28,6 +33,7 @@ CONNECT_SECONDS = 60  # `npx` and `uvx` may have to install the server first
 _MOST_PAGES = 1000
 _RELISTEN_SECONDS = 1
 _GRACE_SECONDS = 5
+_listings: WeakValueDictionary[bytes, Listing] = WeakValueDictionary()
 
 
 class NotSentError(ConnectionError):
@@ -37,16 +43,27 @@ class NotSentError(ConnectionError):
 class Connection:
     """`on_stale` hears when the tools may have changed, or the upstream may be gone."""
 
-    def __init__(self, target: Target, on_stale: Callable[[], None], *, legacy: bool) -> None:
+    def __init__(
+        self,
+        target: Target,
+        on_stale: Callable[[], None],
+        *,
+        legacy: bool,
+        authorizer: Authorizer | None = None,
+        tokens: Secrets = NO_SECRETS,
+        is_personal: bool = False,
+    ) -> None:
         self.listing = Listing()
         self.facts: dict[str, str] = {}
         self.ended = False
         self.in_flight = 0
         self._on_stale = on_stale
+        self._tokens = tokens if authorizer else None
+        self._is_personal = is_personal
         self._stderr = Stderr()
         self._page: Any = None
-        transport, shortcut = transport_to(target, self._stderr, self._end)
-        self._sender = CallSender(shortcut)
+        transport, shortcut = transport_to(target, self._stderr, self._end, authorizer)
+        self._sender = CallSender(shortcut, authorizer)
         self._client = Client(
             transport,
             mode="legacy" if legacy else "auto",
@@ -62,10 +79,12 @@ class Connection:
         with anyio.fail_after(CONNECT_SECONDS) as connecting:
             async with self._client as client, anyio.create_task_group() as tasks:
                 info = client.server_info
-                server = shorten(f"{info.name} {info.version}".strip(), 200) if info else ""
+                server = f"{info.name} {info.version}".strip() if info else ""
+                server = shorten((self._tokens or NO_SECRETS).scrub(server), 200)
                 self.facts = {"server": server, "protocol": client.protocol_version}
                 connecting.deadline = float("inf")
-                tasks.start_soon(self._listen)
+                if not self._is_personal:  # the link that lists for everyone hears of changes
+                    tasks.start_soon(self._listen)
                 try:
                     yield
                 except Exception:
@@ -84,6 +103,9 @@ class Connection:
             if error.code != types.METHOD_NOT_FOUND or self._client.server_capabilities.tools:
                 raise
             entries, warning = [], "It offers no tools."
+        self._page = None
+        if self._tokens:
+            return await asyncio.to_thread(_shared_listing, entries, warning, self._tokens)
         return await asyncio.to_thread(read_listing, entries, warning)
 
     async def call(self, name: str, arguments: Json, context: ToolContext) -> ToolResult:
@@ -108,8 +130,10 @@ class Connection:
         """A failed call may be sent again, so it fails only if the upstream has said how it ended."""
         if isinstance(error, MCPError) and is_about_the_request(error) and error.code == types.INVALID_PARAMS:
             return error_answer(error.message)  # the caller's mistake, so no breaker counts it
-        if not failures.asks_for_a_pause(error):
+        if not (failures.asks_for_a_pause(error) or failures.lacks_token(error)):
             self._on_stale()
+        if refusal := failures.refusal_of(error, is_personal=self._is_personal):
+            raise refusal from None
         cause = failures.cause_of(error)
         if failures.can_be_resent(error):
             raise NotSentError(cause) from None
@@ -178,6 +202,13 @@ class Connection:
     def _end(self) -> None:
         self.ended = True
         self._on_stale()
+
+
+def _shared_listing(entries: list[Any], warning: str, tokens: Secrets) -> Listing:
+    """Everyone who is given the same list holds one copy of it, which has nobody's token."""
+    entries = tokens.scrub(entries)
+    key = hashlib.sha256(json.dumps([entries, warning]).encode()).digest()
+    return _listings.get(key) or _listings.setdefault(key, read_listing(entries, warning))
 
 
 def _unknown_outcome(cause: str) -> errors.InterruptedError:

@@ -1,5 +1,6 @@
 """Adding and changing upstreams, and accepting their definitions, for every process on the database."""
 
+import json
 import time
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -9,7 +10,8 @@ from toolhub.core.errors import InvalidInputError, UnavailableError
 from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.tools.access import Ask
 from toolhub.core.upstreams.import_record import ImportRecord
-from toolhub.core.upstreams.targets import Target, checked_name, checked_target
+from toolhub.core.upstreams.sign_ins import Auth
+from toolhub.core.upstreams.targets import SIGN_IN_FIELDS, Target, checked_name, checked_target
 from toolhub.runtime.controls.groups import switch_provider
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.upstreams.service import catch_up, pool_of
@@ -52,7 +54,7 @@ def add_upstream(
     """
     actor.require_over(Permission.ADMINISTER)
     checked_name(name)
-    columns = _columns(hub, target) | {"imported": imported and imported.model_dump()}
+    columns = _columns(hub, name, target) | {"imported": imported and imported.model_dump()}
 
     def write(tx: Transaction) -> None:
         writes.add(tx, name, columns, enabled, auto_accept)
@@ -64,9 +66,9 @@ def add_upstream(
 
 def retarget(hub: Hub, actor: Caller, name: str, target: Target, ask: Ask | None = None) -> None:
     actor.require_over(Permission.ADMINISTER)
-    columns = _columns(hub, target)
+    columns = _columns(hub, name, target)
     row = hub.read(lambda: queries.upstream_row(name))
-    if hub.vault.unseal_or_empty(row.sealed) == target.model_dump():
+    if hub.vault.unseal_or_empty(row.sealed) == target.to_seal:
         columns["sealed"] = row.sealed  # sealing it again would pass for a change
 
     def write(tx: Transaction) -> None:
@@ -78,18 +80,33 @@ def retarget(hub: Hub, actor: Caller, name: str, target: Target, ask: Ask | None
 
 
 def changed_target(
-    hub: Hub, name: str, url: str | None, headers: dict[str, str] | None, transport: str | None
+    hub: Hub,
+    name: str,
+    url: str | None,
+    headers: dict[str, str] | None,
+    transport: str | None,
+    **sign_in: str | None,
 ) -> Target:
-    """What is None stays, but stored headers never follow a new URL: that would hand them to its owner."""
+    """What is None stays, but no stored credential follows a new URL: that would hand it to its owner."""
     row = hub.read(lambda: queries.upstream_row(name))
     if row.transport == "stdio":
         raise InvalidInputError(
             f"{name!r} runs a program, so only `toolhub upstream add --replace` changes it."
         )
     stored = hub.vault.unseal(row.sealed) if url is None else hub.vault.unseal_or_empty(row.sealed)
-    kept = stored if url in (None, stored.get("url")) else {"url": url}
-    given = {"transport": transport or row.transport} | ({} if headers is None else {"headers": headers})
-    return checked_target(**kept | given)
+    kept = stored if url in (None, stored.get("url")) else {"url": url, "auth": row.auth}
+    given: dict[str, Any] = {"transport": transport or row.transport, "headers": headers, **sign_in}
+    given = {field: value for field, value in given.items() if value is not None}
+    return checked_target(**_still_fitting(kept, given) | given)
+
+
+def _still_fitting(kept: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """A secret is for one client, and a sign-in takes the place of the Authorization header."""
+    if given.get("auth", kept.get("auth", Auth.HEADERS)) == Auth.HEADERS:
+        return {field: value for field, value in kept.items() if field not in SIGN_IN_FIELDS}
+    others = {name: text for name, text in kept.get("headers", {}).items() if name.lower() != "authorization"}
+    is_same_client = given.get("oauth_client_id") in (None, kept.get("oauth_client_id"))
+    return kept | {"headers": others} | ({} if is_same_client else {"oauth_client_secret": ""})
 
 
 def change_address(
@@ -99,9 +116,10 @@ def change_address(
     url: str | None,
     headers: dict[str, str] | None,
     transport: str | None,
+    **sign_in: str | None,
 ) -> None:
     actor.require_over(Permission.ADMINISTER)
-    retarget(hub, actor, name, changed_target(hub, name, url, headers, transport))
+    retarget(hub, actor, name, changed_target(hub, name, url, headers, transport, **sign_in))
 
 
 def reconnect(hub: Hub, actor: Caller, name: str) -> None:
@@ -173,13 +191,25 @@ def _servers(hub: Hub) -> list[str]:
     return [each.id for each in hub.read(servers) if not hub.membership.is_dead(each)]
 
 
-def _columns(hub: Hub, target: Target) -> dict[str, Any]:
+def realm_of(hub: Hub, name: str, target: Target) -> str:
+    """A new client secret or header is not part of it, so rotating one signs nobody out."""
+    if target.auth == Auth.HEADERS:
+        return ""
+    parts = [name, target.url, target.auth, target.oauth_client_id, sorted(target.oauth_scope.split())]
+    return hub.vault.keyed_hash(json.dumps(parts).encode())
+
+
+def _columns(hub: Hub, name: str, target: Target) -> dict[str, Any]:
     refuse_loop(hub, target)
     return {
         "transport": target.transport,
-        "sealed": hub.vault.seal(target.model_dump()),
+        "sealed": hub.vault.seal(target.to_seal),
         "address": target.address,
-        "credential_names": [*target.headers, *target.env],
+        "credential_names": target.credential_names,
+        "auth": target.auth.value,
+        "oauth_client_id": target.oauth_client_id,
+        "oauth_scope": target.oauth_scope,
+        "realm": realm_of(hub, name, target),
     }
 
 

@@ -6,10 +6,11 @@ import httpx2
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from pydantic import ValidationError
 
+from toolhub.core.errors import ForbiddenError, RateLimitedError, RefusalError, UnavailableError
 from toolhub.core.values.fields import describe
 from toolhub.core.values.jsonvalues import shorten
 from toolhub.runtime.upstreams.events import OnlySseError
-from toolhub.runtime.upstreams.http_client import TURNED_AWAY, StatusError
+from toolhub.runtime.upstreams.http_client import TURNED_AWAY, NoTokenError, StatusError
 from toolhub.runtime.upstreams.messages import is_about_the_request, is_too_large, is_upstreams_own
 
 # How a bridge that is built on an MCP SDK says that it has lost the server behind it.
@@ -45,7 +46,7 @@ def cause_of(error: BaseException) -> str:
             return f"Its answer is not valid MCP: {describe(root, values=False)}."
         case TimeoutError():
             return "It did not answer in time."
-        case StatusError() | OnlySseError() | ConnectionError():
+        case StatusError() | NoTokenError() | OnlySseError() | ConnectionError():
             return str(root)
     return f"{type(root).__name__}: {root}"
 
@@ -69,7 +70,28 @@ def has_lost_session(error: BaseException) -> bool:
 
 def is_transient(error: BaseException) -> bool:
     """The upstream, or a gateway before it, is busy. Its session is still good."""
-    return isinstance(root := _root(error), StatusError) and (root.status in (408, 429) or root.status >= 500)
+    if isinstance(root := _root(error), NoTokenError):
+        return isinstance(root.refusal, UnavailableError)
+    return isinstance(root, StatusError) and (root.status in (408, 429) or root.status >= 500)
+
+
+def refusal_of(error: BaseException, *, is_personal: bool) -> RefusalError | None:
+    """What is wrong with one sign-in says nothing of the tool, so no breaker must count it."""
+    if isinstance(root := _root(error), NoTokenError):
+        return root.refusal
+    if is_personal and isinstance(root, StatusError) and root.status in (401, 402, 403, 429):
+        kind = RateLimitedError if root.status == 429 else ForbiddenError
+        return kind(f"The upstream turned this person's request away. {root}")
+    return None
+
+
+def lacks_token(error: BaseException) -> bool:
+    return isinstance(_root(error), NoTokenError)
+
+
+def challenge_of(error: BaseException) -> str | None:
+    """The `WWW-Authenticate` of a 401, which may be empty."""
+    return root.challenge if isinstance(root := _root(error), StatusError) and root.status == 401 else None
 
 
 def asks_for_a_pause(error: BaseException) -> bool:

@@ -1,19 +1,22 @@
 """The HTTP client under both HTTP transports: it tells an upstream's answers from a gateway's."""
 
+import itertools
 import json
 import time
 import uuid
 from contextlib import aclosing, suppress
 from email.utils import parsedate_to_datetime
 from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
-from typing import Any
+from typing import Any, Protocol
 
 import httpx2
 from mcp.types import JSONRPCResponse, jsonrpc_message_adapter
 
 from toolhub.core import limits
+from toolhub.core.errors import RefusalError
 from toolhub.runtime.upstreams.events import MendedEvents, OnlySseError
 from toolhub.runtime.upstreams.messages import mend, too_large
+from toolhub.runtime.upstreams.tls import tls
 
 CONNECT_SECONDS = 10
 KEEP_ALIVE_SECONDS = 2  # less than servers wait: a call sent as one hangs up has an unknown outcome
@@ -24,6 +27,7 @@ TURNED_AWAY = (*range(400, 408), *range(410, 418), 421, 422, 426, 428, 429, 431,
 _SESSION_HEADERS = ("accept", "mcp-session-id", "mcp-protocol-version")
 _BODY_HEADERS = (b"content-encoding", b"content-length")
 _EVENTS = "text/event-stream"
+_MOST_TOKENS = 3  # for one request: the one in hand, one that a peer has stored, and a new one
 
 
 class StatusError(httpx2.RequestError):
@@ -32,12 +36,31 @@ class StatusError(httpx2.RequestError):
     def __init__(self, response: httpx2.Response, *, session_lost: bool = False) -> None:
         self.status = response.status_code
         self.session_lost = session_lost
+        self.challenge = response.headers.get("www-authenticate", "")
         self.retry_after = _retry_after(response)
         advice = " Check its credentials." if self.status in (401, 403) else ""
         if self.retry_after:
             advice += f" It asked for a pause of {self.retry_after:,.0f} s."
         phrase = httpx2.codes.get_reason_phrase(self.status)
         super().__init__(f"It answered HTTP {self.status} {phrase}.{advice}")
+
+
+class NoTokenError(httpx2.RequestError):
+    """The request did not run, for want of a token that the upstream takes."""
+
+    def __init__(self, refusal: RefusalError) -> None:
+        super().__init__(refusal.message)
+        self.refusal = refusal
+
+
+class Authorizer(Protocol):
+    """Gives a sign-in's `Authorization` header, or raises `NoTokenError`."""
+
+    async def header(self) -> str: ...
+
+    def is_refusal(self, response: httpx2.Response) -> bool: ...
+
+    async def replace(self, header: str, response: httpx2.Response, *, is_last_try: bool) -> str: ...
 
 
 class _PlainCookies(DefaultCookiePolicy):
@@ -49,8 +72,11 @@ class _PlainCookies(DefaultCookiePolicy):
 
 
 class UpstreamClient(httpx2.AsyncClient):
-    def __init__(self, headers: dict[str, str], direct: httpx2.AsyncBaseTransport) -> None:
+    def __init__(
+        self, headers: dict[str, str], direct: httpx2.AsyncBaseTransport, authorizer: Authorizer | None = None
+    ) -> None:
         self._direct = direct
+        self._authorizer = authorizer
         super().__init__(
             headers=headers,
             cookies=CookieJar(_PlainCookies()),
@@ -64,15 +90,40 @@ class UpstreamClient(httpx2.AsyncClient):
         """For all that goes through no proxy. Given `transport=`, httpx2 would ignore the proxy variables."""
         return self._direct
 
+    def _init_proxy_transport(self, *given: Any, **named: Any) -> httpx2.AsyncBaseTransport:
+        named["verify"] = tls()
+        return super()._init_proxy_transport(*given, **named)
+
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         try:
-            response = await super().send(request, **options)
-        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
+            response = await self._authorized(request, options)
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, NoTokenError) as error:
             if "last-event-id" in request.headers:  # it resumes a call that has been sent, and may have run
                 raise httpx2.ReadError("The stream could not be resumed.") from error
             raise
         try:
-            return await self._checked(request, await _mended(response))
+            return await self._checked(request, response)
+        except BaseException:
+            await response.aclose()
+            raise
+
+    async def _authorized(self, request: httpx2.Request, options: dict[str, Any]) -> httpx2.Response:
+        if (authorizer := self._authorizer) is None:
+            return await self._exchange(request, options)
+        # A call that the shortcut hands over has been sent, and says with which token.
+        header = request.headers.get("authorization") or await authorizer.header()
+        for tried in itertools.count(1):
+            request.headers["authorization"] = header
+            response = await self._exchange(request, options)
+            if not (authorizer.is_refusal(response) and _deserves_another_token(request, response)):
+                break
+            header = await authorizer.replace(header, response, is_last_try=tried == _MOST_TOKENS)
+        return response
+
+    async def _exchange(self, request: httpx2.Request, options: dict[str, Any]) -> httpx2.Response:
+        response = await super().send(request, **options)
+        try:
+            return await _mended(response)
         except BaseException:
             await response.aclose()
             raise
@@ -113,6 +164,14 @@ class UpstreamClient(httpx2.AsyncClient):
             async with self.stream(method, url, timeout=CONNECT_SECONDS, **options) as answer:
                 return answer
         return None
+
+
+def _deserves_another_token(request: httpx2.Request, refused: httpx2.Response) -> bool:
+    """A challenge comes from the door, before anything has run. A bare 401 may be a tool's own answer."""
+    if request.method != "POST":  # a session's standing stream and its end are not worth a sign-in
+        return "mcp-session-id" not in request.headers or "last-event-id" in request.headers
+    has_challenge = "bearer" in refused.headers.get("www-authenticate", "").lower()
+    return has_challenge or json.loads(request.content).get("method") != "tools/call"
 
 
 def _has_type(response: httpx2.Response, content_type: str) -> bool:

@@ -6,9 +6,7 @@ httpx2 still builds each request, and keeps cookies, redirects and decompression
 import asyncio
 import io
 import selectors
-import ssl
 from collections.abc import AsyncIterator
-from functools import cached_property
 from typing import Any, Self
 from weakref import WeakSet
 
@@ -21,6 +19,7 @@ from aiohttp.typedefs import LooseHeaders
 from yarl import URL
 
 from toolhub.runtime.upstreams.http_client import CONNECT_SECONDS, KEEP_ALIVE_SECONDS
+from toolhub.runtime.upstreams.tls import tls
 
 _LAST_CHUNK_SECONDS = 0.25
 _HEADER_BYTES = 100 * 1024
@@ -74,7 +73,7 @@ class AiohttpTransport(httpx2.AsyncBaseTransport):
                 headers=headers,
                 data=io.BytesIO(content) if len(content) > _ONE_WRITE_BYTES else content or None,
                 allow_redirects=False,
-                ssl=self._tls if url.scheme == "https" else True,
+                ssl=tls() if url.scheme == "https" else True,
                 timeout=aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=read_seconds),
             )
         except (aiohttp.ClientError, ValueError) as error:
@@ -82,10 +81,6 @@ class AiohttpTransport(httpx2.AsyncBaseTransport):
         if response.connection:
             self._responses.add(response)
         return Body(response)
-
-    @cached_property
-    def _tls(self) -> ssl.SSLContext:
-        return httpx2.create_ssl_context()
 
 
 class _Connector(aiohttp.TCPConnector):

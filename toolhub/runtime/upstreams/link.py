@@ -2,17 +2,21 @@
 
 import asyncio
 import logging
+import math
 import random
 import time
 from collections.abc import Awaitable, Callable
 from contextvars import Context
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 import anyio
 
-from toolhub.core.secrets.scrubbing import NO_SECRETS, Secrets
+from toolhub.core.errors import RefusalError, SignInRequiredError
+from toolhub.core.secrets.scrubbing import ChangingSecrets
 from toolhub.core.upstreams.definitions import Listing
+from toolhub.core.upstreams.sign_ins import Auth
 from toolhub.core.upstreams.targets import Target
 from toolhub.core.values.jsonvalues import shorten, storable
 from toolhub.runtime.logs import current_secrets, current_upstream
@@ -20,6 +24,10 @@ from toolhub.store.models.upstreams import Health
 
 if TYPE_CHECKING:
     from toolhub.runtime.upstreams.connection import Connection
+    from toolhub.runtime.upstreams.http_client import Authorizer
+
+# It is given a function that must hear of each token.
+OpenAuthorizer = Callable[[Callable[[list[str]], None]], "Authorizer"]
 
 logger = logging.getLogger(__name__)
 
@@ -31,10 +39,17 @@ LONGEST_RETRY_SECONDS = 30.0
 _STEADY_SECONDS = 10
 _REST_SECONDS = 0.02
 _LONGEST_REST_SECONDS = 1
+_SIGN_IN = "It asks for a sign-in (HTTP 401, with OAuth)."
+_SIGN_IN_OR_CHECK = (
+    "It answered HTTP 401 Unauthorized. Check its credentials, or use the sign-in that it offers."
+)
 
 
 class Link:
-    """Lives on the hub's loop. No call is sent until `on_listing` has seen the upstream's list."""
+    """Lives on the hub's loop. No call is sent until `on_listing` has seen the upstream's list.
+
+    One that `is_personal` carries one person's calls. It connects and lists only when a call needs that.
+    """
 
     def __init__(
         self,
@@ -43,6 +58,9 @@ class Link:
         on_listing: Callable[[Listing], Awaitable[None]],
         on_health: Callable[[], None],
         after: "asyncio.Task[None] | None" = None,
+        *,
+        open_authorizer: OpenAuthorizer | None = None,
+        is_personal: bool = False,
     ) -> None:
         self.name = name
         self.health = Health.CONNECTING
@@ -50,8 +68,17 @@ class Link:
         self.waiting_for = ""
         self._slow: asyncio.TimerHandle | None = None
         self.facts: dict[str, str] = {}
-        self.credentials = self.private = NO_SECRETS
+        self.credentials = ChangingSecrets([])
+        self.private = ChangingSecrets([])
+        self.refusal: RefusalError | None = None  # when the last failure was the sign-in's
+        self.challenge: dict[str, str] | None = None  # how the upstream has asked for a sign-in
         self.calls = 0
+        self.used_at = time.monotonic()
+        self._open_authorizer = open_authorizer
+        self._authorizer: Authorizer | None = None
+        self._tokens: list[str] = []
+        self._is_personal = is_personal
+        self._has_sought_metadata = False
         self._open_target = open_target
         self._on_listing = on_listing
         self._on_health = on_health
@@ -106,16 +133,25 @@ class Link:
         """Connect, and return when that fails or the connection is lost."""
         from toolhub.runtime.upstreams.connection import CONNECT_SECONDS, Connection
 
-        connection = None
+        connection = target = None
         self._worked = False
         try:
             target = self._open_target()
-            self.credentials = Secrets(target.credentials)
-            self.private = Secrets(target.private_values)
+            self._hide(target, self._tokens)
             current_secrets.set(self.private)  # for what the SDK logs
             if target.url:  # aiohttp is slow to import, and a program needs none
                 await asyncio.to_thread(import_module, "toolhub.runtime.upstreams.http_shortcut")
-            connection = Connection(target, self.mark_stale, legacy=legacy)
+            if self._open_authorizer and not self._authorizer:
+                await asyncio.to_thread(import_module, "toolhub.runtime.upstreams.oauth.bearer")
+                self._authorizer = self._open_authorizer(partial(self._hide, target))
+            connection = Connection(
+                target,
+                self.mark_stale,
+                legacy=legacy,
+                authorizer=self._authorizer,
+                tokens=self.credentials,
+                is_personal=self._is_personal,
+            )
             first = "its program to start and answer" if target.command else "a first answer from its address"
             self._wait_for(f"{first}, for up to {CONNECT_SECONDS:g} seconds")
             async with connection.opened():
@@ -127,9 +163,34 @@ class Link:
                 return await self._attempt(legacy=True)
             # A connection that worked is made again before anyone is told that the upstream is broken.
             health = Health.CONNECTING if self._worked else Health.BROKEN
-            self._fail(error, await connection.explain(error) if connection else str(error), health)
+            cause = await connection.explain(error) if connection else str(error)
+            if target and not self._authorizer and await self._is_asked_to_sign_in(target, error):
+                if target.auth == Auth.HEADERS:
+                    cause = _SIGN_IN_OR_CHECK if target.credentials else _SIGN_IN
+                else:
+                    health = Health.NEEDS_SIGN_IN
+            self._fail(error, cause, health)
             if not self._worked or time.monotonic() < self._quiet_until:
                 self._answer(self.error)
+
+    def _hide(self, target: Target, tokens: list[str]) -> None:
+        self._tokens = tokens
+        self.credentials.replace([*target.credentials, *tokens])
+        self.private.replace([*target.private_values, *tokens])
+
+    async def _is_asked_to_sign_in(self, target: Target, error: Exception) -> bool:
+        from toolhub.runtime.upstreams import failures
+
+        if (header := failures.challenge_of(error)) is None:
+            return False
+        challenges = await asyncio.to_thread(import_module, "toolhub.runtime.upstreams.oauth.challenges")
+        asked = challenges.read_challenge(header)
+        if "resource_metadata" in asked or target.auth != Auth.HEADERS:
+            self.challenge = asked
+        elif not (self._has_sought_metadata or target.credentials):
+            self._has_sought_metadata = True
+            self.challenge = asked if await challenges.publishes_metadata(target.url) else None
+        return self.challenge is not None
 
     async def _keep(self, connection: "Connection") -> None:
         rest = _REST_SECONDS
@@ -137,6 +198,7 @@ class Link:
             connection.listing = await self._list_with_retry(connection)
             await self._on_listing(connection.listing)
             self._worked = True
+            self.refusal = None
             self.facts = connection.facts
             self._ready = None if self._wake.is_set() else connection
             self._answer(connection)
@@ -185,8 +247,13 @@ class Link:
         self._backing_off = False
 
     async def _sleep(self, seconds: float) -> None:
-        with anyio.move_on_after(seconds):
+        waits_for_a_call = self._is_personal or self.health == Health.NEEDS_SIGN_IN
+        with anyio.move_on_after(math.inf if waits_for_a_call else seconds):
             await self._wake.wait()
+
+    def list_soon(self) -> None:
+        if self._ready:
+            self._wake.set()
 
     def mark_stale(self) -> None:
         """Calls wait until the tools have been listed again."""
@@ -197,8 +264,12 @@ class Link:
         from toolhub.runtime.upstreams import failures
 
         self._quiet_until = time.monotonic() + failures.retry_after(error)
-        cause = storable(shorten(self.private.scrub(cause), 2000))
-        if (self.health, self.error) != (Health.BROKEN, cause):
+        self.refusal = failures.refusal_of(error, is_personal=self._is_personal)
+        if isinstance(self.refusal, SignInRequiredError):
+            health = Health.NEEDS_SIGN_IN
+        is_expected = health == Health.NEEDS_SIGN_IN
+        cause = "" if is_expected else storable(shorten(self.private.scrub(cause), 2000))
+        if not is_expected and (self.health, self.error) != (Health.BROKEN, cause):
             logger.warning("Upstream %r: %r", self.name, cause)
         self._wait_for("")
         self._set_health(health, cause)

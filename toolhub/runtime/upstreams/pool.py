@@ -3,37 +3,56 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Coroutine, Iterable
+import time
+from collections.abc import Callable, Coroutine, Iterable
 from contextlib import suppress
 from contextvars import Context
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from django.utils import timezone
 
-from toolhub.core.errors import DisabledError, ToolhubError, UnavailableError
+from toolhub.core import limits
+from toolhub.core.errors import DisabledError, SignInRequiredError, ToolhubError, UnavailableError
 from toolhub.core.history.events import Event
 from toolhub.core.history.kinds import EventTopic
 from toolhub.core.policy.callers import SYSTEM
 from toolhub.core.tools.context import ToolContext
 from toolhub.core.tools.results import ToolResult
 from toolhub.core.upstreams.definitions import Json, Listing
+from toolhub.core.upstreams.sign_ins import HUB, sign_in_required
 from toolhub.core.upstreams.targets import Target
 from toolhub.runtime.database import Database
 from toolhub.runtime.membership import Membership
+from toolhub.runtime.origin import origin
 from toolhub.runtime.scopes.shared import SharedScope
 from toolhub.runtime.threads import HomeLoop
 from toolhub.runtime.upstreams.calling import call_over
 from toolhub.runtime.upstreams.link import Link
-from toolhub.runtime.upstreams.stored_definitions import Route, StoredDefinitions
+from toolhub.runtime.upstreams.stored_definitions import Route, Stored, StoredDefinitions
 from toolhub.store.models import Upstream
 from toolhub.store.models.upstreams import Health
 from toolhub.store.writes import pins
 from toolhub.store.writes import upstreams as writes
 
+if TYPE_CHECKING:
+    from toolhub.runtime.upstreams.http_client import Authorizer
+
 logger = logging.getLogger(__name__)
+T = TypeVar("T")
 _RETRY_SECONDS = 2
 _CLOSE_SECONDS = 10
+_REFRESH_SECONDS = 25  # a refresh that is under way has the only copy of its new tokens
+
+
+class LinkKey(NamedTuple):
+    """A link serves one sign-in of one generation, so no session or cookie outlives either."""
+
+    name: str
+    generation: int
+    owner: str | None = None
+    serial: int = 0
+    is_personal: bool = False
 
 
 class Pool:
@@ -48,12 +67,12 @@ class Pool:
         self._membership = membership
         self._home = home
         self._wanted: set[str] = set()
-        self._links: dict[int, Link] = {}  # by generation
+        self._links: dict[LinkKey, Link] = {}
         self._retiring: set[Link] = set()
         self._reported: dict[int, object] = {}
         self._reported_waits: dict[int, str] = {}
         self._due = asyncio.Event()
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: set[asyncio.Task[Any]] = set()
         self._follower: asyncio.Task[None] | None = None
         self._unsubscribe = database.feed.subscribe(self._hear)
 
@@ -75,18 +94,22 @@ class Pool:
         links = [*self._links.values(), *self._retiring]
         for link in links:
             link.stop()
-        if ending := [*self._tasks, *(link.task for link in links)]:
-            await asyncio.wait(ending, timeout=_CLOSE_SECONDS)
+        if links:
+            await asyncio.wait([link.task for link in links], timeout=_CLOSE_SECONDS)
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=_REFRESH_SECONDS)
 
     def close_from_outside(self) -> None:
         if not self.closed and (self._follower or self._links):
-            asyncio.run_coroutine_threadsafe(self.close(), self._home.loop).result(_CLOSE_SECONDS + 1)
+            closing = asyncio.run_coroutine_threadsafe(self.close(), self._home.loop)
+            closing.result(_CLOSE_SECONDS + _REFRESH_SECONDS + 1)
         self.closed = True
 
     def _hear(self, events: list[Event]) -> None:
-        if not self.closed and any(
-            event.topic in (EventTopic.UPSTREAM, EventTopic.STATE) for event in events
-        ):
+        topics: tuple[str, ...] = (EventTopic.UPSTREAM, EventTopic.STATE)
+        if self._database.catalog.sign_ins:
+            topics += (EventTopic.PERSON,)
+        if not self.closed and any(event.topic in topics for event in events):
             self.poke()
 
     def _wake(self) -> None:
@@ -94,7 +117,7 @@ class Pool:
             self._due.set()
             self._follower = self._follower or self._spawn(self._follow())
 
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    def _spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         self._tasks.add(task := asyncio.create_task(work, context=Context()))
         task.add_done_callback(self._tasks.discard)
         return task
@@ -105,7 +128,7 @@ class Pool:
             try:
                 await self._catch_up()
                 for stored in self.definitions.upstreams.values():
-                    await self._report(stored.row)
+                    await self._report(stored)
             except Exception as error:
                 if not threading.main_thread().is_alive():
                     return  # Python is exiting, and starts no more threads
@@ -118,33 +141,53 @@ class Pool:
     async def _catch_up(self) -> None:
         if not self.definitions.is_current:
             await asyncio.to_thread(self.definitions.load)
-        rows = [stored.row for stored in self.definitions.upstreams.values()]
         linked = {
-            row.generation: row
-            for row in rows
-            if _is_on(row) and (self._membership.serves or row.name in self._wanted)
+            name: stored
+            for name, stored in self.definitions.upstreams.items()
+            if _is_on(stored.row) and (self._membership.serves or name in self._wanted)
         }
-        for generation in self._links.keys() - linked.keys():
-            self._retiring.add(link := self._links.pop(generation))
-            self._spawn(self._retire(link))
-        for row in linked.values():
-            self._link_to(row)
+        for key in list(self._links):
+            stored = linked.get(key.name)
+            if not stored or key != (
+                _personal_key(stored, key.owner) if key.is_personal else _main_key(stored)
+            ):
+                self._drop(key)
+        for stored in linked.values():
+            self._link_to(stored.row, _main_key(stored))
 
-    def _link_to(self, row: Upstream) -> Link:
+    def _link_to(self, row: Upstream, key: LinkKey) -> Link:
         if self.closed:
             raise UnavailableError("The hub is closing.")
-        if row.generation not in self._links:
+        if key not in self._links:
             self._wanted.add(row.name)
-            self._links[row.generation] = Link(
+            earlier = (old.task for old in self._retiring if old.name == row.name and not old.calls)
+            self._links[key] = link = Link(
                 row.name,
                 lambda: Target(**self._database.vault.unseal(row.sealed)),
-                partial(self._pin, row),
-                self._wake,
-                after=next(
-                    (old.task for old in self._retiring if old.name == row.name and not old.calls), None
-                ),
+                partial(self._pin, row, key),
+                (lambda: None) if key.is_personal else self._wake,
+                after=None if row.realm else next(earlier, None),
+                open_authorizer=partial(self._bearer, row, key) if key.owner else None,
+                is_personal=key.is_personal,
             )
-        return self._links[row.generation]
+            if key.is_personal:
+                self._spawn(self._drop_when_idle(key, link))
+        return self._links[key]
+
+    def _bearer(self, row: Upstream, key: LinkKey, on_tokens: Callable[[list[str]], None]) -> "Authorizer":
+        from toolhub.runtime.upstreams.oauth.bearer import Bearer
+
+        return Bearer(self._database, row, str(key.owner), key.serial, self._spawn, on_tokens)
+
+    async def _drop_when_idle(self, key: LinkKey, link: Link) -> None:
+        while (left := link.used_at + limits.PERSONAL_IDLE_SECONDS - time.monotonic()) > 0 or link.calls:
+            await asyncio.sleep(left if left > 0 else limits.PERSONAL_IDLE_SECONDS)
+        if self._links.get(key) is link:
+            self._drop(key)
+
+    def _drop(self, key: LinkKey) -> None:
+        self._retiring.add(link := self._links.pop(key))
+        self._spawn(self._retire(link))
 
     async def _retire(self, link: Link) -> None:
         while link.calls:
@@ -153,23 +196,38 @@ class Pool:
         await asyncio.wait([link.task])
         self._retiring.discard(link)
 
-    async def _pin(self, row: Upstream, listing: Listing) -> None:
+    async def _pin(self, row: Upstream, key: LinkKey, listing: Listing) -> None:
         stored = self.definitions.upstreams.get(row.name)
+        if key.is_personal:
+            # One person's list changes nothing for the others. It may show that the pins are out of date.
+            if stored and not stored.matches(listing) and (main := self._links.get(_main_key(stored))):
+                main.list_soon()
+            return
+        if (
+            stored
+            and stored.sign_ins
+            and (key != _main_key(stored) or (not key.owner and stored.row.listed_at))
+        ):
+            return  # a stranger may be shown fewer tools than those who sign in
         if not (self.definitions.is_current and stored and stored.matches(listing)):
             await self._database.acommit(SYSTEM, lambda tx: pins.record_listing(tx, row.generation, listing))
             await asyncio.to_thread(self.definitions.load)
 
-    async def _report(self, row: Upstream) -> None:
-        link = self._links.get(row.generation)
+    async def _report(self, stored: Stored) -> None:
+        row, link = stored.row, self._links.get(_main_key(stored))
+        if link is None and _is_on(row) and self._membership.serves:
+            return  # a newer change has been read, and the next round links it
         if link is None and not self._membership.serves:
             return
         health, error, facts = (link.health, link.error, link.facts) if link else (Health.IDLE, "", {})
         if fault := self.definitions.faults.get(row.name):
             health, error = Health.BROKEN, fault
         news = (row.generation, row.revision, health, error, facts)
-        if self._reported.get(row.pk) != news:
-            await self._database.acommit(SYSTEM, lambda tx: writes.report(tx, *news))
-            self._reported[row.pk] = news
+        challenge = link.challenge if link and health != Health.CONNECTED else None
+        if self._reported.get(row.pk) != (news, challenge):
+            sealed = "" if challenge is None else self._database.vault.seal(challenge)
+            await self._database.acommit(SYSTEM, lambda tx: writes.report(tx, *news, sealed))
+            self._reported[row.pk] = (news, challenge)
         waiting_for = link.waiting_for if link else ""
         if self._reported_waits.get(row.pk, "") != waiting_for:
             await self._database.acommit(SYSTEM, lambda tx: writes.report_waiting(tx, row.pk, waiting_for))
@@ -179,10 +237,37 @@ class Pool:
         if not self.definitions.is_current:
             await self._catch_up()
         self.definitions.check(route)
-        row = self.definitions.upstreams[route.upstream].row
-        if not _is_on(row):
+        stored = self.definitions.upstreams[route.upstream]
+        if not _is_on(row := stored.row):
             raise DisabledError(f"Upstream {row.name!r} was switched off, so nothing was sent.")
-        return await call_over(self._link_to(row), route, arguments, context)
+        return await call_over(self._link_to(row, _key_for(stored, context)), route, arguments, context)
+
+
+def _main_key(stored: Stored) -> LinkKey:
+    """Of the link that lists the tools, and carries every call unless each person has a sign-in."""
+    row, sign_ins = stored.row, stored.sign_ins
+    if sign_ins and sign_ins.lister:
+        return LinkKey(row.name, row.generation, sign_ins.lister, sign_ins.working[sign_ins.lister])
+    return LinkKey(row.name, row.generation)
+
+
+def _personal_key(stored: Stored, owner: str | None) -> LinkKey | None:
+    serial = stored.sign_ins.working.get(owner or "") if stored.sign_ins else None
+    return LinkKey(stored.row.name, stored.row.generation, owner, serial, True) if serial else None
+
+
+def _key_for(stored: Stored, context: ToolContext) -> LinkKey:
+    """The gate has asked the same, but a sign-in may have ended since."""
+    name, sign_ins = stored.row.name, stored.sign_ins
+    if sign_ins is None or HUB in sign_ins.working:
+        return _main_key(stored)
+    if not sign_ins.per_person:
+        raise sign_in_required(origin(), name, HUB, "")
+    if context.user_id is None:
+        raise SignInRequiredError(f"{name!r} now needs a verified user, so nothing was sent.")
+    if key := _personal_key(stored, context.user_id):
+        return key
+    raise sign_in_required(origin(), name, context.user_id, str(context.user))
 
 
 def _is_on(row: Upstream) -> bool:

@@ -14,6 +14,7 @@ from opentelemetry.trace import INVALID_SPAN
 
 from toolhub.core.upstreams.definitions import Json
 from toolhub.runtime.tracing.contexts import current_entries
+from toolhub.runtime.upstreams.http_client import Authorizer
 
 if TYPE_CHECKING:
     from toolhub.runtime.upstreams.http_shortcut import ShortcutTransport
@@ -24,7 +25,8 @@ _CANCELLING_SECONDS = 5
 
 
 class CallSender:
-    def __init__(self, shortcut: "ShortcutTransport | None") -> None:
+    def __init__(self, shortcut: "ShortcutTransport | None", authorizer: Authorizer | None = None) -> None:
+        self._authorizer = authorizer
         self._shortcut = shortcut
         self._ids = itertools.count(_FIRST_ID)
         self._greeting: Json = {}
@@ -49,6 +51,8 @@ class CallSender:
         if not (self._shortcut and self._shortcut.is_open):
             return await dispatcher.send_raw_request(_METHOD, params, options)
 
+        if self._authorizer:
+            headers["authorization"] = await self._authorizer.header()
         message = {"jsonrpc": "2.0", "id": request_id, "method": _METHOD, "params": params}
         try:
             answer = await self._shortcut.post(message, headers)

@@ -12,9 +12,11 @@ from toolhub.core.tools.context import ToolContext
 from toolhub.core.tools.tool import Tool
 from toolhub.core.upstreams.definitions import Json, Listing, fingerprint, make_tool
 from toolhub.core.upstreams.import_record import ImportRecord
+from toolhub.core.upstreams.sign_ins import SignIns
 from toolhub.runtime.database import Database
 from toolhub.runtime.scopes.shared import SharedScope
 from toolhub.store.models import Upstream, UpstreamTool
+from toolhub.store.queries.sign_ins import all_sign_ins
 
 logger = logging.getLogger(__name__)
 _NEEDS_REVIEW = "its upstream has changed its definition, and an operator must accept the change"
@@ -38,6 +40,7 @@ class Route:
 class Stored:
     row: Upstream
     tools: Mapping[str, UpstreamTool]  # by the upstream's own names
+    sign_ins: SignIns | None  # None when it takes no sign-in
 
     def matches(self, listing: Listing) -> bool:
         offered = {name: (row.digest, row.problem) for name, row in self.tools.items() if row.digest}
@@ -58,18 +61,19 @@ class StoredDefinitions:
         self._shared = shared
         self._send = send
         self._provided: dict[str, tuple[str, dict[tuple[Route, str, bool, bool], Tool]]] = {}
-        self._seen: object = None
+        self._seen: tuple[object, object] = (None, None)
         self._lock = threading.Lock()
 
     @property
     def is_current(self) -> bool:
-        # The catalog reads its providers again after every event of an upstream.
-        return self._seen is self._database.catalog.providers
+        # The catalog reads these again after every event of an upstream, or of someone who may be signed in.
+        catalog, (providers, sign_ins) = self._database.catalog, self._seen
+        return providers is catalog.providers and sign_ins is catalog.sign_ins
 
     def load(self) -> None:
         with self._lock:
-            seen = self._database.refresh().providers
-            if seen is self._seen:
+            seen = self._database.refresh()
+            if self.is_current:
                 return
             self.upstreams = self._database.read(_stored)
             for name in self._provided.keys() - self.upstreams.keys():
@@ -78,7 +82,7 @@ class StoredDefinitions:
             self.faults = {
                 name: fault for name, each in self.upstreams.items() if (fault := self._provide(each))
             }
-            self._seen = seen
+            self._seen = (seen.providers, seen.sign_ins)
 
     def check(self, route: Route) -> None:
         """Somebody may hold a tool from before a change, such as an agent that was given it earlier."""
@@ -136,4 +140,5 @@ def _stored() -> dict[str, Stored]:
     rows, tools = list(Upstream.objects.order_by("id")), defaultdict[int, dict[str, UpstreamTool]](dict)
     for tool in UpstreamTool.objects.all():
         tools[tool.upstream_id][tool.remote_name] = tool
-    return {row.name: Stored(row, tools[row.pk]) for row in rows}
+    sign_ins = all_sign_ins()
+    return {row.name: Stored(row, tools[row.pk], sign_ins.get(row.name)) for row in rows}

@@ -21,7 +21,7 @@ from mcp.types import CONNECTION_CLOSED, ErrorData, JSONRPCError
 
 from toolhub.core.upstreams.targets import Target
 from toolhub.runtime.upstreams import watchdog
-from toolhub.runtime.upstreams.http_client import StatusError, UpstreamClient
+from toolhub.runtime.upstreams.http_client import Authorizer, StatusError, UpstreamClient
 from toolhub.runtime.upstreams.stdout import MENDING_CODEC
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Stderr:
 
 
 def transport_to(
-    target: Target, stderr: Stderr, on_end: Callable[[], None]
+    target: Target, stderr: Stderr, on_end: Callable[[], None], authorizer: Authorizer | None = None
 ) -> tuple[AbstractAsyncContextManager[Streams], "ShortcutTransport | None"]:
     """The SDK's transport, and a shortcut if it has one. `on_end` hears of a close, where it can be told."""
     if target.transport == "stdio":
@@ -69,24 +69,26 @@ def transport_to(
 
     direct = ShortcutTransport()
     if target.transport == "http":
-        return _http(target, direct), direct
-    return _watched(partial(_sse, target, direct), on_end), None
+        return _http(target, direct, authorizer), direct
+    return _watched(partial(_sse, target, direct, authorizer), on_end), None
 
 
 @asynccontextmanager
-async def _http(target: Target, direct: httpx2.AsyncBaseTransport) -> AsyncIterator[Streams]:
+async def _http(
+    target: Target, direct: httpx2.AsyncBaseTransport, authorizer: Authorizer | None
+) -> AsyncIterator[Streams]:
     options: dict[str, Any] = {"max_sse_event_size": None, "keep_open_on_network_error": True}
     async with (
-        UpstreamClient(target.headers, direct) as client,
+        UpstreamClient(target.headers, direct, authorizer) as client,
         streamable_http_client(str(target.url), http_client=client, **options) as streams,
     ):
         yield streams
 
 
 def _sse(
-    target: Target, direct: httpx2.AsyncBaseTransport, deliver: Deliver
+    target: Target, direct: httpx2.AsyncBaseTransport, authorizer: Authorizer | None, deliver: Deliver
 ) -> AbstractAsyncContextManager[Streams]:
-    client = _SseClient(target.headers, direct, deliver)
+    client = _SseClient(target.headers, direct, authorizer, deliver)
     options: dict[str, Any] = {"httpx_client_factory": lambda **_: client, "max_sse_event_size": None}
     return sse_client(str(target.url), **options)
 
@@ -94,8 +96,14 @@ def _sse(
 class _SseClient(UpstreamClient):
     """Fails just the request whose POST failed. The SDK would stop sending, and tell nobody."""
 
-    def __init__(self, headers: dict[str, str], direct: httpx2.AsyncBaseTransport, deliver: Deliver) -> None:
-        super().__init__(headers, direct)
+    def __init__(
+        self,
+        headers: dict[str, str],
+        direct: httpx2.AsyncBaseTransport,
+        authorizer: Authorizer | None,
+        deliver: Deliver,
+    ) -> None:
+        super().__init__(headers, direct, authorizer)
         self._deliver = deliver
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:

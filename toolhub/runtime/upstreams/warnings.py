@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from django.utils import timezone
 
-from toolhub.core.text.lists import listed
+from toolhub.core.text.lists import counted, listed
 from toolhub.core.upstreams.import_record import ImportRecord
 from toolhub.core.upstreams.inheritance import inherited
 from toolhub.core.upstreams.targets import checked_name
@@ -23,6 +23,14 @@ def about_auto_accept(database: Database, name: str) -> list[str]:
     held = database.read(lambda: list(upstream_row(name).tools.filter(needs_review=True)))
     names = [f"{tool.name} ({'new' if tool.accepted is None else 'changed'})" for tool in held]
     return [f"This also accepts, unread, all that waits for review now: {listed(names)}."] if held else []
+
+
+def about_sign_ins(database: Database, name: str, realm: str) -> list[str]:
+    """`realm` is the one that it will have."""
+    ending = database.read(lambda: upstream_row(name).sign_ins.exclude(upstream__realm=realm).count())
+    return [
+        f"This ends {counted(ending, 'sign-in')}, since tokens are good only for the old settings."
+    ] * bool(ending)
 
 
 def about_replacing(database: Database, name: str, credential_names: Collection[str]) -> list[str]:

@@ -11,6 +11,7 @@ from toolhub.store.models.plugins import Plugin, PluginPath, PluginSync
 from toolhub.store.models.processes import Process, Provision
 from toolhub.store.models.rules import Pause, Rule
 from toolhub.store.models.runs import Run, StartedTools
+from toolhub.store.models.sign_ins import SignIn, SignInStep
 from toolhub.store.models.states import SavedState
 from toolhub.store.models.suggestions import AppliedSuggestion, DismissedSuggestion
 from toolhub.store.models.tools import Condition, Namespace, Tool
@@ -50,6 +51,8 @@ __all__ = [
     "Rule",
     "Run",
     "SavedState",
+    "SignIn",
+    "SignInStep",
     "Spend",
     "StartedTools",
     "Tool",

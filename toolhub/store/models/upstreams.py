@@ -16,6 +16,7 @@ class Health(StrEnum):
     CONNECTING = "connecting"
     CONNECTED = "connected"
     BROKEN = "broken"  # the last attempt to connect failed
+    NEEDS_SIGN_IN = "needs_sign_in"
 
 
 class Upstream(Switchable):
@@ -28,6 +29,13 @@ class Upstream(Switchable):
     imported = JSONText(null=True)  # an ImportRecord, if it came from a client's file
     generation = models.BigIntegerField(default=0)  # a connection made for another generation is replaced
     revision = models.BigIntegerField(default=0)  # of the last change that an operator waits to see applied
+
+    auth = Text(default="headers")
+    oauth_client_id = Text()
+    oauth_scope = Text()
+    oauth_issuer = Text()  # the one provider that a registered client's secret is sent to
+    realm = Text()  # a digest of what its tokens are for. Sign-ins end when it changes.
+    sealed_challenge = Text()  # how it last asked for a sign-in, encrypted; empty if it has not
 
     server = Text()  # the name and version that it gave
     protocol = Text()

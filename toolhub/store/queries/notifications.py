@@ -23,6 +23,7 @@ _TOPIC_OF: dict[str, Topic] = {
     EventKind.APPROVAL_SIGNED: "approval",
     EventKind.BREAKER_OPENED: "breaker",
     EventKind.UPSTREAM_NEEDS_REVIEW: "definition",
+    EventKind.UPSTREAM_NEEDS_SIGN_IN: "sign_in",
 }
 
 
@@ -73,6 +74,15 @@ def _notice(event: Event) -> Notice:
     if topic == "breaker":
         words = f"The breaker of {name} opened", f"Last error: {data['error']}"
         path, facts = f"/breakers/?q={quote(name)}", {"tool": name, "error": data["error"]}
+    elif topic == "sign_in":
+        who = (
+            f"{data['person']} must sign in again"
+            if data["person"]
+            else "An admin must sign the hub in again"
+        )
+        words = f"The upstream {name} needs sign-in", f"{who}. {data['reason']}"
+        path = f"/upstreams/{quote(name)}/"
+        facts = {"upstream": name, "person": data["person"], "reason": data["reason"]}
     else:
         words = f"The upstream {name} has definitions to review", f"To review: {', '.join(data['tools'])}"
         path, facts = f"/upstreams/{quote(name)}/", {"upstream": name, "tools": data["tools"]}

@@ -13,7 +13,7 @@ from toolhub.core.values.jsonvalues import compact
 from toolhub.store.queries.exports import Format
 
 _SECRET_FIELDS = {
-    *("sealed", "sealed_secrets", "secret_digest", "password"),
+    *("sealed", "sealed_secrets", "sealed_challenge", "secret_digest", "password"),
     *("hash", "key_hash", "stated_hash", "fingerprint"),
 }
 _PIECE_ROWS = 50  # a call's result can be megabytes

@@ -1,6 +1,6 @@
 """Upstreams as the doors show them: health, tools and definitions to review. Never their credentials."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
@@ -15,16 +15,19 @@ from toolhub.core.policy.presets import Preset, preset_of
 from toolhub.core.tools.access import hinted_access
 from toolhub.core.upstreams.definitions import Json, is_destructive
 from toolhub.core.upstreams.lapses import lapsing
-from toolhub.store.models import Provision, Upstream, UpstreamLink, UpstreamTool
+from toolhub.core.upstreams.sign_ins import Auth
+from toolhub.store.models import Provision, SignIn, Upstream, UpstreamLink, UpstreamTool
 from toolhub.store.models.upstreams import Health
 from toolhub.store.queries.names import row_named
+from toolhub.store.queries.sign_ins import described_sign_ins
 
 Described = dict[str, Any]
 _COLUMNS = (
     *("name", "transport", "address", "credential_names", "auto_accept", "server", "protocol"),
     *("listed_at", "warning", "last_error", "last_error_at", "switched_by", "switched_at"),
+    *("auth", "oauth_client_id", "oauth_scope", "oauth_issuer"),
 )
-_WORST_FIRST = (Health.BROKEN, Health.CONNECTING, Health.CONNECTED)
+_WORST_FIRST = (Health.BROKEN, Health.NEEDS_SIGN_IN, Health.CONNECTING, Health.CONNECTED)
 _USABLE = Q(tools__offered__isnull=False, tools__needs_review=False, tools__problem="")
 
 
@@ -51,23 +54,40 @@ def list_upstreams(**filters: Any) -> list[Described]:
         held=Count("tools", filter=Q(tools__needs_review=True)),
         unusable=Count("tools", filter=Q(tools__problem__gt="")),
     )
+    working, lost = _count_sign_ins([row.pk for row in counted if row.auth != Auth.HEADERS])
     return [
         {column: getattr(row, column) for column in (*_COLUMNS, "available", "held", "unusable")}
         | {"enabled": (on := row.switch.read(now) is not False)}
-        | {"status": _status(row, links[row.pk]) if on else "off"}
+        | {"status": _status(row, links[row.pk], working[row.pk]) if on else "off"}
+        | {"signed_in": working[row.pk], "lost_sign_ins": lost[row.pk]}
+        | {"offers_sign_in": row.auth == Auth.HEADERS and bool(row.sealed_challenge)}
         | {"waiting_for": waiting.get(row.pk, "") if on else ""}
         for row in counted
     ]
 
 
-def _status(row: Upstream, links: list[str]) -> str:
+def _count_sign_ins(upstream_ids: list[int]) -> tuple[Counter[int], Counter[int]]:
+    """Those that work, and those that are lost."""
+    rows = SignIn.objects.filter(upstream__in=upstream_ids).values_list("upstream", "lost_because")
+    return Counter(each for each, lost in rows if not lost), Counter(each for each, lost in rows if lost)
+
+
+def _status(row: Upstream, links: list[str], signed_in: int) -> str:
     """The worst of the servers' connections or, with no server, what the last attempt found."""
     unserved = Health.BROKEN if row.failing else Health.IDLE
-    return str(next((health for health in _WORST_FIRST if health in links), unserved))
+    status = next((health for health in _WORST_FIRST if health in links), unserved)
+    lacks_sign_in = row.auth != Auth.HEADERS and not signed_in
+    return str(Health.NEEDS_SIGN_IN if lacks_sign_in and status != Health.BROKEN else status)
 
 
 def needing_attention() -> list[Described]:
-    return [each for each in list_upstreams() if each["status"] == Health.BROKEN or each["held"]]
+    return [
+        each
+        for each in list_upstreams()
+        if each["status"] in (Health.BROKEN, Health.NEEDS_SIGN_IN)
+        or each["held"]
+        or (each["lost_sign_ins"] and each["enabled"])
+    ]
 
 
 def imported_off() -> list[str]:
@@ -79,7 +99,10 @@ def describe_upstream(name: str, catalog: Catalog) -> Described:
     row = upstream_row(name)
     tools = [_describe_tool(tool, row, catalog) for tool in row.tools.all()]
     imported = row.import_record if row.imported else None
+    sign_ins = described_sign_ins(upstream=row) if row.auth != Auth.HEADERS else []
+    lister = catalog.sign_ins[name].lister if name in catalog.sign_ins else None
     return next(iter(list_upstreams(pk=row.pk)), {}) | {
+        "sign_ins": [each | {"lists_tools": each["owner"] == lister} for each in sign_ins],
         "tools": tools,
         "imported": imported,
         "ask": catalog.asks.get(name, "nothing"),

@@ -22,6 +22,7 @@ from toolhub.store.models import (
 )
 from toolhub.store.models.calls import first_id_at
 from toolhub.store.models.hourly_totals import BlockedTotal, CallerTotal
+from toolhub.store.models.sign_ins import SignInStep
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes.grants import end_lapsed_grants
 
@@ -43,6 +44,7 @@ def delete_old(tx: Transaction, days: int) -> bool:
         Session.objects.filter(expire_date__lt=tx.now),
         Consent.objects.filter(expires_at__lt=tx.now),
         OAuthClient.objects.filter(expires_at__lt=tx.now),
+        SignInStep.objects.filter(expires_at__lt=tx.now),
         StartedTools.objects.filter(updated_at__lt=day_ago),
         Charge.objects.filter(at__lt=day_ago),
         CallTotal.objects.filter(span=60, start__lt=moment - 2 * 86_400),

@@ -4,6 +4,7 @@ from typing import Any
 
 from toolhub.core.errors import InvalidInputError
 from toolhub.core.history.kinds import EventKind
+from toolhub.core.upstreams.sign_ins import Auth
 from toolhub.store.models import Process, Upstream, UpstreamLink
 from toolhub.store.models.upstreams import Health
 from toolhub.store.queries.upstreams import upstream_row
@@ -11,10 +12,12 @@ from toolhub.store.transaction import Transaction
 from toolhub.store.writes import pins, switches
 
 _SHOWN = ("transport", "address", "credential_names")
+_OF_SIGN_INS = ("auth", "oauth_client_id", "oauth_scope")
 
 
-def _shown(row: Upstream) -> dict[str, Any]:
-    return {column: getattr(row, column) for column in _SHOWN}
+def _shown(row: Upstream, *, with_auth: bool = False) -> dict[str, Any]:
+    columns = _SHOWN + (_OF_SIGN_INS if with_auth or row.auth != Auth.HEADERS else ())
+    return {column: getattr(row, column) for column in columns}
 
 
 def add(tx: Transaction, name: str, target: dict[str, Any], enabled: bool, auto_accept: bool) -> None:
@@ -30,11 +33,22 @@ def add(tx: Transaction, name: str, target: dict[str, Any], enabled: bool, auto_
 def retarget(tx: Transaction, name: str, target: dict[str, Any]) -> None:
     """The pins stay, so whatever the new target offers differently needs review."""
     row = upstream_row(name)
-    before = _shown(row)
+    with_auth = bool(row.realm or target["realm"])
+    before = _shown(row, with_auth=with_auth)
+    if row.realm != target["realm"]:
+        _end_sign_ins(tx, row)
     for column, value in target.items():
         setattr(row, column, value)
-    tx.record(EventKind.UPSTREAM_CHANGED, name, before, _shown(row))
+    tx.record(EventKind.UPSTREAM_CHANGED, name, before, _shown(row, with_auth=with_auth))
     _start_afresh(tx, row)
+
+
+def _end_sign_ins(tx: Transaction, row: Upstream) -> None:
+    for person in row.sign_ins.values_list("person__username", flat=True):
+        tx.record(EventKind.UPSTREAM_SIGNED_OUT, row.name, person=person)
+    row.sign_ins.all().delete()
+    row.sign_in_steps.all().delete()
+    row.oauth_issuer = ""
 
 
 def reconnect(tx: Transaction, name: str) -> None:
@@ -46,6 +60,7 @@ def reconnect(tx: Transaction, name: str) -> None:
 def _start_afresh(tx: Transaction, row: Upstream) -> None:
     row.generation = row.revision = tx.revision
     row.failing = False
+    row.sealed_challenge = ""
     row.save()
 
 
@@ -71,7 +86,13 @@ def report_waiting(tx: Transaction, upstream_id: int, waiting_for: str) -> None:
 
 
 def report(
-    tx: Transaction, generation: int, revision: int, health: Health, error: str, facts: dict[str, str]
+    tx: Transaction,
+    generation: int,
+    revision: int,
+    health: Health,
+    error: str,
+    facts: dict[str, str],
+    sealed_challenge: str = "",
 ) -> None:
     """Store how this process's connection is. An outage is one event, however many processes meet it."""
     row = Upstream.objects.filter(generation=generation).first()
@@ -88,7 +109,11 @@ def report(
     if error:
         row.last_error = error
         row.last_error_at = tx.now
-    if health == Health.BROKEN and not row.failing:
+    if sealed_challenge or (health == Health.CONNECTED and row.auth == Auth.HEADERS):
+        row.sealed_challenge = sealed_challenge
+    if health == Health.NEEDS_SIGN_IN:
+        row.failing = False
+    elif health == Health.BROKEN and not row.failing:
         row.failing = True
         tx.record(EventKind.UPSTREAM_BROKEN, row.name, error=row.last_error)
     elif health == Health.CONNECTED:

@@ -12,7 +12,7 @@ from toolhub.core.policy.callers import Caller, Permission
 from toolhub.core.text.labels import LABELS
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.notifications import controls as notifications
-from toolhub.runtime.notifications.sending import origin
+from toolhub.runtime.origin import origin
 from toolhub.store.models import Destination
 from toolhub.store.queries.accounts import known_groups
 from toolhub.web.doors import action, done, page, posted_switch

@@ -130,6 +130,10 @@ class Facts:
         return " and ".join(news + [f"stopped offering {names(gone)}"] * bool(gone)) or "listed no new tools"
 
     @property
+    def whose_sign_in(self) -> str:
+        return f"{brief(self.data.get('person') or 'the hub')}'s sign-in"
+
+    @property
     def rights(self) -> str:
         role, namespaces, groups = (self.after.get(name) for name in ("role", "namespaces", "groups"))
         words = f" with the role {brief(role)}" if role else " with no role"

@@ -203,4 +203,13 @@ WORDINGS: Mapping[str, str | Callable[[Facts], str]] = {
     Kind.UPSTREAM_LISTED: "The upstream {it} {listing}",
     Kind.UPSTREAM_NEEDS_REVIEW: "The upstream {it} added or changed {tools}, which someone must review",
     Kind.UPSTREAM_ACCEPTED: "{who} accepted the changes to {tools} of {the}",
+    Kind.UPSTREAM_SIGNED_IN: lambda facts: (
+        "{who} signed in to {the}" if facts.data.get("person") else "{who} signed the hub in to {the}"
+    ),
+    Kind.UPSTREAM_SIGNED_OUT: lambda facts: (
+        "{who} signed out of {the}"
+        if facts.data.get("person") == facts.event.actor
+        else "{who} ended {whose_sign_in} to {the}"
+    ),
+    Kind.UPSTREAM_NEEDS_SIGN_IN: "The upstream {it} no longer takes {whose_sign_in}{because}",
 }
