@@ -36,7 +36,7 @@ def _env(issuer, client_id, secret):
 
 
 @contextmanager
-def _running(command, issuer, **options):
+def running_provider(command, issuer, **options):
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, **options) as process:
 
         def is_ready():
@@ -74,7 +74,7 @@ class MockProvider(ExitStack):
         command = [folder / "bin" / "python", "-m", "oidc_provider_mock", "--port", str(port)]
         command += ["--require-registration=true", "--require-nonce=true"]
         address = f"http://127.0.0.1:{port}"
-        self.enter_context(_running(command, address, env={"AUTHLIB_INSECURE_TRANSPORT": "1"}))
+        self.enter_context(running_provider(command, address, env={"AUTHLIB_INSECURE_TRANSPORT": "1"}))
         self._mock = self.enter_context(httpx2.Client(base_url=address, trust_env=False, verify=False))
 
         front = make_server("127.0.0.1", 0, self._serve, threaded=True, request_handler=_Quiet)
@@ -153,5 +153,5 @@ def certified_provider(hub_url, people):
     script = Path(__file__).with_name("identity_provider.mjs").read_text()
     command = [node(), "--input-type=module", "--eval", script, json.dumps(setup)]
     folder = npm_package("oidc-provider", "9.16.1")
-    with _running(command, issuer, cwd=folder):
+    with running_provider(command, issuer, cwd=folder):
         yield _env(issuer, "toolhub", secret)
