@@ -12,6 +12,7 @@ from tests.support.fixtures.oauth import VERIFIER, OAuthClient
 from tests.support.node import npm_package
 from tests.support.pages import routes
 from tests.support.receivers import Receiver
+from tests.support.upstreams.sign_in_fake import SignInFake
 from tests.support.visitors import Visitor
 from tests.support.waiting import wait_until
 
@@ -38,6 +39,7 @@ PLUGIN = f"""
 SHOP_PAGES = (f"/tools/{'flaky' * 20}/", "/tools/held/")
 # These answer with a file, or with a part of a page.
 NOT_PAGES = ("/whoami/", "/export", "/result/", "/edit/", "/overview/suggestions/")
+NOT_PAGES += ("/sign-in",)  # they need an upstream with a sign-in, and have a test of their own
 AXE_FAULTS = """async () => {
     const part = document.querySelector("dialog[open]") ?? document;
     // A violation has the impact of its rule, so whatever these found would be dropped below.
@@ -180,6 +182,24 @@ def test_so_are_the_pages_of_a_client_that_connects(busy, open_page, axe):
     for path in ("/account/", "/keys/?show=grants"):
         page.goto(path)
         assert "planted" in page.locator("main").inner_text()
+        faults += faults_of(page, axe)
+    assert not faults, "\n".join(faults)
+
+
+def test_so_are_the_pages_of_an_upstream_with_a_sign_in(busy, open_page, axe, tmp_path, request):
+    crm = SignInFake(tmp_path / "crm", "search")
+    request.addfinalizer(crm.stop)
+    request.addfinalizer(lambda: busy.admin.delete("/api/v1/upstreams/crm"))
+    added = {"name": "crm", "url": crm.url, "auth": "oauth-per-person"}
+    busy.admin.post("/api/v1/upstreams", json=added | {"oauth_scope": "read " + MARKUP.replace('"', "")})
+    page = open_page(busy, "/account/sign-ins/crm/", reduced_motion="reduce")
+    faults = faults_of(page, axe)
+    page.get_by_role("button", name="Sign in").click()
+    page.wait_for_url("**/account/")
+    page.problems.remove(next(url for url in page.problems if url.startswith(crm.origin)))
+    for path in ("/account/", "/upstreams/crm/"):
+        page.goto(path)
+        assert "signed in" in page.locator("#sign-ins").inner_text()
         faults += faults_of(page, axe)
     assert not faults, "\n".join(faults)
 

@@ -16,6 +16,7 @@ OPEN_TO_ALL |= {"/welcome/<str:token>/", "/password/"}  # a link or a login is e
 OPEN_TO_ALL |= {
     route for route, _ in routes() if route.startswith(("/oauth/", "/.well-known/"))
 }  # views/oauth
+OPEN_TO_ALL |= {"/client-metadata.json"}  # providers fetch it
 OWN = r"/account/"  # a login is enough, with any role or none
 # The least role for each method and route; the first pattern that matches counts.
 LEAST_ROLE = {
@@ -23,7 +24,7 @@ LEAST_ROLE = {
     r"POST /keys/.*/switch/": "operator",  # of an agent's key: tests/api/test_key_switch.py has the others
     r"\w+ /(keys|people|notifications)/.*": "admin",
     r"POST /upstreams/.*/(accept|auto-accept|reconnect)/": "operator",
-    r"POST /(plugins|upstreams)/.*": "admin",
+    r"POST /(plugins|upstreams)/.*|GET /upstreams/.*/sign-in/": "admin",
     r"POST /approvals/.*/allow/": "operator",
     r"POST /approvals/.*|GET /approvals/.*/edit/": "approver",
     r"POST /rules/(.*/what-if|sentence)/": "viewer",  # they only read
@@ -34,12 +35,14 @@ LEAST_ROLE = {
 GUARDED = [(route, view) for route, view in routes() if route not in OPEN_TO_ALL]
 
 
-def address(route):
+def address(route, client=None):
+    if client and hasattr(client, "user"):  # a link to sign in is for one person
+        route = route.replace("<int:person>", str(client.user.pk))
     return re.sub(r"<[^>]+>", "work", re.sub(r"<int:\w+>", "1", route.replace("<format>", "csv")))
 
 
 def ask(client, route, view, **options):
-    return getattr(client, view.method.lower())(address(route), **options)
+    return getattr(client, view.method.lower())(address(route, client), **options)
 
 
 def may(role, route, view):

@@ -22,6 +22,7 @@ _BAD_REQUESTS = {
     "rate_limited",
     "budget_exhausted",
     "breaker_open",
+    "sign_in_required",
 }
 
 

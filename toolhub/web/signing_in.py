@@ -2,20 +2,21 @@
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
+from django.urls import reverse
 
-from toolhub.core.errors import InvalidInputError, UnavailableError
-from toolhub.core.http_statuses import http_status
+from toolhub.core.errors import InvalidInputError, ToolhubError, UnavailableError
 from toolhub.core.policy.callers import Caller
 from toolhub.core.upstreams.sign_ins import HUB, Browser
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.upstreams import sign_ins
-from toolhub.web.doors import hub_address
+from toolhub.web.doors import done, hub_address
 
 
 def sign_in_page(
-    request: HttpRequest, hub: Hub, actor: Caller, name: str, owner: str, problem: str = "", status: int = 200
+    request: HttpRequest, hub: Hub, actor: Caller, name: str, owner: str, problem: ToolhubError | None = None
 ) -> HttpResponse:
     context = sign_ins.describe(hub, actor, name, owner) | {"for_the_hub": owner == HUB, "problem": problem}
+    status = 200 if problem is None else 503 if isinstance(problem, UnavailableError) else 400
     response = render(request, "upstreams/sign_in.html", context, status=status)
     # Browsers hold each redirect after a form to this list, and a provider may pass people on to another.
     response._csp_replace = {"form-action": ["'self'", "https:", "http:"]}  # type: ignore[attr-defined]  # noqa: SLF001
@@ -24,13 +25,25 @@ def sign_in_page(
 
 def go_to_provider(request: HttpRequest, hub: Hub, actor: Caller, name: str, owner: str) -> HttpResponse:
     try:
-        return HttpResponseRedirect(sign_ins.start(hub, actor, name, owner, browser_of(request)))
+        return HttpResponseRedirect(sign_ins.start(hub, actor, name, owner, _browser_of(request)))
     except (InvalidInputError, UnavailableError) as error:
-        status = 400 if isinstance(error, InvalidInputError) else http_status(error)
-        return sign_in_page(request, hub, actor, name, owner, error.message, status)
+        return sign_in_page(request, hub, actor, name, owner, error)
 
 
-def browser_of(request: HttpRequest) -> Browser:
+def come_back(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
+    name, owner = sign_ins.unfinished(hub, actor, request.GET.get("state", ""))
+    browser = _browser_of(request)
+    address = f"{browser.hub_address}{request.path}?{request.META.get('QUERY_STRING', '')}"
+    try:
+        sign_ins.finish(hub, actor, name, owner, address, browser)
+    except (InvalidInputError, UnavailableError) as error:
+        return sign_in_page(request, hub, actor, name, owner, error)
+    if owner == HUB:
+        return done(request, f"The hub is signed in to {name}.", go=reverse("upstream", args=[name]))
+    return done(request, f"You are signed in to {name}. Your agent can try again now.", go=reverse("account"))
+
+
+def _browser_of(request: HttpRequest) -> Browser:
     return Browser(hub_address(request), str(request.session.session_key))
 
 

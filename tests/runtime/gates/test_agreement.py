@@ -209,7 +209,7 @@ def test_every_preview_agrees_with_the_real_call(hub, call, ended, read):
         groups.resume(hub.database, SYSTEM)
 
     # No random change reaches these. Their own tests do.
-    elsewhere = {"request", "retry", "disk", "run", "predicates", "backlog", "approval"}
+    elsewhere = {"request", "retry", "disk", "run", "predicates", "sign_in", "backlog", "approval"}
     names = {gate.name for gate in GATES} - elsewhere
     assert {name for name in names if not seen["card", name]} == {"arguments"}, seen
     assert {name for name in names if not seen["call", name]} == {"definition"}, seen

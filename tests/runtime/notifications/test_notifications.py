@@ -393,7 +393,7 @@ def test_a_new_address_keeps_the_secret_and_what_was_waiting(
         ({"url": "json://127.0.0.1/path-token", "secret": "x"}, "takes no secret"),
         ({"secret": "whsec_path-token"}, "24 to 64 bytes"),
         ({"topics": []}, "'topics'"),
-        ({"topics": ["aproval"]}, "'approval', 'breaker' or 'definition'"),
+        ({"topics": ["aproval"]}, "'approval', 'breaker', 'definition' or 'sign_in'"),
     ],
 )
 def test_a_faulty_destination_is_refused_without_quoting_its_secrets(add, spec, words):

@@ -133,6 +133,10 @@ class _Handler(Handler):
     def _mcp(self, body):
         fake, message, grant = self.server.fake, json.loads(body), self._grant()
         arguments = message.get("params", {}).get("arguments", {})
+        if fake.modern and message["method"] == "initialize":
+            return self._send(
+                400, {"jsonrpc": "2.0", "id": message["id"], "error": {"code": -32020, "message": "No"}}
+            )
         if grant is None:
             return self._challenge(401)
         if grant.account in fake.banned:

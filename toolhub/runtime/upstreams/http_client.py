@@ -77,6 +77,7 @@ class UpstreamClient(httpx2.AsyncClient):
     ) -> None:
         self._direct = direct
         self._authorizer = authorizer
+        self._challenged_probe: httpx2.Response | None = None
         super().__init__(
             headers=headers,
             cookies=CookieJar(_PlainCookies()),
@@ -132,12 +133,16 @@ class UpstreamClient(httpx2.AsyncClient):
         status = response.status_code
         # An older server may answer the probe for the newer revision with any error at all.
         is_probe = request.headers.get("mcp-method") in ("server/discover", "ping")
+        if is_probe and status == 401 and _has_challenge(response):
+            self._challenged_probe = response
         if status < 400 or request.method != "POST" or (is_probe and not _retry_after(response)):
             return response
         if status in _NO_SESSION and await self._has_lost_session(request):
             raise StatusError(response, session_lost=True)
         if status in (400, 404, 405) and await self._speaks_only_sse(request):
             raise OnlySseError
+        if self._challenged_probe and status != 401 and _method_of(request) == "initialize":
+            raise StatusError(self._challenged_probe)  # it speaks only the newer revision, to those signed in
         if not _is_upstreams_answer(response):
             raise StatusError(response)
         return response
@@ -153,7 +158,7 @@ class UpstreamClient(httpx2.AsyncClient):
 
     async def _speaks_only_sse(self, refused: httpx2.Request) -> bool:
         """The protocol's own test: it refuses the greeting as a POST, and opens a stream for a GET."""
-        if json.loads(refused.content).get("method") != "initialize":
+        if _method_of(refused) != "initialize":
             return False
         answer = await self._ask("GET", refused.url, headers={"accept": _EVENTS})
         return answer is not None and answer.is_success and _has_type(answer, _EVENTS)
@@ -170,8 +175,15 @@ def _deserves_another_token(request: httpx2.Request, refused: httpx2.Response) -
     """A challenge comes from the door, before anything has run. A bare 401 may be a tool's own answer."""
     if request.method != "POST":  # a session's standing stream and its end are not worth a sign-in
         return "mcp-session-id" not in request.headers or "last-event-id" in request.headers
-    has_challenge = "bearer" in refused.headers.get("www-authenticate", "").lower()
-    return has_challenge or json.loads(request.content).get("method") != "tools/call"
+    return _has_challenge(refused) or _method_of(request) not in ("tools/call", "server/discover")
+
+
+def _has_challenge(response: httpx2.Response) -> bool:
+    return "bearer" in response.headers.get("www-authenticate", "").lower()
+
+
+def _method_of(request: httpx2.Request) -> object:
+    return json.loads(request.content).get("method")
 
 
 def _has_type(response: httpx2.Response, content_type: str) -> bool:

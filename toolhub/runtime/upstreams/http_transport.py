@@ -6,7 +6,9 @@ httpx2 still builds each request, and keeps cookies, redirects and decompression
 import asyncio
 import io
 import selectors
+import ssl
 from collections.abc import AsyncIterator
+from functools import cached_property
 from typing import Any, Self
 from weakref import WeakSet
 
@@ -73,7 +75,7 @@ class AiohttpTransport(httpx2.AsyncBaseTransport):
                 headers=headers,
                 data=io.BytesIO(content) if len(content) > _ONE_WRITE_BYTES else content or None,
                 allow_redirects=False,
-                ssl=tls() if url.scheme == "https" else True,
+                ssl=self._tls if url.scheme == "https" else True,
                 timeout=aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=read_seconds),
             )
         except (aiohttp.ClientError, ValueError) as error:
@@ -81,6 +83,10 @@ class AiohttpTransport(httpx2.AsyncBaseTransport):
         if response.connection:
             self._responses.add(response)
         return Body(response)
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        return tls()
 
 
 class _Connector(aiohttp.TCPConnector):

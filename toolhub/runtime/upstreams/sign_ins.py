@@ -65,23 +65,25 @@ def start(hub: Hub, actor: Caller, name: str, owner: str, browser: Browser) -> s
     return _run(hub, flows.start(hub.database, actor, row, owner, wanted, browser))
 
 
-def finish(hub: Hub, actor: Caller, state: str, callback_url: str, browser: Browser) -> tuple[str, str]:
-    """Take the provider's answer. Gives the upstream's name, and the owner of the sign-in."""
-    from toolhub.runtime.upstreams.oauth import flows
-
+def unfinished(hub: Hub, actor: Caller, state: str) -> tuple[str, str]:
+    """The upstream's name and the owner of the sign-in that a provider's answer is about."""
     state_hash = hub.vault.keyed_hash(state.encode(errors="replace"))
     steps = SignInStep.objects.filter(state_hash=state_hash, expires_at__gt=timezone.now())
-    if (step := hub.read(steps.select_related("upstream").first)) is None:
+    if (step := hub.read(steps.values_list("upstream__name", "person").first)) is None:
         raise InvalidInputError("This sign-in took too long, or the upstream has changed since. Start again.")
-    owner = f"user:{step.person_id}" if step.person_id else HUB
+    name, owner = step[0], f"user:{step[1]}" if step[1] else HUB
     if not (actor.may(Permission.ADMINISTER) if owner == HUB else owner == actor.id):
         raise ForbiddenError("Someone else started this sign-in, so nothing was stored.")
-    name = step.upstream.name
-    _row_for(hub, actor, name, owner)
-    _run(hub, flows.finish(hub.database, actor, step.upstream, owner, callback_url, browser))
+    return name, owner
+
+
+def finish(hub: Hub, actor: Caller, name: str, owner: str, callback_url: str, browser: Browser) -> None:
+    from toolhub.runtime.upstreams.oauth import flows
+
+    row = _row_for(hub, actor, name, owner)
+    _run(hub, flows.finish(hub.database, actor, row, owner, callback_url, browser))
     if (sign_ins := hub.catalog.sign_ins.get(name)) and sign_ins.lister == owner:
         await_connection(hub, [name], _PATIENCE_SECONDS)  # so that a call made next finds the tools
-    return name, owner
 
 
 def sign_out(hub: Hub, actor: Caller, name: str, person: str | None) -> bool:
@@ -89,16 +91,15 @@ def sign_out(hub: Hub, actor: Caller, name: str, person: str | None) -> bool:
     from toolhub.runtime.upstreams.oauth import flows
 
     found = hub.read(lambda: described_sign_ins(upstream__name=name, person__username=person))
-    owner = found[0]["owner"] if found else None
     if not (actor.kind == CallerKind.PERSON and person == actor.name):
         actor.require_over(Permission.ADMINISTER)
         hub.read(lambda: upstream_row(name))
-    if owner is None:
+    if not found:
         raise NotFoundError(f"{person or 'The hub'} is not signed in to {name[:100]!r}.")
-    row, revoked = hub.read(lambda: upstream_row(name)), False
+    row, owner, revoked = hub.read(lambda: upstream_row(name)), found[0]["owner"], False
     with suppress(UnavailableError):  # what was stored under another secret key cannot be revoked
         revoked = _run(hub, flows.sign_out(hub.database, actor, row, owner))
-    hub.commit(actor, lambda tx: writes.sign_out(tx, row.realm, owner))
+    hub.commit(actor, lambda tx: writes.sign_out(tx, row.realm, owner, serial=found[0]["serial"]))
     return revoked
 
 

@@ -8,10 +8,13 @@ import httpx2
 
 
 def tls() -> ssl.SSLContext:
-    return _trusting(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+    """It is made again once the bundle of authorities has been replaced."""
+    file = os.environ.get("SSL_CERT_FILE", "")
+    written = os.stat(file).st_mtime_ns if os.path.exists(file) else 0
+    return _trusting(file, written, os.environ.get("SSL_CERT_DIR"))
 
 
 @lru_cache(maxsize=1)
-def _trusting(file: str | None, folder: str | None) -> ssl.SSLContext:
+def _trusting(*authorities: object) -> ssl.SSLContext:
     """httpx2 reads the two variables itself."""
     return httpx2.create_ssl_context()

@@ -41,7 +41,7 @@ def _lister(rows: list[SignIn]) -> str | None:
 
 def described_sign_ins(**filters: Any) -> list[dict[str, Any]]:
     """Those that need attention come first."""
-    columns = ("owner", "signed_in_by", "signed_in_at", "lost_because", "wanted_scope")
+    columns = ("owner", "serial", "signed_in_by", "signed_in_at", "lost_because", "wanted_scope")
     rows = SignIn.objects.filter(**filters).values_list("upstream__name", "person__username", *columns)
     found = [dict(zip(("upstream", "person", *columns), row, strict=True)) for row in rows]
     for each in found:

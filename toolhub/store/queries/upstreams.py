@@ -60,7 +60,7 @@ def list_upstreams(**filters: Any) -> list[Described]:
         | {"enabled": (on := row.switch.read(now) is not False)}
         | {"status": _status(row, links[row.pk], working[row.pk]) if on else "off"}
         | {"signed_in": working[row.pk], "lost_sign_ins": lost[row.pk]}
-        | {"offers_sign_in": row.auth == Auth.HEADERS and bool(row.sealed_challenge)}
+        | {"offers_sign_in": on and row.auth == Auth.HEADERS and bool(row.sealed_challenge)}
         | {"waiting_for": waiting.get(row.pk, "") if on else ""}
         for row in counted
     ]

@@ -37,10 +37,9 @@ def replace_tokens(tx: Transaction, realm: str, owner: str, expected: str | None
     return bool(_of(realm, owner).filter(sealed=expected).update(sealed=sealed, written_by=written_by))
 
 
-def sign_out(tx: Transaction, realm: str, owner: str, expected: str | None = None) -> bool:
-    """With `expected`, only if those are still the tokens."""
-    row = _of(realm, owner).first()
-    if row is None or expected not in (None, row.sealed):
+def sign_out(tx: Transaction, realm: str, owner: str, **unchanged: object) -> bool:
+    """Only while the `unchanged` columns have these values."""
+    if (row := _of(realm, owner).filter(**unchanged).first()) is None:
         return False
     _record(tx, EventKind.UPSTREAM_SIGNED_OUT, row)
     row.upstream.sign_in_steps.filter(person=row.person).delete()

@@ -49,6 +49,8 @@ def _end_sign_ins(tx: Transaction, row: Upstream) -> None:
     row.sign_ins.all().delete()
     row.sign_in_steps.all().delete()
     row.oauth_issuer = ""
+    row.last_error = ""  # it may be the 401 that led to this change
+    row.last_error_at = None
 
 
 def reconnect(tx: Transaction, name: str) -> None:

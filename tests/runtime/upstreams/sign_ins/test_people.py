@@ -75,8 +75,7 @@ def test_a_sign_in_comes_before_an_approval_shows_in_why_and_holds_at_the_claim(
 
     ann.sign_in(personal)
     assert why(caller="anns") == ("waits", None)
-    ann.key.post("/api/v1/calls?wait=0", json={"tool": "crm__work"})
-    [held] = root.key.get("/api/v1/calls?status=pending").json()["items"]
+    held = ann.key.post("/api/v1/calls", json={"tool": "crm__work", "wait": 0}).json()
     ann.browser.post("/account/sign-ins/crm/end/")
     root.key.post(f"/api/v1/calls/{held['id']}/approve")
 

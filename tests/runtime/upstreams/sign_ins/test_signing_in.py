@@ -34,6 +34,12 @@ def test_a_server_that_asks_for_oauth_says_so_and_works_once_the_hub_is_signed_i
     assert crm.asked[0]["scope"] == "read"
 
 
+def test_a_server_of_only_the_newer_revision_is_understood_to_ask_for_a_sign_in(crm, add, root):
+    crm.modern = True
+    assert add(crm, "headers")["offers_sign_in"]
+    assert root.key.patch("/api/v1/upstreams/crm", json={"auth": "oauth"}).json()["status"] == "needs_sign_in"
+
+
 def test_a_plain_401_offers_no_sign_in(desk, fake):
     server = fake("work", http=True, token="a-long-token")
     added = desk.add(server.target.model_copy(update={"headers": {}}))
@@ -108,7 +114,7 @@ def test_a_callback_works_once_and_only_as_it_was_sent(crm, add, root, events):
     add(crm, "oauth")
     declined = root.approve(crm).replace("code=", "error=access_denied&x=")
     assert "declined at the provider" in root.get(declined).text
-    assert root.get(root.approve(crm).replace("iss=http", "iss=https")).status_code == 400
+    assert "may not have come from" in root.get(root.approve(crm).replace("iss=http", "iss=https")).text
     assert root.get("/account/sign-ins/crm/callback/?state=unknown&code=1").status_code == 400
     assert "/token" not in crm.provider_requests
 

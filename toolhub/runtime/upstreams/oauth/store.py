@@ -54,7 +54,7 @@ class Store:
         assert key.context
         realm, owner = str(key.context.account), key.context.user_id
         if value is None:
-            return lambda tx: writes.sign_out(tx, realm, owner, sealed)
+            return lambda tx: writes.sign_out(tx, realm, owner, sealed=sealed)
         new = self.database.vault.seal(value)
         if self.is_signing_in and _tokens(value) != _tokens(current):
             return lambda tx: writes.sign_in(tx, realm, owner, new)

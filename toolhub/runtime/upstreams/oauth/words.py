@@ -9,7 +9,12 @@ _OTHER_PROVIDER = (
     "sent there. An admin can enter a client of the new provider."
 )
 _START_AGAIN = "This sign-in was used already, took too long, or began in another browser. Start again."
+_WRONG_SENDER = "The answer may not have come from this server's provider, so it was not used."
 _BY_REASON = {
+    "iss_mismatch": _WRONG_SENDER,
+    "iss_missing": _WRONG_SENDER,
+    "redirect_uri_mismatch": _WRONG_SENDER,
+    "issuer_mismatch": "The provider's description names another provider, so it was not used.",
     "access_denied": "The sign-in was declined at the provider.",
     "wrong_user": "Someone else started this sign-in, so nothing was stored.",
     "wrong_session": _START_AGAIN,
@@ -35,6 +40,9 @@ def in_words(error: OAuthError) -> str:
             "The provider does not let the hub register itself. An admin can register a client there, "
             "and enter its id and secret on the upstream's page."
         )
+    if error.reason in ("authorization_refused", "token_request_refused", "registration_refused"):
+        step = "to register the hub" if error.reason == "registration_refused" else "the sign-in"
+        return f"The provider refused {step}" + (f" ({error.error_code})." if error.error_code else ".")
     detail = storable(shorten(str(error), 300)).rstrip(".")
     if isinstance(error, OAuthUnavailableError) and error.reason != "store_failed":
         return f"The provider is not answering. {detail}."

@@ -8,12 +8,12 @@ from django.views.decorators.http import require_safe
 
 from toolhub.core.errors import NotFoundError
 from toolhub.core.policy.callers import Caller
-from toolhub.core.upstreams.sign_ins import CLIENT_DOCUMENT_PATH, HUB
+from toolhub.core.upstreams.sign_ins import CLIENT_DOCUMENT_PATH
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.upstreams import sign_ins
 from toolhub.web.doors import done, own_action, own_page
 from toolhub.web.failures import failure
-from toolhub.web.signing_in import browser_of, go_to_provider, sign_in_page, signed_out
+from toolhub.web.signing_in import come_back, go_to_provider, sign_in_page, signed_out
 
 
 def context(hub: Hub, actor: Caller) -> dict[str, Any]:
@@ -35,12 +35,7 @@ def start(request: HttpRequest, hub: Hub, actor: Caller, name: str) -> HttpRespo
 @own_page
 def callback(request: HttpRequest, hub: Hub, actor: Caller, **provider: str) -> HttpResponse:
     """The path tells providers apart, and the SDK checks that it is the one that this sign-in was given."""
-    browser = browser_of(request)
-    address = f"{browser.hub_address}{request.path}?{request.META.get('QUERY_STRING', '')}"
-    name, owner = sign_ins.finish(hub, actor, request.GET.get("state", ""), address, browser)
-    if owner == HUB:
-        return done(request, f"The hub is signed in to {name}.", go=reverse("upstream", args=[name]))
-    return done(request, f"You are signed in to {name}. Your agent can try again now.", go=reverse("account"))
+    return come_back(request, hub, actor)
 
 
 @own_action
