@@ -57,7 +57,7 @@ def test_a_webhook_is_added_tested_changed_and_removed(server, open_page):
     expect(dialog.get_by_label("A breaker trips")).not_to_be_checked()
     dialog.get_by_label("A call waits").uncheck()
     dialog.get_by_role("button", name="Save").click()
-    expect(row.locator(".tag")).to_have_text(["tools to review"])
+    expect(row.locator(".tag")).to_have_text(["tools to review", "lost sign-ins"])
     page.get_by_role("switch", name="team").click()
     expect(row.locator(".badge")).to_have_text("off")
     page.get_by_role("button", name="Remove team").click()

@@ -122,7 +122,7 @@ def test_an_old_address_form_is_refused_and_a_retyped_url_keeps_its_headers(serv
     wait_until(
         lambda: (
             page.locator("[data-open=edit-upstream]").get_attribute("data-set-version")
-            != page.locator("[name=version]").input_value()
+            != page.locator("#edit-upstream [name=version]").input_value()
         )
     )
     page.get_by_role("button", name="Edit").click()

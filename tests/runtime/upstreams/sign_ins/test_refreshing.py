@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from tests.support.waiting import wait_until
 from toolhub.core.policy.callers import SYSTEM
+from toolhub.runtime.upstreams.service import pool_of
 from toolhub.store import models
 from toolhub.store.queries.notifications import in_hand
 
@@ -148,3 +149,20 @@ def test_a_401_that_may_be_the_tools_own_is_not_sent_again(shared, root, describ
     assert len(shared.calls) == 1
     assert root.whoami() == "root"
     assert shared.refreshes == []
+
+
+def test_a_hub_that_closes_during_a_refresh_stores_its_tokens_first(hub, shared, root, age_tokens):
+    root.key.patch("/api/v1/tools/crm__work", json={"timeout": 0.3})
+    shared.may_refresh.clear()
+    age_tokens(3601)
+    root.call()
+    wait_until(lambda: shared.refreshes)
+
+    pool = pool_of(hub)
+    with ThreadPoolExecutor(1) as threads:
+        closing = threads.submit(hub.close)
+        wait_until(lambda: pool.closed)
+        shared.may_refresh.set()
+        closing.result()
+    [refresh_token] = shared.refresh
+    assert refresh_token in hub.vault.unseal(models.SignIn.objects.get().sealed)
