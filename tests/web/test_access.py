@@ -20,7 +20,7 @@ OPEN_TO_ALL |= {"/client-metadata.json"}  # providers fetch it
 OWN = r"/account/"  # a login is enough, with any role or none
 # The least role for each method and route; the first pattern that matches counts.
 LEAST_ROLE = {
-    r"POST /sign-on/.*": "admin",
+    r"POST /(sign-on|keys/oauth)/.*": "admin",
     r"POST /keys/.*/switch/": "operator",  # of an agent's key: tests/api/test_key_switch.py has the others
     r"\w+ /(keys|people|notifications)/.*": "admin",
     r"POST /upstreams/.*/(accept|auto-accept|reconnect)/": "operator",

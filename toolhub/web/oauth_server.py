@@ -140,9 +140,9 @@ class Server(rfc6749.AuthorizationServer[Client, Agreement, HttpResponse]):
     def _is_own(self, resource: str) -> bool:
         try:
             theirs, ours = URL(resource), URL(self.origin)
+            is_same = (theirs.scheme, theirs.host, theirs.port) == (ours.scheme, ours.host, ours.port)
         except ValueError:
             return False
-        is_same = (theirs.scheme, theirs.host, theirs.port) == (ours.scheme, ours.host, ours.port)
         return is_same and theirs.path.rstrip("/") in ("", "/mcp") and not theirs.fragment
 
     def exchange(self, request: rfc6749.OAuth2Request[Client, Agreement], presented: Presented) -> JsonAnswer:
@@ -191,6 +191,9 @@ class _RefreshGrant(rfc6749.RefreshTokenGrant[Client, Agreement, Presented]):
 
     def authenticate_refresh_token(self, refresh_token: str) -> Presented | None:
         return Presented.read(TokenKind.REFRESH, refresh_token)
+
+    def _validate_token_scope(self, token: Presented) -> None:
+        """Any will do, as at first."""
 
     def create_token_response(self) -> JsonAnswer:
         return self.server.exchange(self.request, self.request.refresh_token)

@@ -8,7 +8,7 @@ from toolhub.core import expressions
 from toolhub.core.errors import suggestion, unknown_tool
 from toolhub.core.policy.callers import Caller, CallerKind, kind_of
 from toolhub.core.policy.catalog import Catalog, ToolEntry
-from toolhub.core.policy.rules import Rule
+from toolhub.core.policy.rules import Effect, Rule
 from toolhub.core.policy.visible import sees_tool, visible_tools
 from toolhub.core.sentences.operators import EQUALITY, FOLDERS, Operator
 from toolhub.core.sentences.reading import sentence_of
@@ -36,6 +36,7 @@ def why_idle(rule: Rule, catalog: Catalog, reader: Caller, now: datetime) -> lis
     # A script chooses its own name, so the hub may never have heard of it.
     if rule.caller and not (":" in rule.caller and kind_of(rule.caller) == CallerKind.SCRIPT):
         causes += _about_the_caller(rule.caller, home or rule.namespace, catalog, reader, now)
+        causes += _about_owned_keys(rule, catalog)
     causes += _about_tags(rule, catalog, reader)
     return [
         *causes,
@@ -97,6 +98,20 @@ def _about_fields(rule: Rule) -> Iterator[str]:
             yield (
                 f"Only a field whose own name is {name!r} is hidden. "
                 f"For one inside another, give {name.strip('.').rpartition('.')[2]!r}."
+            )
+
+
+def _about_owned_keys(rule: Rule, catalog: Catalog) -> Iterator[str]:
+    if rule.effect == Effect.ALLOW:
+        return
+    people = [
+        each for each in catalog.callers_by_handle.get(rule.caller, ()) if each.kind == CallerKind.PERSON
+    ]
+    for person in people:
+        if any(key.owner_id == person.id and rule.caller not in key.handles for key in catalog.keys.values()):
+            yield (
+                f"It does not cover the keys and connected clients of {person.name}. "
+                f"To cover those too, leave the caller empty and test that the user is {person.name!r}."
             )
 
 

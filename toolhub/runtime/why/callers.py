@@ -21,6 +21,11 @@ def caller_named(catalog: Catalog, asker: Caller, name: str | None) -> Caller:
     known = [*catalog.keys.values(), *(each for each in catalog.people.values() if each.role)]
     if found := next((each for each in known if name in each.handles), None):
         return found
+    owners = {each.id for each in catalog.people.values() if name in each.handles}
+    if key := next((each for each in visible_keys(catalog, asker) if each.owner_id in owners), None):
+        raise NotFoundError(
+            f"{key.owner!r} cannot call in person. Ask about a key of theirs, such as {key.name!r}."
+        )
     if name.startswith(_NOT_YET_SEEN):
         return (_last_to_call(catalog, name) if "/" in name else None) or _not_yet_seen(name)
     revoked = (row.as_caller() for row in ApiKey.objects.exclude(revoked_at=None))

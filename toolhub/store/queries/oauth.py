@@ -34,6 +34,11 @@ def grants(owner_id: str | None = None) -> QuerySet[ApiKey]:
     return rows.filter(owner_id=owner_id) if owner_id else rows
 
 
+def last_grant(owner_id: str, client_id: str) -> ApiKey | None:
+    """It may have been revoked."""
+    return ApiKey.objects.filter(owner_id=owner_id, client_id=client_id).order_by("-id").first()
+
+
 def find_client(client_id: str, now: datetime) -> OAuthClient | None:
     return OAuthClient.objects.filter(id=client_id, expires_at__gt=now).first()
 

@@ -8,16 +8,17 @@ from typing import Any
 
 from toolhub.core import limits
 from toolhub.core.errors import InvalidInputError, NotFoundError, UnauthorizedError
-from toolhub.core.policy.callers import Role
+from toolhub.core.policy.callers import Caller, Role
 from toolhub.core.policy.owners import shared_namespaces
-from toolhub.store.models import ApiKey, Consent, OAuthClient
+from toolhub.store.models import ApiKey, Budget, Consent, OAuthClient, Rule
 from toolhub.store.queries.keys import key_callers
-from toolhub.store.queries.oauth import find_client, find_consent, grants, oauth_policy, reach_of
+from toolhub.store.queries.oauth import find_client, find_consent, grants, last_grant, oauth_policy, reach_of
 from toolhub.store.queries.people import user_with_id
 from toolhub.store.transaction import Transaction
 from toolhub.store.writes import access
 
 ENDED = "This grant has ended. Connect again."
+_RESTRAINTS = ("disabled_at", "disabled_by", "disabled_reason", "rate_limit", "budget")
 
 
 class ReusedError(UnauthorizedError):
@@ -91,15 +92,16 @@ def _grant(tx: Transaction, consent: Consent) -> None:
     _require_within_reach(consent.person_id, consent.namespaces)
     consent.expires_at = tx.now + timedelta(days=oauth_policy().days)
     client, fields = consent.client, {"namespaces": consent.namespaces, "expires_at": consent.expires_at}
-    if key := grants(consent.person_id).filter(client_id=client.id).first():
+    key = last_grant(consent.person_id, client.id)
+    if key and not key.revoked_at:
         consent.key = access.change_key(tx, key.name, fields)
         older = key.consents.order_by("-exchanged_at").values_list("pk", flat=True)[limits.CONSENTS - 1 :]
         Consent.objects.filter(pk__in=list(older)).delete()
     else:
-        own = {"name": _free_name(tx.actor.name, client), "role": Role.AGENT.value, "owner": tx.actor.name}
+        own = {"name": _free_name(tx.actor, client), "role": Role.AGENT.value, "owner": tx.actor.name}
         # It is the hash of nothing, so only a token opens this key.
         of_client = {"hash": secrets.token_hex(16), "client_id": client.id, "client_name": client.name}
-        consent.key = access.create_key(tx, fields | own | of_client)
+        consent.key = access.create_key(tx, fields | own | of_client | (_restraints(key) if key else {}))
     client.is_used = True
     client.expires_at = max(
         client.expires_at, consent.expires_at + timedelta(seconds=limits.LAPSED_GRANT_SECONDS)
@@ -107,10 +109,24 @@ def _grant(tx: Transaction, consent: Consent) -> None:
     client.save()
 
 
-def _free_name(owner: str, client: OAuthClient) -> str:
+def _restraints(revoked: ApiKey) -> dict[str, Any]:
+    """They pass to the next grant, or a person could shed them by disconnecting."""
+    kept = {field: getattr(revoked, field) for field in _RESTRAINTS}
+    return kept if Budget.objects.filter(name=revoked.budget).exists() else kept | {"budget": ""}
+
+
+def _free_name(owner: Caller, client: OAuthClient) -> str:
     """The owner's name comes first, so that no client can make itself look like another person's."""
-    first = f"{owner} via {client.name}"
-    taken = set(ApiKey.objects.filter(revoked_at=None, name__startswith=first).values_list("name", flat=True))
+    first = f"{owner.name} via {client.name}"
+    alike = ApiKey.objects.filter(name__startswith=first)
+    taken = set(alike.filter(revoked_at=None).values_list("name", flat=True))
+    # A client names itself, and must not come by the waiver of an earlier one that way.
+    waived = {
+        name.removeprefix("key:")
+        for name in Rule.objects.filter(effect="allow").values_list("caller", flat=True)
+    }
+    others = alike.exclude(owner_id=owner.id, client_id=client.id).values_list("name", flat=True)
+    taken |= waived & set(others)
     return next(name for name in chain([first], (f"{first} {n}" for n in count(2))) if name not in taken)
 
 

@@ -1,10 +1,12 @@
 """A grant is a key that its person owns."""
 
+import pytest
+
 from tests.support.fixtures.oauth import OAuthClient
 from tests.support.pages import text_of, warning
 from toolhub.core import limits
 from toolhub.core.policy.callers import SYSTEM
-from toolhub.store.models import ApiKey, Consent
+from toolhub.store.models import ApiKey, Consent, Person
 from toolhub.store.models import OAuthClient as ClientRow
 from toolhub.store.writes.retention import delete_old
 
@@ -93,6 +95,51 @@ def test_agreeing_again_renews_the_same_key_and_keeps_what_an_admin_set(member, 
         "admin-1",
     )
     assert laptop.refresh().status_code == 400
+
+
+def test_disconnecting_sheds_no_restraint(member, api):
+    ann, desk, admin = member(), OAuthClient(), api()
+    desk.connect(ann)
+    admin.put("/api/v1/budgets/small", json={"max_calls": 5, "period": "day"}).raise_for_status()
+    restraints = {"enabled": False, "rate_limit": "5/minute", "budget": "small"}
+    admin.patch(GRANT, json=restraints | {"trusted": True}).raise_for_status()
+
+    def again():
+        assert "does not switch it on" in desk.ask(ann).text
+        desk.connect(ann)
+        return {field: admin.patch(GRANT, json={}).json()[field] for field in (*restraints, "trusted")}
+
+    desk.post("/oauth/revoke", token=desk.tokens["access_token"])
+    assert again() == restraints | {"trusted": False}
+    admin.delete(GRANT)
+    admin.delete("/api/v1/budgets/small").raise_for_status()
+    assert again() == restraints | {"trusted": False, "budget": ""}
+
+
+@pytest.mark.parametrize("caller", ["ann via Desk", "key:ann via Desk"])
+def test_a_waiver_does_not_pass_to_another_client_of_the_same_name(member, api, caller):
+    ann, desk, admin = member(), OAuthClient(), api()
+    desk.connect(ann)
+    admin.post("/api/v1/rules", json={"effect": "allow", "tool": "sell", "caller": caller}).raise_for_status()
+    admin.delete(GRANT)
+    other = OAuthClient().connect(ann)
+    desk.connect(ann)
+    live = ApiKey.objects.filter(owner="ann", revoked_at=None)
+    assert dict(live.values_list("name", "client_id")) == {
+        "ann via Desk": desk.id,
+        "ann via Desk 2": other.id,
+    }
+
+
+def test_a_rule_or_a_question_about_a_person_points_to_their_clients(member, admin, api):
+    ann = member()
+    OAuthClient().connect(ann)
+    reply = admin.post("/rules/new/save/", {"effect": "deny", "caller": "ann", "warned": ""})
+    assert "does not cover the keys and connected clients of ann" in warning(reply)
+    Person.objects.filter(user=ann.user).update(role="", issuer="https://idp.test", subject="ann")
+    client = api()
+    client.patch("/api/v1/people/ann", json={"groups": ["staff", "night"]}).raise_for_status()
+    assert "such as 'ann via Desk'" in client.post("/api/v1/tools/sell/why", json={"caller": "ann"}).text
 
 
 def test_a_person_sees_and_ends_only_their_own(member, reach):

@@ -24,6 +24,7 @@ def test_a_code_needs_its_client_verifier_address_and_resource_and_is_not_spent_
         ({"client_id": OAuthClient().id}, "invalid_grant"),
         ({"client_id": "unknown\0"}, "invalid_client"),
         ({"resource": "https://elsewhere.test/mcp"}, "invalid_target"),
+        ({"resource": "http://xn--a/mcp"}, "invalid_target"),
         ({"grant_type": "pässword"}, "unsupported_grant_type"),
         ({"grant_type": None}, "invalid_request"),
     ]:
@@ -56,6 +57,10 @@ def test_a_token_ends_after_an_hour_and_a_refresh_goes_on_until_the_grant_ends(h
     assert 500 < desk.refresh().json()["expires_in"] <= 600
     advance(601)
     assert (reach(desk), error(desk.refresh())) == ("This token has expired.", (400, "invalid_grant"))
+
+
+def test_a_refresh_may_name_any_scope(member):
+    assert OAuthClient().connect(member()).refresh(scope="offline_access").status_code == 200
 
 
 def test_of_refreshes_at_once_one_wins_and_the_grant_lives(member, reach):

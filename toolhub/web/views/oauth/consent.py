@@ -18,7 +18,7 @@ from toolhub.runtime.controls.groups import known_namespaces
 from toolhub.runtime.controls.oauth_clients import fetch_if_due
 from toolhub.runtime.hub import Hub
 from toolhub.store.models import OAuthClient
-from toolhub.store.queries.oauth import find_client, grants, reach_of
+from toolhub.store.queries.oauth import find_client, last_grant, reach_of
 from toolhub.store.queries.people import user_with_id
 from toolhub.web.doors import hub_address, own_action, own_page
 from toolhub.web.views.keys.form import posted_namespaces
@@ -83,7 +83,8 @@ def _ask_or_answer(
 def _question(
     hub: Hub, actor: Caller, client: OAuthClient, redirect_uri: str, reach: Reach
 ) -> dict[str, Any]:
-    earlier = grants(actor.id).filter(client_id=client.id).first()
+    last = last_grant(actor.id, client.id)
+    earlier = last if last and not last.revoked_at else None
     namespaces = sorted(known_namespaces(hub.catalog) if reach.namespaces is None else reach.namespaces)
     return {
         "client": client,
@@ -94,6 +95,7 @@ def _question(
         "may_choose_all": reach.namespaces is None,
         "chosen": earlier.namespaces if earlier else None,
         "earlier": earlier,
+        "switched_off": last and last.switched_off,
         "days": hub.catalog.oauth.days,
     }
 
