@@ -8,7 +8,7 @@ from pathlib import Path
 from tests.benchmarks.measuring import ECHO, rate, report, rest_echo
 
 
-def _megabytes(server):
+def megabytes(server):
     return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]) / 1000
 
 
@@ -28,7 +28,7 @@ def footprint(servers):
     report(
         "start to ready", f"{usual:.1f} s; {first:.1f} s the first time", "under 3 s", max(usual, first) < 3
     )
-    report("memory at rest", f"{_megabytes(server):.0f} MB", "under 150 MB", _megabytes(server) < 150)
+    report("memory at rest", f"{megabytes(server):.0f} MB", "under 150 MB", megabytes(server) < 150)
 
     key, made = server.client().key, 0
 
@@ -38,9 +38,9 @@ def footprint(servers):
         made += 1
 
     rate([server.port], key, ask)
-    warm, made = _megabytes(server), 0
+    warm, made = megabytes(server), 0
     while made < 200_000:
         rate([server.port], key, ask)
-    growth = _megabytes(server) / warm - 1
-    figure = f"{warm:.0f} MB to {_megabytes(server):.0f} MB: {growth:.1%}"
+    growth = megabytes(server) / warm - 1
+    figure = f"{warm:.0f} MB to {megabytes(server):.0f} MB: {growth:.1%}"
     report("growth over 200,000 calls, once warm", figure, "under 10%", growth < 0.1)

@@ -52,6 +52,7 @@ def admin(server):
 
 def left_out():
     manual = (ROOT / "docs" / "oauth-conformance.md").read_text().partition("## Left out")[2]
+    manual = manual.partition("\n## ")[0]
     return set(re.findall(r"`(.*?)`", " ".join(re.findall(r"(?m)^\| (.*?) \| \S", manual))))
 
 

@@ -8,6 +8,7 @@ const { port, scope, secret } = JSON.parse(process.argv[1]);
 const settings = { lifetime: 600, holding: false };
 const seen = { refreshes: 0, issued: [], refused: [] };
 const held = [];
+let lastExchange = Promise.resolve();
 const storage = new Map(); // the default forgets all but the last thousand records
 
 const provider = new Provider(`http://localhost:${port}`, {
@@ -37,14 +38,14 @@ provider.on("grant.error", (context, error) => seen.refused.push(error.error_det
 
 // A held refresh has not been looked at yet, as if the network were slow.
 provider.use(async (context, next) => {
-  if (context.path === "/token") {
-    context.req.body = await text(context.req);
-    if (new URLSearchParams(context.req.body).has("refresh_token")) {
-      seen.refreshes += 1;
-      if (settings.holding) await new Promise((release) => held.push(release));
-    }
+  if (context.path !== "/token") return next();
+  context.req.body = await text(context.req);
+  if (new URLSearchParams(context.req.body).has("refresh_token")) {
+    seen.refreshes += 1;
+    if (settings.holding) await new Promise((release) => held.push(release));
   }
-  await next();
+  // One at a time, or two uses of a token could both find it unused.
+  await (lastExchange = lastExchange.then(next, next));
 });
 
 async function interact(request, response) {
