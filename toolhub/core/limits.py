@@ -67,6 +67,8 @@ LONGEST_SECONDS = 10 * 365 * 24 * 3600
 def check_size(subject: str, size: int, most: int = REQUEST_BYTES) -> None:
     if size > most:
         raise TooLargeError(f"{subject} is larger than the limit of {most // MIB} MiB.")
+
+
 SIGN_IN_STEPS = 10  # unfinished sign-ins that are kept, for one person and upstream
 SCOPE_LENGTH = 2000  # of all the scopes that an upstream may ask a sign-in for
 PERSONAL_IDLE_SECONDS = 60  # after its last call, a person's connection to an upstream is closed

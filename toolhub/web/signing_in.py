@@ -35,12 +35,15 @@ def come_back(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
     browser = _browser_of(request)
     address = f"{browser.hub_address}{request.path}?{request.META.get('QUERY_STRING', '')}"
     try:
-        sign_ins.finish(hub, actor, name, owner, address, browser)
+        is_new = sign_ins.finish(hub, actor, name, owner, address, browser)
     except (InvalidInputError, UnavailableError) as error:
         return sign_in_page(request, hub, actor, name, owner, error)
+    page = reverse("upstream", args=[name]) if owner == HUB else reverse("account")
+    if not is_new:
+        return done(request, "That sign-in was finished already, so nothing has changed.", go=page)
     if owner == HUB:
-        return done(request, f"The hub is signed in to {name}.", go=reverse("upstream", args=[name]))
-    return done(request, f"You are signed in to {name}. Your agent can try again now.", go=reverse("account"))
+        return done(request, f"The hub is signed in to {name}.", go=page)
+    return done(request, f"You are signed in to {name}. Your agent can try again now.", go=page)
 
 
 def _browser_of(request: HttpRequest) -> Browser:

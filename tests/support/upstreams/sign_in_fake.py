@@ -24,12 +24,14 @@ class SignInFake(HttpFake):
         self.lifetime = 3600
         self.token_status = 200
         self.banned = set()
+        self.shown = {}  # the only tools that an account is listed
         self.access, self.refresh, self._codes = {}, {}, {}
         self.issued, self.asked, self.provider_requests, self.refreshes, self.revoked = [], [], [], [], []
         self.seen = []  # each MCP request that was let in: its account, method and headers
         self.ended_sessions = []
-        self.may_refresh = threading.Event()
+        self.may_refresh, self.may_list = threading.Event(), threading.Event()
         self.may_refresh.set()
+        self.may_list.set()
         super().__init__(folder, *tools, **setup)
 
     @property
@@ -79,6 +81,7 @@ class SignInFake(HttpFake):
 
     def stop(self):
         self.may_refresh.set()
+        self.may_list.set()
         super().stop()
 
 
@@ -144,6 +147,11 @@ class _Handler(Handler):
         if arguments.get("needs", "read") not in grant.scope.split():
             return self._challenge(403, f'error="insufficient_scope", scope="{arguments["needs"]}"')
         fake.seen.append((grant.account, message["method"], self.headers))
+        if message["method"] == "tools/list":
+            fake.may_list.wait(30)
+            if grant.account in fake.shown:
+                result = {"tools": fake.shown[grant.account]}
+                return self._send(200, {"jsonrpc": "2.0", "id": message["id"], "result": result})
         told = f"{grant.account} {self.headers['Authorization']}"
         if arguments.get("do") == "whoami":
             arguments["reply"] = {"result": {"content": [{"type": "text", "text": told}]}}

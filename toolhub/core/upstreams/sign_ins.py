@@ -25,6 +25,7 @@ class SignIns:
     working: Mapping[str, int] = field(default_factory=dict)  # each owner, with the serial of the sign-in
     lost: frozenset[str] = frozenset()  # the owners who must sign in again
     lister: str | None = None  # the owner whose sign-in lists the tools
+    lists_all: bool = True  # false for a lister who is no admin, and may be shown only some
 
 
 @dataclass(frozen=True)

@@ -141,7 +141,7 @@ class UpstreamClient(httpx2.AsyncClient):
             raise StatusError(response, session_lost=True)
         if status in (400, 404, 405) and await self._speaks_only_sse(request):
             raise OnlySseError
-        if self._challenged_probe and status != 401 and _method_of(request) == "initialize":
+        if self._challenged_probe and status in (400, 404, 405) and _method_of(request) == "initialize":
             raise StatusError(self._challenged_probe)  # it speaks only the newer revision, to those signed in
         if not _is_upstreams_answer(response):
             raise StatusError(response)

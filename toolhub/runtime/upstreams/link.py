@@ -264,6 +264,8 @@ class Link:
         from toolhub.runtime.upstreams import failures
 
         self._quiet_until = time.monotonic() + failures.retry_after(error)
+        if failures.challenge_of(error) is None:
+            self.challenge, self._has_sought_metadata = None, False
         self.refusal = failures.refusal_of(error, is_personal=self._is_personal)
         if isinstance(self.refusal, SignInRequiredError):
             health = Health.NEEDS_SIGN_IN

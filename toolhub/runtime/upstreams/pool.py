@@ -210,7 +210,10 @@ class Pool:
         ):
             return  # a stranger may be shown fewer tools than those who sign in
         if not (self.definitions.is_current and stored and stored.matches(listing)):
-            await self._database.acommit(SYSTEM, lambda tx: pins.record_listing(tx, row.generation, listing))
+            is_whole = stored is None or stored.is_listed_whole
+            await self._database.acommit(
+                SYSTEM, lambda tx: pins.record_listing(tx, row.generation, listing, is_whole=is_whole)
+            )
             await asyncio.to_thread(self.definitions.load)
 
     async def _report(self, stored: Stored) -> None:

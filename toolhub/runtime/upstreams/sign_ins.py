@@ -77,13 +77,15 @@ def unfinished(hub: Hub, actor: Caller, state: str) -> tuple[str, str]:
     return name, owner
 
 
-def finish(hub: Hub, actor: Caller, name: str, owner: str, callback_url: str, browser: Browser) -> None:
+def finish(hub: Hub, actor: Caller, name: str, owner: str, callback_url: str, browser: Browser) -> bool:
+    """False when an earlier callback had finished it."""
     from toolhub.runtime.upstreams.oauth import flows
 
     row = _row_for(hub, actor, name, owner)
-    _run(hub, flows.finish(hub.database, actor, row, owner, callback_url, browser))
+    is_new = _run(hub, flows.finish(hub.database, actor, row, owner, callback_url, browser))
     if (sign_ins := hub.catalog.sign_ins.get(name)) and sign_ins.lister == owner:
         await_connection(hub, [name], _PATIENCE_SECONDS)  # so that a call made next finds the tools
+    return is_new
 
 
 def sign_out(hub: Hub, actor: Caller, name: str, person: str | None) -> bool:

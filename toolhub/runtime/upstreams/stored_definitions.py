@@ -42,9 +42,15 @@ class Stored:
     tools: Mapping[str, UpstreamTool]  # by the upstream's own names
     sign_ins: SignIns | None  # None when it takes no sign-in
 
+    @property
+    def is_listed_whole(self) -> bool:
+        return self.sign_ins is None or self.sign_ins.lists_all
+
     def matches(self, listing: Listing) -> bool:
         offered = {name: (row.digest, row.problem) for name, row in self.tools.items() if row.digest}
         listed = {name: (offer.digest, offer.problem) for name, offer in listing.offers.items()}
+        if not self.is_listed_whole:
+            offered = {name: pin for name, pin in offered.items() if name in listed}
         return bool(self.row.listed_at) and (offered, self.row.warning) == (listed, listing.warning)
 
 

@@ -20,23 +20,20 @@ def all_sign_ins() -> Mapping[str, SignIns]:
     found = SignIn.objects.select_related("upstream", "person__person").defer("sealed", "upstream__sealed")
     for row in found.order_by("id"):
         rows[row.upstream.name].append(row)
-    return {
-        name: SignIns(
-            per_person=auth == Auth.PER_PERSON,
-            working={row.owner: row.serial for row in rows[name] if not row.lost_because},
-            lost=frozenset(row.owner for row in rows[name] if row.lost_because),
-            lister=_lister(rows[name]),
-        )
-        for name, auth in auths.items()
-    }
+    return {name: _sign_ins(rows[name], per_person=auth == Auth.PER_PERSON) for name, auth in auths.items()}
 
 
-def _lister(rows: list[SignIn]) -> str | None:
-    """The first admin to have signed in, or else the first person."""
+def _sign_ins(rows: list[SignIn], *, per_person: bool) -> SignIns:
     usable = [row for row in rows if not row.lost_because and (row.person is None or row.person.is_active)]
     roles = group_roles_for([row.person for row in usable if row.person])
     admins = [row for row in usable if row.person and role_of(row.person, roles) == Role.ADMIN]
-    return next((row.owner for row in admins or usable), None)
+    return SignIns(
+        per_person=per_person,
+        working={row.owner: row.serial for row in rows if not row.lost_because},
+        lost=frozenset(row.owner for row in rows if row.lost_because),
+        lister=next((row.owner for row in admins or usable), None),
+        lists_all=bool(admins) or not per_person,
+    )
 
 
 def described_sign_ins(**filters: Any) -> list[dict[str, Any]]:

@@ -67,8 +67,9 @@ def list_upstreams(**filters: Any) -> list[Described]:
 
 
 def _count_sign_ins(upstream_ids: list[int]) -> tuple[Counter[int], Counter[int]]:
-    """Those that work, and those that are lost."""
-    rows = SignIn.objects.filter(upstream__in=upstream_ids).values_list("upstream", "lost_because")
+    """Those that work, and those that are lost. A suspended person can neither use nor renew theirs."""
+    counted = SignIn.objects.filter(upstream__in=upstream_ids).exclude(person__is_active=False)
+    rows = counted.values_list("upstream", "lost_because")
     return Counter(each for each, lost in rows if not lost), Counter(each for each, lost in rows if lost)
 
 

@@ -16,13 +16,14 @@ from toolhub.store.transaction import Transaction
 from toolhub.store.writes import tools
 
 
-def record_listing(tx: Transaction, generation: int, listing: Listing) -> None:
+def record_listing(tx: Transaction, generation: int, listing: Listing, *, is_whole: bool) -> None:
     """Compare a list with the pins. The same list from a second process changes nothing."""
     upstream = Upstream.objects.filter(generation=generation).first()
     if upstream is None:
         return
     rows = {row.remote_name: row for row in upstream.tools.all()}
-    gone = [row for name, row in rows.items() if name not in listing.offers and row.offered is not None]
+    unlisted = [row for name, row in rows.items() if name not in listing.offers and row.offered is not None]
+    gone = unlisted if is_whole else []
     new = _new_rows(upstream, [name for name in listing.offers if name not in rows])
     _drop_wider_overrides(tx, upstream.import_record, new)
     rows |= new

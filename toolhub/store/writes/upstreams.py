@@ -37,6 +37,8 @@ def retarget(tx: Transaction, name: str, target: dict[str, Any]) -> None:
     before = _shown(row, with_auth=with_auth)
     if row.realm != target["realm"]:
         _end_sign_ins(tx, row)
+    if (row.address, row.oauth_client_id) != (target["address"], target["oauth_client_id"]):
+        row.oauth_issuer = ""
     for column, value in target.items():
         setattr(row, column, value)
     tx.record(EventKind.UPSTREAM_CHANGED, name, before, _shown(row, with_auth=with_auth))
@@ -48,7 +50,6 @@ def _end_sign_ins(tx: Transaction, row: Upstream) -> None:
         tx.record(EventKind.UPSTREAM_SIGNED_OUT, row.name, person=person)
     row.sign_ins.all().delete()
     row.sign_in_steps.all().delete()
-    row.oauth_issuer = ""
     row.last_error = ""  # it may be the 401 that led to this change
     row.last_error_at = None
 
@@ -111,7 +112,7 @@ def report(
     if error:
         row.last_error = error
         row.last_error_at = tx.now
-    if sealed_challenge or (health == Health.CONNECTED and row.auth == Auth.HEADERS):
+    if sealed_challenge or (health in (Health.CONNECTED, Health.BROKEN) and row.auth == Auth.HEADERS):
         row.sealed_challenge = sealed_challenge
     if health == Health.NEEDS_SIGN_IN:
         row.failing = False

@@ -120,6 +120,20 @@ def test_signing_out_holds_at_once_and_revokes(personal, member, root):
     assert {"ann signed in to the upstream crm", "ann signed out of the upstream crm"} <= {*audit}
 
 
+def test_signing_out_stops_a_call_that_is_still_connecting(personal, member):
+    personal.metadata = {"revocation_endpoint": None}
+    ann = member("ann")
+    ann.sign_in(personal)
+    personal.may_list.clear()
+    with ThreadPoolExecutor(1) as pool:
+        calling = pool.submit(ann.call)
+        wait_until(lambda: ("ann", "tools/list") in [each[:2] for each in personal.seen])
+        ann.browser.post("/account/sign-ins/crm/end/")
+        personal.may_list.set()
+        assert calling.result()["error"]["code"] == "sign_in_required"
+    assert personal.callers == []
+
+
 def test_a_removed_person_leaves_no_tokens_to_a_namesake(hub, personal, member, root):
     ann = member("ann")
     ann.sign_in(personal)
@@ -158,6 +172,31 @@ def test_one_list_is_pinned_for_everyone(crm, add, member, root, described):
     for person in ("ann", "root"):
         root.key.delete(f"/api/v1/upstreams/crm/sign-in?person={person}")
     assert (described()["status"], len(described()["tools"])) == ("needs_sign_in", 1)
+
+
+def test_only_an_admins_list_takes_a_tool_away(personal, member, root, described):
+    ann, bob = member("ann"), member("bob")
+    personal.shown["ann"] = [spec("report")]
+    ann.sign_in(personal)
+    bob.sign_in(personal)
+    personal.forget("root")
+    root.call()
+    wait_until(lambda: described()["held"])
+    assert bob.whoami() == "bob"
+
+    personal.shown["root"] = []
+    root.sign_in(personal)
+    wait_until(lambda: not described()["available"])
+
+
+def test_the_overview_waits_for_no_suspended_person_to_sign_in(personal, member, root):
+    ann = member("ann")
+    ann.sign_in(personal)
+    personal.forget("ann")
+    ann.call()
+    assert "needs sign-in" in root.get("/").text
+    root.key.patch("/api/v1/people/ann", json={"active": False})
+    assert "needs sign-in" not in root.get("/").text
 
 
 def test_a_suspended_persons_token_lists_nothing(crm, add, member, root, described):

@@ -3,6 +3,8 @@ import json
 import pytest
 
 from tests.support.waiting import wait_until
+from toolhub.core.policy.callers import SYSTEM
+from toolhub.runtime.vault import Vault
 from toolhub.store import models
 
 SECRET = "client-secret-0123456789"
@@ -47,6 +49,13 @@ def test_a_plain_401_offers_no_sign_in(desk, fake):
     assert "Check its credentials" in added["last_error"]
 
 
+def test_an_outage_after_a_401_offers_no_sign_in(crm, add, described):
+    assert add(crm, "headers")["offers_sign_in"]
+    crm.stop()
+    wait_until(lambda: "cannot be reached" in described()["last_error"])
+    assert not described()["offers_sign_in"]
+
+
 def test_only_an_admin_signs_the_hub_in_or_out(shared, root, member, api):
     operator = member("olga", "operator")
     assert api("operator").post("/api/v1/upstreams/crm/sign-in").status_code == 403
@@ -77,7 +86,9 @@ def test_a_registered_client_is_bound_to_its_first_provider(crm, provider, add, 
     assert described()["oauth_issuer"] == crm.origin
 
     crm.issuer = (other := provider()).origin
-    assert "names another provider" in root.press_sign_in().text
+    for change in ({}, {"oauth_scope": "read"}, {"auth": "oauth-per-person"}):
+        root.key.patch("/api/v1/upstreams/crm", json=change)
+        assert "names another provider" in root.press_sign_in().text
     assert other.provider_requests == []
 
 
@@ -121,6 +132,16 @@ def test_a_callback_works_once_and_only_as_it_was_sent(crm, add, root, events):
     back = root.approve(crm)
     assert [root.get(back).status_code for _ in range(2)] == [302, 302]
     assert crm.provider_requests.count("/token") == len(events("signed_in")) == 1
+    assert "finished already, so nothing has changed" in root.get("/upstreams/crm/").text
+
+
+def test_a_sign_in_under_another_secret_key_says_how_to_go_on(hub, shared, root):
+    sealed = Vault("an earlier key").seal({"url": shared.url, "auth": "oauth"})
+    hub.commit(SYSTEM, lambda tx: models.Upstream.objects.update(sealed=sealed))
+    assert "must enter its URL again" in root.press_sign_in().text
+    root.key.patch("/api/v1/upstreams/crm", json={"url": shared.url})
+    root.sign_in(shared)
+    assert root.whoami() == "root"
 
 
 def test_unfinished_sign_ins_do_not_pile_up(hub, crm, add, root, monkeypatch):

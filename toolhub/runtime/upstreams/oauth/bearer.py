@@ -43,7 +43,9 @@ class Bearer:
         self._wanted: set[str] = set()
 
     async def header(self) -> str:
-        if self._tokens and not self._tokens.expires_soon:
+        sign_ins = self.database.catalog.sign_ins.get(self.row.name)
+        stands = sign_ins is not None and sign_ins.working.get(self.owner) == self.serial
+        if stands and self._tokens and not self._tokens.expires_soon:
             return f"Bearer {self._tokens.access_token}"
         return await self._apart(self._auth.get_access_token)
 

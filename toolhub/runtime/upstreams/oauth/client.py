@@ -15,6 +15,7 @@ from mcp.client.oauth import (
     UserAuth,
 )
 
+from toolhub.core.errors import UnavailableError
 from toolhub.core.upstreams.sign_ins import CALLBACK_PATH, CLIENT_DOCUMENT_PATH, registered_callback_path
 from toolhub.core.upstreams.targets import Target
 from toolhub.runtime.upstreams.oauth.fence import fenced_client
@@ -78,4 +79,8 @@ def _document_url() -> str | None:
 
 
 def _target(store: Store, row: Upstream) -> Target:
-    return Target(**store.database.vault.unseal(row.sealed))
+    if not (stored := store.database.vault.unseal_or_empty(row.sealed)):
+        raise UnavailableError(
+            f"{row.name!r} was stored under another secret key. An admin must enter its URL again."
+        )
+    return Target(**stored)

@@ -44,10 +44,12 @@ async def start(
 
 async def finish(
     database: Database, actor: Caller, row: Upstream, owner: str, callback_url: str, browser: Browser
-) -> None:
+) -> bool:
+    """False when an earlier callback had finished it."""
     app = oauth_app(Store(database, actor, is_signing_in=True), row, browser.hub_address)
     with _told_plainly(database, row):
-        await app.finish_authorization(callback_url, user_id=owner, session_id=browser.session)
+        result = await app.finish_authorization(callback_url, user_id=owner, session_id=browser.session)
+    return not result.repeated
 
 
 async def sign_out(database: Database, actor: Caller, row: Upstream, owner: str) -> bool:
