@@ -28,7 +28,7 @@ class SignInFake(HttpFake):
         self.access, self.refresh, self._codes = {}, {}, {}
         self.issued, self.asked, self.provider_requests, self.refreshes, self.revoked = [], [], [], [], []
         self.seen = []  # each MCP request that was let in: its account, method and headers
-        self.ended_sessions = []
+        self.ended_sessions, self.listeners = [], []
         self.may_refresh, self.may_list = threading.Event(), threading.Event()
         self.may_refresh.set()
         self.may_list.set()
@@ -89,7 +89,10 @@ class _Handler(Handler):
     def do_GET(self):
         fake, path = self.server.fake, urlsplit(self.path).path
         if path == "/mcp":
-            return super().do_GET() if self._grant() else self._challenge(401)
+            if not (grant := self._grant()):
+                return self._challenge(401)
+            fake.listeners.append(grant.account)
+            return super().do_GET()
         fake.provider_requests.append(path)
         if path == "/.well-known/oauth-protected-resource/mcp":
             return self._send(

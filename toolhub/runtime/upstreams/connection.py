@@ -62,7 +62,9 @@ class Connection:
         self._is_personal = is_personal
         self._stderr = Stderr()
         self._page: Any = None
-        transport, shortcut = transport_to(target, self._stderr, self._end, authorizer)
+        transport, shortcut = transport_to(
+            target, self._stderr, self._end, authorizer, listens=not is_personal
+        )
         self._sender = CallSender(shortcut, authorizer)
         self._client = Client(
             transport,

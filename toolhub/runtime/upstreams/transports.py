@@ -60,7 +60,12 @@ class Stderr:
 
 
 def transport_to(
-    target: Target, stderr: Stderr, on_end: Callable[[], None], authorizer: Authorizer | None = None
+    target: Target,
+    stderr: Stderr,
+    on_end: Callable[[], None],
+    authorizer: Authorizer | None = None,
+    *,
+    listens: bool = True,
 ) -> tuple[AbstractAsyncContextManager[Streams], "ShortcutTransport | None"]:
     """The SDK's transport, and a shortcut if it has one. `on_end` hears of a close, where it can be told."""
     if target.transport == "stdio":
@@ -69,20 +74,33 @@ def transport_to(
 
     direct = ShortcutTransport()
     if target.transport == "http":
-        return _http(target, direct, authorizer), direct
+        return _http(target, direct, authorizer, UpstreamClient if listens else _CallsOnlyClient), direct
     return _watched(partial(_sse, target, direct, authorizer), on_end), None
 
 
 @asynccontextmanager
 async def _http(
-    target: Target, direct: httpx2.AsyncBaseTransport, authorizer: Authorizer | None
+    target: Target,
+    direct: httpx2.AsyncBaseTransport,
+    authorizer: Authorizer | None,
+    client_class: type[UpstreamClient],
 ) -> AsyncIterator[Streams]:
     options: dict[str, Any] = {"max_sse_event_size": None, "keep_open_on_network_error": True}
     async with (
-        UpstreamClient(target.headers, direct, authorizer) as client,
+        client_class(target.headers, direct, authorizer) as client,
         streamable_http_client(str(target.url), http_client=client, **options) as streams,
     ):
         yield streams
+
+
+class _CallsOnlyClient(UpstreamClient):
+    """Declines a session's standing stream, which holds a socket. The SDK has no option for that."""
+
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        headers = request.headers
+        if request.method == "GET" and "mcp-session-id" in headers and "last-event-id" not in headers:
+            return httpx2.Response(405, request=request)
+        return await super().send(request, **options)
 
 
 def _sse(

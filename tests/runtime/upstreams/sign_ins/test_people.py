@@ -215,6 +215,7 @@ def test_a_connection_opens_on_demand_and_closes_when_idle(personal, member, mon
 
     assert ann.whoami() == "ann"
     assert wait_until(lambda: personal.ended_sessions)[0].startswith("ann")
+    assert wait_until(lambda: personal.listeners) == ["root"]
     assert ann.whoami() == "ann"
 
 
