@@ -11,8 +11,7 @@ import pytest
 
 from tests.support.mcp_clients import REVISIONS
 from tests.support.node import npm_command
-from tests.support.servers import PASSWORD, free_port
-from tests.support.visitors import Visitor
+from tests.support.servers import free_port
 
 pytestmark = pytest.mark.slow
 
@@ -35,19 +34,6 @@ ENDINGS = {
 @pytest.fixture(scope="module")
 def suite():
     return npm_command("@modelcontextprotocol/conformance", "0.2.0-alpha.12", "conformance")
-
-
-@pytest.fixture(scope="module")
-def server(module_servers):
-    server = module_servers()
-    server.admin.patch("/api/v1/oauth", json={"enabled": True, "groups": {"*": None}}).raise_for_status()
-    return server
-
-
-@pytest.fixture(scope="module")
-def admin(server):
-    with Visitor(server.url) as admin:
-        yield admin.log_in(server.user("admin"), PASSWORD)
 
 
 def left_out():

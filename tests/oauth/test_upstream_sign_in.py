@@ -26,19 +26,6 @@ def provider():
         yield provider
 
 
-@pytest.fixture(scope="module")
-def server(module_servers):
-    server = module_servers()
-    server.admin.patch("/api/v1/oauth", json={"enabled": True, "groups": {"*": None}}).raise_for_status()
-    return server
-
-
-@pytest.fixture(scope="module")
-def admin(server):
-    with Visitor(server.url) as admin:
-        yield admin.log_in("admin-person", PASSWORD)
-
-
 @pytest.fixture
 def add_upstream(server, provider, start_server):
     def add_upstream(name, auth, revision="2026-07-28"):
