@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 from tests.support import desk
 from tests.support.buttons import button
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def server(racing_servers):
@@ -79,7 +81,6 @@ def test_approving_past_a_limit_warns_first_and_then_tells_of_each_call(open_pag
     expect(page.locator("#selection")).to_be_hidden()
 
 
-@pytest.mark.slow
 def test_a_selection_outlives_a_filter_and_another_persons_approval(open_page, server, hold):
     ids = hold(3)
     page = open_page(server, "/approvals/")
@@ -92,7 +93,6 @@ def test_a_selection_outlives_a_filter_and_another_persons_approval(open_page, s
     expect(lasting(page)).to_contain_text("Denied 2 of 3 calls. Your Deny did NOT stop held (n: 0)")
 
 
-@pytest.mark.slow
 def test_a_key_for_a_card_that_has_gone_is_answered_and_its_reason_acts_on_no_other(open_page, server, hold):
     ids = hold(2)
     page = open_page(server, "/approvals/")
@@ -104,7 +104,6 @@ def test_a_key_for_a_card_that_has_gone_is_answered_and_its_reason_acts_on_no_ot
     assert stored(server, ids[1], wait=0)["status"] == "pending"
 
 
-@pytest.mark.slow
 def test_an_open_editor_says_when_its_call_is_decided(open_page, server, hold):
     (call_id,) = hold(1)
     page = open_page(server, "/approvals/")
@@ -117,7 +116,6 @@ def test_an_open_editor_says_when_its_call_is_decided(open_page, server, hold):
     expect(editor.get_by_role("alert")).to_contain_text("Your edit of held (n: 0) was NOT used")
 
 
-@pytest.mark.slow
 def test_an_edit_puts_text_in_a_null_argument_and_tells_the_caller_why(open_page, server, hold):
     (call_id,) = hold(1, memo=None)
     page = open_page(server, "/approvals/")

@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 
 from tests.support.bank import SOURCE
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def server(racing_servers):

@@ -9,6 +9,8 @@ from tests.support.servers import PASSWORD
 from tests.support.upstreams.fakes import HttpFake
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 
 # Any request that a press has started is seen before this one is answered.
@@ -106,7 +108,6 @@ def test_a_key_that_is_hit_twice_approves_one_card(server, open_page):
     assert server.admin.post(f"/api/v1/calls/{second}/deny").is_success
 
 
-@pytest.mark.slow
 def test_calls_that_keep_coming_do_not_hold_back_deny_all(server, open_page):
     agent = server.client()
     page = open_page(server, "/approvals/")
@@ -128,7 +129,6 @@ def test_calls_that_keep_coming_do_not_hold_back_deny_all(server, open_page):
     expect(page.locator(".approval")).to_have_count(0)
 
 
-@pytest.mark.slow
 def test_a_budgets_first_call_leaves_its_change_button_under_the_pointer(server, open_page):
     assert server.admin.put("/api/v1/budgets/team", json={"period": "day", "max_calls": 3}).is_success
     page = open_page(server, "/limits/")
@@ -142,7 +142,6 @@ def test_a_budgets_first_call_leaves_its_change_button_under_the_pointer(server,
     expect(page.get_by_role("dialog")).to_contain_text("Change a budget")
 
 
-@pytest.mark.slow
 def test_a_button_that_comes_to_open_another_dialog_takes_no_click(server, open_page):
     page = open_page(server, "/limits/")
     button = page.get_by_role("button", name="New budget")
@@ -171,7 +170,6 @@ def test_a_double_click_flips_a_switch_once(server, open_page):
     assert len(posts) == 1
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("device", [{}, PHONE], ids=["mouse", "finger"])
 def test_a_double_click_accepts_one_definition(server, open_page, tmp_path, request, device):
     name = f"docs{len(device)}"
@@ -210,7 +208,6 @@ def test_a_form_that_is_sent_twice_acts_once_and_shows_no_error(server, open_pag
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
-@pytest.mark.slow
 def test_a_plain_form_is_sent_once_too(server, open_page):
     page = open_page(server)
     page.goto("/password/")

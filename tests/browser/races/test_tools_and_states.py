@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 
 from tests.support.buttons import button
 
+pytestmark = pytest.mark.slow
+
 SHOP = """
     from toolhub import Plugin, Tool
 
@@ -72,7 +74,6 @@ def test_an_old_form_does_not_undo_a_new_description(shop, open_page):
     expect(page.locator("#tools")).to_contain_text("Mine.")
 
 
-@pytest.mark.slow
 def test_typing_on_during_a_slow_check_logs_no_error_and_checks_the_last_text(shop, open_page):
     page, held = open_page(shop, "/tools/guarded/"), []
     page.route("**/-check-condition/", lambda route: held.append(route), times=1)
@@ -88,7 +89,6 @@ def test_typing_on_during_a_slow_check_logs_no_error_and_checks_the_last_text(sh
     assert page.problems == []
 
 
-@pytest.mark.slow
 def test_a_condition_on_a_list_lets_its_key_in_and_is_not_edited_over_someone(shop, open_page):
     bot = shop.client(attributes={"teams": ["hr", "it"]})
     page, other = (open_page(shop, "/tools/guarded/") for _ in range(2))
@@ -114,7 +114,6 @@ def test_a_condition_on_a_list_lets_its_key_in_and_is_not_edited_over_someone(sh
     expect(other.get_by_role("alert")).to_have_count(0)
 
 
-@pytest.mark.slow
 def test_a_state_is_saved_once_compared_and_previewed_again_on_a_phone(shop, open_page):
     name = "before-the-release-of-" + "a-very-long-name-" * 8
     page = open_page(shop, "/states/", viewport=PHONE, timezone_id="Asia/Kolkata")
@@ -141,7 +140,6 @@ def test_a_state_is_saved_once_compared_and_previewed_again_on_a_phone(shop, ope
     expect(page.locator("#toasts")).to_contain_text("Made 3 changes.")
 
 
-@pytest.mark.slow
 def test_a_stale_import_is_previewed_again(shop, open_page):
     page = open_page(shop, "/states/import/")
     text = b'{"format": "toolhub-state", "version": 1, "tools": {"item070": {"priority": 9}}}'
