@@ -91,10 +91,11 @@ def show(data: Any, as_json: bool, words: str) -> None:
     print(to_json(data, indent=2).decode() if as_json else "\n".join(map(_printable, words.split("\n"))))
 
 
-def warn(warnings: list[str]) -> None:
+def warn(warnings: list[str], about: str | None = None) -> None:
+    heading = "Warning" if about is None else f"Warning about {about!r}"
     with redirect_stdout(sys.stderr):  # so that JSON stays JSON
         for warning in warnings:
-            show(None, False, f"Warning: {warning}")
+            show(None, False, f"{heading}: {warning}")
 
 
 def show_list(

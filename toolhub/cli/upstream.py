@@ -1,6 +1,5 @@
 import os
 import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -8,11 +7,11 @@ import typer
 
 from toolhub.api.upstreams import Upstream, UpstreamDetail
 from toolhub.cli import upstream_words as words
-from toolhub.cli.common import AsJson, Asks, Duration, session, show, show_list
+from toolhub.cli.common import AsJson, Asks, Duration, session, show, show_list, warn
 from toolhub.core.errors import InvalidInputError, NotFoundError, suggestion
 from toolhub.core.policy.callers import Caller
 from toolhub.core.upstreams.client_files import read_client_file
-from toolhub.core.upstreams.sign_ins import Auth
+from toolhub.core.upstreams.sign_ins import Auth, unless_revoked
 from toolhub.core.upstreams.targets import Target, checked_target, parse_headers
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.upstreams import controls as upstreams
@@ -78,10 +77,10 @@ def add(
         _warn_of_losses(hub, name, target)
         upstreams.retarget(hub, actor, name, target, ask)
         if auto_accept:
-            _warn(name, warnings.about_auto_accept(hub.database, name))
+            warn(warnings.about_auto_accept(hub.database, name), about=name)
             upstreams.set_auto_accept(hub, actor, name, True)
     else:
-        _warn(name, warnings.about_adding(hub.database, name))
+        warn(warnings.about_adding(hub.database, name), about=name)
         upstreams.add_upstream(hub, actor, name, target, auto_accept=auto_accept, ask=ask)
     upstreams.await_connection(hub, [name], wait)
     detail = _detail(hub, actor, name)
@@ -101,7 +100,9 @@ def import_file(
     """Add the servers in a file of Claude, Cursor, VS Code, Gemini CLI, Codex or Cline. This runs them."""
     entries = read_client_file(file.expanduser(), _values(input or []), project)
     hub, actor = session()
-    added, skipped = import_entries(hub, actor, entries, _warn, dry_run=dry_run, ask=ask)
+    added, skipped = import_entries(
+        hub, actor, entries, lambda name, sentences: warn(sentences, about=name), dry_run=dry_run, ask=ask
+    )
     if dry_run:
         lines = [words.preview(entry) for entry in added.values()]
         described: list[object] = [
@@ -178,7 +179,7 @@ def auto_accept(
     """Accept new and changed definitions without review, those that wait now included."""
     hub, actor = session()
     if not off:
-        _warn(name, warnings.about_auto_accept(hub.database, name))
+        warn(warnings.about_auto_accept(hub.database, name), about=name)
     upstreams.set_auto_accept(hub, actor, name, not off)
     show(
         _detail(hub, actor, name),
@@ -224,8 +225,8 @@ def sign_out(
 ) -> None:
     """End a sign-in, and have the provider revoke its tokens."""
     revoked = sign_ins.sign_out(*session(), name, person)
-    further = "" if revoked else " The provider did not confirm it, so end the access there too."
-    show({"revoked": revoked}, as_json, f"Signed {person or 'the hub'} out of {name!r}.{further}")
+    news = f"Signed {person or 'the hub'} out of {name!r}.{unless_revoked(revoked)}"
+    show({"revoked": revoked}, as_json, news)
 
 
 @app.command()
@@ -258,15 +259,9 @@ def remove(name: str, as_json: AsJson = False) -> None:
     show({"removed": name}, as_json, f"Removed {name!r}.")
 
 
-def _warn(name: str, sentences: list[str]) -> None:
-    with redirect_stdout(sys.stderr):  # so that JSON stays JSON
-        for sentence in sentences:
-            show(None, False, f"Warning about {name!r}: {sentence}")
-
-
 def _warn_of_losses(hub: Hub, name: str, target: Target) -> None:
-    _warn(name, warnings.about_replacing(hub.database, name, target.credential_names))
-    _warn(name, warnings.about_sign_ins(hub.database, name, upstreams.realm_of(hub, name, target)))
+    warn(warnings.about_replacing(hub.database, name, target.credential_names), about=name)
+    warn(warnings.about_sign_ins(hub.database, name, upstreams.realm_of(hub, name, target)), about=name)
 
 
 def _secret(given: str | None) -> str | None:

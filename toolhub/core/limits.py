@@ -37,6 +37,8 @@ UNUSED_CLIENTS = 5_000
 GRANTS_PER_PERSON = 100
 CONSENTS = 20  # of one grant, and of one person's whose codes wait
 OAUTH_GROUPS = 1_000
+SIGN_IN_STEPS = 10  # unfinished sign-ins that are kept, for one person and upstream
+SCOPE_LENGTH = 2000  # of all the scopes that an upstream may ask a sign-in for
 # On a small disk these three are less: a quarter, an eighth and a sixteenth of it.
 DISK_WARNING_BYTES = 1024 * MIB
 DISK_FLOOR_BYTES = 128 * MIB
@@ -57,6 +59,7 @@ ACCESS_TOKEN_SECONDS = 3600
 REUSE_SECONDS = 60  # until then, a spent code or refresh token is taken for a retry, and not for a theft
 UNUSED_CLIENT_SECONDS = 24 * 3600
 LAPSED_GRANT_SECONDS = 90 * 24 * 3600  # an expired grant and its client wait this long to be renewed
+PERSONAL_IDLE_SECONDS = 60  # after its last call, a person's connection to an upstream is closed
 LEASE_SECONDS = 30.0
 HOLD_SECONDS = 25.0
 SEARCH_SECONDS = 0.6  # for one page of a search in the arguments
@@ -67,8 +70,3 @@ LONGEST_SECONDS = 10 * 365 * 24 * 3600
 def check_size(subject: str, size: int, most: int = REQUEST_BYTES) -> None:
     if size > most:
         raise TooLargeError(f"{subject} is larger than the limit of {most // MIB} MiB.")
-
-
-SIGN_IN_STEPS = 10  # unfinished sign-ins that are kept, for one person and upstream
-SCOPE_LENGTH = 2000  # of all the scopes that an upstream may ask a sign-in for
-PERSONAL_IDLE_SECONDS = 60  # after its last call, a person's connection to an upstream is closed

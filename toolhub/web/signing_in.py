@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from toolhub.core.errors import InvalidInputError, ToolhubError, UnavailableError
 from toolhub.core.policy.callers import Caller
-from toolhub.core.upstreams.sign_ins import HUB, Browser
+from toolhub.core.upstreams.sign_ins import HUB, Browser, unless_revoked
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.upstreams import sign_ins
 from toolhub.web.doors import done, hub_address
@@ -51,5 +51,4 @@ def _browser_of(request: HttpRequest) -> Browser:
 
 
 def signed_out(whose: str, name: str, revoked: bool) -> str:
-    further = "" if revoked else " The provider did not confirm it, so end the access there too."
-    return f"{whose} signed out of {name}.{further}"
+    return f"{whose} signed out of {name}.{unless_revoked(revoked)}"

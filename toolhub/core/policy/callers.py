@@ -36,6 +36,15 @@ def kind_of(caller_id: str | None) -> CallerKind | None:
     return _KINDS.get((caller_id or "").partition(":")[0])
 
 
+def number_in(caller_id: str) -> int:
+    """The 7 of `user:7` or `key:7`, which is its row's."""
+    return int(caller_id.partition(":")[2])
+
+
+def id_of_person(number: int) -> str:
+    return f"user:{number}"
+
+
 def with_kind(name: str, caller_id: str | None) -> str:
     """As in `ann (person)`."""
     kind = kind_of(caller_id)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from toolhub.core.errors import SignInRequiredError
+from toolhub.core.policy.callers import number_in
 
 HUB = "hub"  # the owner of the sign-in that serves everyone. Any other owner is a person's id.
 CALLBACK_PATH = "/account/sign-ins/-/callback/{issuer_hash}/"
@@ -40,7 +41,7 @@ def sign_in_path(upstream: str, owner: str | None) -> str:
     """It holds no secret: the page compares the owner with whoever is logged in. None is any person."""
     if owner == HUB:
         return f"/upstreams/{upstream}/sign-in/"
-    return f"/account/sign-ins/{upstream}/" + (f"{owner.partition(':')[2]}/" if owner else "")
+    return f"/account/sign-ins/{upstream}/" + (f"{number_in(owner)}/" if owner else "")
 
 
 def registered_callback_path(upstream: str) -> str:
@@ -60,6 +61,11 @@ def sign_in_required(
     return SignInRequiredError(
         f"{cause} Give {name} this link, and try again once they have signed in: {link}"
     )
+
+
+def unless_revoked(revoked: bool) -> str:
+    """What follows the news of a sign-out."""
+    return "" if revoked else " The provider did not confirm it, so end the access there too."
 
 
 def has_ended(upstream: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from django.utils import timezone
 
 from toolhub.core.errors import ForbiddenError, InvalidInputError, NotFoundError, UnavailableError
-from toolhub.core.policy.callers import Caller, CallerKind, Permission
+from toolhub.core.policy.callers import Caller, CallerKind, Permission, id_of_person
 from toolhub.core.policy.catalog import Catalog
 from toolhub.core.upstreams.sign_ins import HUB, Browser, sign_in_path
 from toolhub.runtime.hub import Hub
@@ -71,7 +71,7 @@ def unfinished(hub: Hub, actor: Caller, state: str) -> tuple[str, str]:
     steps = SignInStep.objects.filter(state_hash=state_hash, expires_at__gt=timezone.now())
     if (step := hub.read(steps.values_list("upstream__name", "person").first)) is None:
         raise InvalidInputError("This sign-in took too long, or the upstream has changed since. Start again.")
-    name, owner = step[0], f"user:{step[1]}" if step[1] else HUB
+    name, owner = step[0], id_of_person(step[1]) if step[1] else HUB
     if not (actor.may(Permission.ADMINISTER) if owner == HUB else owner == actor.id):
         raise ForbiddenError("Someone else started this sign-in, so nothing was stored.")
     return name, owner

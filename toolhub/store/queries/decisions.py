@@ -11,7 +11,7 @@ from django.utils import timezone
 from toolhub.core import limits
 from toolhub.core.history.kinds import EventKind
 from toolhub.core.policy.apps import app_id
-from toolhub.core.policy.callers import Caller, CallerKind, Permission, Role
+from toolhub.core.policy.callers import Caller, CallerKind, Permission, Role, number_in
 from toolhub.core.policy.sign_offs import Tally
 from toolhub.store.models import ApiKey, Call, Decision, Event
 from toolhub.store.queries.calls import CallFilter, calls_in_scope
@@ -36,7 +36,7 @@ def approver_now(decision: Decision) -> Caller | str:
         return f"{decision.person} has been removed"
     if decision.by_kind == CallerKind.KEY:
         live = ApiKey.objects.filter(revoked_at=None, disabled_at=None, owner_id=decision.person_id)
-        key = live.filter(pk=_number(decision.by_id)).first()
+        key = live.filter(pk=number_in(decision.by_id)).first()
         if not (key and Role(key.role).may(Permission.DECIDE)):
             return f"the key {decision.by} no longer approves for {decision.person}"
         if _is_unconfirmed(user, decision.at):
@@ -57,10 +57,6 @@ def _is_unconfirmed(user: User, moment: datetime) -> bool:
 def last_editor(call: Call) -> str:
     last = call.decisions.filter(edited=True).last() if call.edits else None
     return (last.person or last.by) if last else ""
-
-
-def _number(caller_id: str) -> int:
-    return int(caller_id.partition(":")[2])
 
 
 def statuses(ids: Collection[str]) -> set[str]:

@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from toolhub.core.errors import NotFoundError
 from toolhub.core.history.status import WAITING
-from toolhub.core.policy.callers import Caller, CallerKind, kind_of, without_rights
+from toolhub.core.policy.callers import Caller, CallerKind, kind_of, number_in, without_rights
 from toolhub.core.policy.oauth import OAuthPolicy, granted
 from toolhub.core.policy.owners import owned
 from toolhub.store.models import ApiKey, Call
@@ -19,12 +19,14 @@ PAGE_SIZE = 50
 
 def key_callers(rows: Collection[ApiKey]) -> list[Caller]:
     """Each key with no more rights than its owner has. Keys that have no owner cost no query."""
-    ids = {_number(row.owner_id) for row in rows if row.owner_id}
+    ids = {number_in(row.owner_id) for row in rows if row.owner_id}
     users = User.objects.select_related("person").in_bulk(ids)
     roles = group_roles_for(users.values())
     policy = oauth_policy() if any(row.client_id for row in rows) else OAuthPolicy()
     return [
-        with_owner(row, users.get(_number(row.owner_id)), roles, policy) if row.owner_id else row.as_caller()
+        with_owner(row, users.get(number_in(row.owner_id)), roles, policy)
+        if row.owner_id
+        else row.as_caller()
         for row in rows
     ]
 
@@ -45,7 +47,7 @@ def keys_in_use() -> dict[str, Caller]:
 
 def keys_by_caller_id(ids: Collection[str]) -> dict[str, ApiKey]:
     """Revoked ones too. Ids that are not of keys are left out."""
-    numbers = [_number(each) for each in ids if kind_of(each) == CallerKind.KEY]
+    numbers = [number_in(each) for each in ids if kind_of(each) == CallerKind.KEY]
     return {f"key:{row.pk}": row for row in ApiKey.objects.filter(pk__in=numbers)}
 
 
@@ -60,16 +62,12 @@ def has_waiting_calls(key: ApiKey) -> bool:
 def as_stored(actor: Caller) -> Caller:
     """With the rights that the database gives them at this moment, which a catalog may not know yet."""
     if actor.kind == CallerKind.KEY:
-        found = key_callers(ApiKey.objects.filter(pk=_number(actor.id), revoked_at=None))
+        found = key_callers(ApiKey.objects.filter(pk=number_in(actor.id), revoked_at=None))
     elif actor.kind == CallerKind.PERSON:
-        found = [as_caller(user) for user in User.objects.filter(pk=_number(actor.id))]
+        found = [as_caller(user) for user in User.objects.filter(pk=number_in(actor.id))]
     else:
         return actor
     return found[0] if found else without_rights(actor.id, actor.name)
-
-
-def _number(caller_id: str) -> int:
-    return int(caller_id.partition(":")[2])
 
 
 def page_of_keys(

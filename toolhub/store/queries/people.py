@@ -6,7 +6,7 @@ from dataclasses import replace
 from django.contrib.auth.models import User
 from django.db.models import Q
 
-from toolhub.core.policy.callers import Caller, CallerKind, Role, without_rights
+from toolhub.core.policy.callers import Caller, CallerKind, Role, id_of_person, number_in, without_rights
 from toolhub.store.models import GroupRole, Person
 
 GroupRoles = Mapping[str, Role]
@@ -64,7 +64,7 @@ def own_namespaces(person: Person) -> frozenset[str] | None:
 
 def user_with_id(person_id: str) -> User | None:
     """`person_id` is as in `user:7`."""
-    return User.objects.select_related("person").filter(pk=int(person_id.partition(":")[2])).first()
+    return User.objects.select_related("person").filter(pk=number_in(person_id)).first()
 
 
 def caller_for(user: User, roles: GroupRoles | None = None) -> Caller | None:
@@ -74,7 +74,7 @@ def caller_for(user: User, roles: GroupRoles | None = None) -> Caller | None:
     person = getattr(user, "person", None)
     return Caller(
         kind=CallerKind.PERSON,
-        id=_id(user),
+        id=id_of_person(user.pk),
         name=user.username,
         role=Role(role),
         namespaces=own_namespaces(person) if person else None,
@@ -89,14 +89,10 @@ def as_caller(user: User, roles: GroupRoles | None = None) -> Caller:
         return caller
     person = getattr(user, "person", None)
     groups = groups_of(person) if person and user.is_active else frozenset()
-    return replace(without_rights(_id(user), user.username), groups=groups)
+    return replace(without_rights(id_of_person(user.pk), user.username), groups=groups)
 
 
 def everyone() -> dict[str, Caller]:
     users = User.objects.select_related("person")
     roles = group_roles_for(users)
-    return {_id(user): as_caller(user, roles) for user in users}
-
-
-def _id(user: User) -> str:
-    return f"user:{user.pk}"
+    return {id_of_person(user.pk): as_caller(user, roles) for user in users}

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from toolhub.core import limits
 from toolhub.core.errors import NotFoundError
 from toolhub.core.history.kinds import EventKind
+from toolhub.core.policy.callers import number_in
 from toolhub.core.upstreams.sign_ins import HUB
 from toolhub.store.models import Process, SignIn, SignInStep, Upstream
 from toolhub.store.transaction import Transaction
@@ -98,7 +99,7 @@ def _of(realm: str, owner: str) -> QuerySet[SignIn]:
 
 def _parties(realm: str, owner: str) -> tuple[Upstream, User | None]:
     upstream = Upstream.objects.filter(realm=realm).first()
-    person = None if owner == HUB else User.objects.filter(pk=owner.partition(":")[2], is_active=True).first()
+    person = None if owner == HUB else User.objects.filter(pk=number_in(owner), is_active=True).first()
     if upstream is None or (owner != HUB and person is None):
         raise NotFoundError("The upstream or the person has changed meanwhile, so nothing was stored.")
     return upstream, person

@@ -26,9 +26,7 @@ class Store:
     database: Database
     actor: Caller = SYSTEM
     is_signing_in: bool = False  # new tokens are a new sign-in, and not a refresh
-    started: list[str] = field(
-        default_factory=list
-    )  # the keys of the unfinished sign-ins that it has written
+    started: list[str] = field(default_factory=list)  # the keys of the sign-ins that it has begun
 
     async def get(self, key: StoreKey) -> str | None:
         return (await self._read(key))[1]

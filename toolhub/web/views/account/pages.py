@@ -9,11 +9,11 @@ from toolhub.core.policy.callers import Caller
 from toolhub.core.policy.oauth_clients import publisher
 from toolhub.runtime.controls.grants import end_own
 from toolhub.runtime.hub import Hub
+from toolhub.runtime.upstreams.sign_ins import own_sign_ins
 from toolhub.store.queries.keys import key_callers
 from toolhub.store.queries.oauth import grants, reach_of
 from toolhub.store.queries.people import user_with_id
 from toolhub.web.doors import done, hub_address, own_action, own_page
-from toolhub.web.views.account import sign_ins
 
 
 @own_page
@@ -34,8 +34,9 @@ def account(request: HttpRequest, hub: Hub, actor: Caller) -> HttpResponse:
         "offers_oauth": policy.enabled,
         "may_connect": not reach_of(user_with_id(actor.id), policy).refusal,
         "origin": hub_address(request),
+        "sign_ins": own_sign_ins(hub, actor),
     }
-    return render(request, "account/page.html", context | sign_ins.context(hub, actor))
+    return render(request, "account/page.html", context)
 
 
 @own_action

@@ -1,13 +1,11 @@
 """A person's own sign-ins to upstreams, and the address to which every provider sends a browser back."""
 
-from typing import Any
-
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import path, reverse
 from django.views.decorators.http import require_safe
 
 from toolhub.core.errors import NotFoundError
-from toolhub.core.policy.callers import Caller
+from toolhub.core.policy.callers import Caller, id_of_person
 from toolhub.core.upstreams.sign_ins import CLIENT_DOCUMENT_PATH
 from toolhub.runtime.hub import Hub
 from toolhub.runtime.upstreams import sign_ins
@@ -16,15 +14,11 @@ from toolhub.web.failures import failure
 from toolhub.web.signing_in import come_back, go_to_provider, sign_in_page, signed_out
 
 
-def context(hub: Hub, actor: Caller) -> dict[str, Any]:
-    return {"sign_ins": sign_ins.own_sign_ins(hub, actor)}
-
-
 @own_page
 def sign_in(
     request: HttpRequest, hub: Hub, actor: Caller, name: str, person: int | None = None
 ) -> HttpResponse:
-    return sign_in_page(request, hub, actor, name, actor.id if person is None else f"user:{person}")
+    return sign_in_page(request, hub, actor, name, actor.id if person is None else id_of_person(person))
 
 
 @own_action

@@ -10,7 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from pydantic import ValidationError
 
-from toolhub.core.errors import InvalidInputError, NotFoundError, TooLargeError, ToolhubError
+from toolhub.core.errors import InvalidInputError, TooLargeError, ToolhubError
 from toolhub.core.http_statuses import http_status
 from toolhub.core.policy.oauth import OFF, RESOURCE_METADATA_PATH
 from toolhub.core.policy.oauth_clients import AUTH_METHODS, GRANT_TYPES, ClientMetadata
@@ -49,7 +49,7 @@ def _answer(request: HttpRequest, view: Endpoint, methods: tuple[str, ...]) -> H
     try:
         database = opening.open().database
         if not database.refresh().oauth.enabled:
-            return _error("invalid_request", OFF, http_status(NotFoundError(OFF)))
+            return _error("invalid_request", OFF, 404)
         if request.method == "OPTIONS":
             return HttpResponse(status=204)
         return view(request, database) if request.method in methods else HttpResponseNotAllowed(methods)
