@@ -6,9 +6,9 @@ import httpx2
 import pytest
 from playwright.sync_api import expect
 
+from tests.oauth.people import log_in_by_password
 from tests.support.buttons import button
 from tests.support.fixtures.oauth import VERIFIER, OAuthClient
-from tests.support.servers import PASSWORD
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.slow
@@ -51,9 +51,7 @@ def test_a_grant_is_made_on_pages_and_ends_at_once_on_every_node(start_server, o
     client_id = httpx2.post(f"{second.url}/oauth/register", json=given, trust_env=False).json()["client_id"]
     asking = OAuthClient(client_id).address(redirect_uri=back, resource=f"{first.url}/mcp")
     person = open_page(first, asking, role=None, viewport={"width": 390, "height": 844})
-    person.get_by_label("Username").fill("viewer-person")
-    person.get_by_label("Password").fill(PASSWORD)
-    button(person, "Log in").click()
+    log_in_by_password(person, "viewer-person")
     expect(person.get_by_role("heading")).to_have_text("Desk asks to call tools as you")
     button(person, "Allow").click()
     person.wait_for_url(f"{back}?*")
@@ -67,9 +65,7 @@ def test_a_grant_is_made_on_pages_and_ends_at_once_on_every_node(start_server, o
         first.admin.patch("/api/v1/people/viewer-person", json={"active": active})
         assert ("sold" in call(second, token).text) == active
     person.goto("/login/?next=/account/")
-    person.get_by_label("Username").fill("viewer-person")
-    person.get_by_label("Password").fill(PASSWORD)
-    button(person, "Log in").click()
+    log_in_by_password(person, "viewer-person")
 
     with ThreadPoolExecutor() as pool:
         waiting = pool.submit(call, second, token, "refund")

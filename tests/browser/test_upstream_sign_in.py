@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.upstreams.dialogs import add_upstream
 from tests.support.upstreams.sign_in_fake import SignInFake
 
 pytestmark = pytest.mark.slow
@@ -18,10 +19,7 @@ def test_an_admin_signs_the_hub_in_and_then_each_person_signs_in_and_out(
     crm = SignInFake(tmp_path / "fake", "search")
     request.addfinalizer(crm.stop)
     page = open_page(server, "/upstreams/")
-    page.get_by_role("button", name="Add upstream").click()
-    page.get_by_label("Name").first.fill("crm")
-    page.get_by_label("URL").first.fill(crm.url)
-    page.get_by_role("button", name="Add and connect").click()
+    add_upstream(page, "crm", crm.url)
     page.locator("#sign-in-offer").get_by_role("button", name="Sign in").click()
     page.get_by_role("button", name="Continue").click()
     expect(page.locator("#signing-in")).to_contain_text("Every agent that may call crm")

@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.upstreams.dialogs import add_upstream
 from tests.support.upstreams.fakes import HttpFake, spec
 
 pytestmark = pytest.mark.slow
@@ -12,10 +13,7 @@ def test_an_upstream_is_added_reviewed_switched_and_removed_on_live_pages(
     upstream = HttpFake(tmp_path / "fake", "search", token="a-long-token")
     request.addfinalizer(upstream.stop)
     page = open_page(server, "/upstreams/")
-    page.get_by_role("button", name="Add upstream").click()
-    page.get_by_label("Name").first.fill("docs")
-    page.get_by_label("URL").first.fill(upstream.url)
-    page.get_by_role("button", name="Add and connect").click()
+    add_upstream(page, "docs", upstream.url)
     expect(page.locator("#health")).to_contain_text("HTTP 401")
 
     page.get_by_role("button", name="Edit").click()

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.receivers import Receiver
+from tests.support.upstreams.dialogs import add_upstream
 from tests.support.upstreams.fakes import spec
 from tests.support.waiting import wait_until
 
@@ -67,10 +68,7 @@ def test_adding_an_upstream_again_and_auto_accept_warn_first(server, open_page, 
     api(server, "DELETE", "upstreams/disks")
 
     page = open_page(server, "/upstreams/")
-    page.get_by_role("button", name="Add upstream").click()
-    page.get_by_label("Name").first.fill("disks")
-    page.get_by_label("URL").first.fill(upstream.url)
-    page.get_by_role("button", name="Add and connect").click()
+    add_upstream(page, "disks", upstream.url)
     expect(page.locator("#warning li")).to_contain_text(["janitor", "allow disks__wipe"])
     assert server.admin.get("/api/v1/upstreams/disks").status_code == 404
     page.get_by_role("button", name="Add anyway").click()
